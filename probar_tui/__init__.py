@@ -1,0 +1,17 @@
+"""probar: serve, reload and test a WebAssembly app from one terminal window.
+
+The modules are internal; the commands, flags, JSON and routes are the interface. Imports point down this list:
+
+    cli        one file a command: parse flags, call down, print a report
+    tui        the Textual dashboard
+    workspace  starts, joins and stops the engines for both front ends
+    reports    events and results as text and JSON
+    debugger   pauses a playbook's run and takes commands
+    playbook   the format, path planning and the runner
+    server     HTTP and hot reload          browser   Playwright
+    page       the JavaScript that runs inside the user's page
+    files      scanning, MIME types, URL resolution          wasm   the section reader
+    core       errors, events, settings, units
+"""
+
+__version__ = "0.1.0"

@@ -1,0 +1,23 @@
+"""A group whose first argument may be a path instead of a subcommand: `probar serve dist` beside `serve tree`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from probar_tui.core.text import nearest
+
+
+class DefaultGroup(click.Group):
+    def __init__(self, *args: Any, default: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._default = default
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        commands = self.list_commands(ctx)
+        own_options = [name for parameter in self.get_params(ctx) for name in parameter.opts]
+        if args and args[0] in (*commands, *own_options):
+            return super().parse_args(ctx, args)
+        if args and args[0].isalpha() and not Path(args[0]).exists() and (meant := nearest(args[0], commands)):
+            ctx.fail(f"'{args[0]}' is neither a command nor a folder. Did you mean '{meant[0]}'?")
+        return super().parse_args(ctx, [self._default, *args])

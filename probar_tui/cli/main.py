@@ -1,0 +1,56 @@
+"""The `probar` command: its table of subcommands, and the one place where errors become messages and exit codes."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from probar_tui import __version__
+from probar_tui.cli.group import DefaultGroup
+from probar_tui.core.errors import ExitCode, ProbarError
+
+COMMANDS = ("dashboard", "demo", "serve", "test")
+
+
+class Probar(DefaultGroup):
+    """Loads a subcommand's file only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"probar_tui.cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+
+@click.group(cls=Probar, default="dashboard", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="probar")
+def probar() -> None:
+    """Serve, reload and test a WebAssembly app.
+
+    With no command, probar opens the dashboard on PATH, or on the current folder.
+
+    \b
+    Examples:
+      probar demo
+      probar dist --port 3000
+      probar test playbooks/tour.yaml
+    """
+
+
+def main() -> None:
+    try:
+        sys.exit(probar.main(prog_name="probar", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(ExitCode.INTERRUPTED)
+    except ProbarError as error:
+        from probar_tui.reports.console import console, problem_text
+
+        for problem in error.problems:
+            console(stderr=True).print(problem_text(problem))
+        sys.exit(error.exit_code)

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, events, settings, units and stored files."""

@@ -1,0 +1,56 @@
+"""Field types for the files that users write.
+
+Their shapes are plain dataclasses, which pydantic checks (see `validation`). Nothing here imports pydantic until it
+asks: that takes longer than the rest of start-up, and a project with no `probar.yaml` never needs it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from probar_tui.core.units import parse_ms
+
+
+class Shape:
+    """Base of the dataclasses that describe a file. A field's docstring is its description in the JSON Schema."""
+
+    __pydantic_config__: ClassVar[Any] = {
+        "extra": "forbid",
+        "coerce_numbers_to_str": True,
+        "use_attribute_docstrings": True,
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Read:
+    """In `Annotated`: turns what a user wrote into the field's value, or raises `ValueError` with the reason."""
+
+    function: Callable[[Any], object]
+    accepts: Any = None
+    """The type that the JSON Schema offers, where it is wider than the field's."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        accepted = handler.generate_schema(self.accepts) if self.accepts else None
+        return core_schema.no_info_before_validator_function(
+            self.function, handler(source), json_schema_input_schema=accepted
+        )
+
+
+def listed(value: object) -> object:
+    """One item where a list is expected is a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _spelled(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+Text = Annotated[str, Read(_spelled, str | float | bool)]
+Texts = Annotated[tuple[Text, ...], Read(listed, str | list[str])]
+Milliseconds = Annotated[float, Read(parse_ms, float | str)]

@@ -1,0 +1,27 @@
+"""Files that probar ships, and files that it writes."""
+
+import os
+from pathlib import Path
+
+from probar_tui.core.errors import Location, MachineError
+
+
+def shipped(name: str) -> Path:
+    """A top-level folder of the source tree, which a wheel carries inside the package."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Leaves the old file or the new one, never a part of either."""
+    partial = path.with_name(f".probar-{os.urandom(6).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        hint = "Check that the folder is writable and the disk is not full."
+        raise MachineError(f"Cannot write this file: {error.strerror}.", hint, Location(path)) from error

@@ -1,0 +1,107 @@
+"""Checks plain data against a dataclass, and words what is wrong for the user who wrote it."""
+
+import dataclasses
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from probar_tui.core.errors import InputError, Location, Problem
+from probar_tui.core.text import did_you_mean, shorten
+from probar_tui.core.yamlfile import Keys
+
+T = TypeVar("T")
+
+MAX_PROBLEMS = 50
+_EXPECTED = {
+    "dataclass_type": "a mapping of keys to values",
+    "dict_type": "a mapping of keys to values",
+    "model_attributes_type": "a mapping of keys to values",
+    "tuple_type": "a list",
+    "list_type": "a list",
+    "string_type": "text",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
+}
+
+
+@cache
+def adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
+def validate(shape: type[T], data: Any, locate: Callable[[Keys], Location | None]) -> tuple[T, list[Problem]]:
+    """Returns the value, and a warning for each unknown key. Raises `InputError` with all else that is wrong."""
+    data = _without_blanks(data)
+    try:
+        return adapter(shape).validate_python(data), []
+    except ValidationError as failure:
+        details = failure.errors(include_url=False)
+    warnings, errors = [], []
+    for detail in details:
+        keys = _keys_in(data, detail["loc"])
+        if detail["type"] != "unexpected_keyword_argument":
+            errors.append(Problem(*_explain(detail, keys), locate(keys)))
+        elif len(warnings) < MAX_PROBLEMS:
+            hint = did_you_mean(str(keys[-1]), _known_keys(shape) - {keys[-1]}, "Remove it, or check its indentation.")
+            warnings.append(Problem(f"Unknown key '{keys[-1]}'.", hint, locate(keys)))
+    if errors:  # A misspelt key is often why a required one is missing.
+        raise InputError.of([*errors, *warnings][:MAX_PROBLEMS])
+    return adapter(shape).validate_python(data, extra="ignore"), warnings
+
+
+def _without_blanks(data: Any) -> Any:
+    """A key with nothing after it, such as a list whose items are all commented out, is an empty value."""
+    if isinstance(data, dict):
+        return {key: value for key, value in data.items() if value is not None}
+    return data
+
+
+def _keys_in(data: Any, loc: Keys) -> Keys:
+    """pydantic's location without its names for the members of a union, which are not keys in the file."""
+    keys = []
+    for key in loc:
+        if (isinstance(data, dict) and key in data) or (isinstance(data, list) and isinstance(key, int)):
+            data = data[key]  # type: ignore[index]
+            keys.append(key)
+    return tuple(keys)
+
+
+def _explain(detail: Mapping[str, Any], keys: Keys) -> tuple[str, str]:
+    kind, context = detail["type"], detail.get("ctx", {})
+    names = [key for key in keys if isinstance(key, str)]
+    subject = f"'{names[-1]}'" if names else "the file"
+    if keys and isinstance(keys[-1], int):
+        subject = f"item {keys[-1] + 1} of {subject}"
+    if kind in ("missing", "union_tag_not_found"):
+        key = detail["loc"][-1] if kind == "missing" else "type"
+        return f"The key '{key}' is missing from {subject}.", f"Add '{key}: ...' there."
+    if kind == "union_tag_invalid":
+        known = [tag.strip(" '") for tag in context["expected_tags"].split(",")]
+        return f"Unknown type '{context['tag']}'.", did_you_mean(context["tag"], known, f"Use {', '.join(known)}.")
+    if kind == "value_error":
+        return f"Bad value for {subject}: {context['error']}.", ""
+    given = "nothing" if detail["input"] is None else shorten(repr(detail["input"]), 60)
+    expected = _EXPECTED.get(kind) or context.get("expected")
+    return f"Bad value for {subject}: {given}.", f"Give {expected}." if expected else f"{detail['msg']}."
+
+
+@cache
+def _known_keys(shape: Any) -> frozenset[str]:
+    def walk(kind: Any) -> Iterator[str]:
+        if dataclasses.is_dataclass(kind):
+            for name, hint in typing.get_type_hints(kind).items():
+                if not name.startswith("_"):
+                    yield name.rstrip("_")
+                    yield from walk(hint)
+        for argument in typing.get_args(kind):
+            yield from walk(argument)
+
+    return frozenset(walk(shape))

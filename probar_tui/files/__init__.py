@@ -1,0 +1,1 @@
+"""The served folder: scanning, MIME types, ignore rules and URL resolution."""

@@ -1,0 +1,1 @@
+"""Playbooks: the format, its checks, path planning and the runner."""

@@ -1,0 +1,1 @@
+"""The development server and hot reload."""

@@ -1,0 +1,1 @@
+"""The Textual dashboard: a view of the workspace's events and results."""

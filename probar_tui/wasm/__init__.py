@@ -1,0 +1,1 @@
+"""Reads WebAssembly binaries without compiling them."""

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import settings
+from playwright.async_api import async_playwright
+
+from probar_tui.browser.chromium import provided_chrome
+from probar_tui.core.errors import MachineError
+
+settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("quick")
+
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1 , EXCLUDE localhost"
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch):
+    """No setting of the developer's reaches a test, and no browser that probar starts reaches the network."""
+    for name in list(os.environ):
+        if name in ("NO_COLOR", "FORCE_COLOR") or (name.startswith("PROBAR_") and name != "PROBAR_CHROME"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PROBAR_CHROME_ARGS", f"'{LOOPBACK_ONLY}'")
+
+
+@pytest.fixture(scope="session")
+def chrome():
+    """The browser's executable. Without one the test is skipped, which in CI is a failure."""
+    try:
+        return provided_chrome()
+    except MachineError as error:
+        (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
+
+
+@pytest.fixture
+async def users_browser(chrome):
+    """A Playwright browser that probar does not drive: it stands for the developer's own."""
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chrome, args=[LOOPBACK_ONLY])
+        yield browser
+        await browser.close()

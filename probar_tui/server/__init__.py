@@ -1,1 +1,8 @@
-"""The development server and hot reload."""
+"""HTTP and hot reload.
+
+app       the server: checks, routes, counts     listen    the sockets
+policy    hosts, origins and their headers       static    one file as a response
+inject    the client's tag in a page             views     error pages and listings
+pages     connected pages and their WebSocket    reload    from changes to messages
+traffic   counts, logs and heat                  events    what all of these publish
+"""

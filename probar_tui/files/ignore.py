@@ -1,0 +1,49 @@
+"""Which changes matter to a page.
+
+Reports have whatever name their user gives them, so names alone cannot tell one from the app's data. What can is that
+no page asks for a report.
+"""
+
+import re
+from enum import Enum, auto
+
+from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project
+from probar_tui.files.access import matcher
+from probar_tui.files.mime import extension
+from probar_tui.files.resolve import INDEX_NAME
+
+_SCRATCH = (
+    r".*~|#.*#|4913|sed\w{6}|.*___jb_\w+___|.*\.(sw[a-p]|swx|bak|orig|part|crswap|crdownload)|.*\.te?mp([.\d].*)?"
+)
+_LITTER = r"thumbs\.db|desktop\.ini|nohup\.out|.*\.(log|probar-recording)"
+_REPORT = r"(.*[-_.])?(reports?|results?|baselines?|junit)([-_.].*)?\.(json|xml|html|txt)"
+_BY_PRODUCT = re.compile(f"{_SCRATCH}|{_LITTER}|{_REPORT}", re.IGNORECASE | re.DOTALL)
+_OWN_FOLDERS = frozenset({PLAYBOOK_FOLDER, "snapshots", "recordings", "baselines", "reports"})
+_REPORT_EXTENSIONS = frozenset(
+    {"", ".json", ".jsonl", ".ndjson", ".xml", ".html", ".svg", ".txt", ".out", ".md", ".csv", ".yaml", ".yml", ".dot"}
+)
+
+
+class Relevance(Enum):
+    IGNORED = auto()
+    """Nobody is told."""
+    UNUSED = auto()
+    """Clients are told, and pages stay as they are."""
+    USED = auto()
+
+
+class IgnoreRules:
+    def __init__(self, project: Project) -> None:
+        self._is_ignored = matcher(project.settings.ignore, "ignore")
+        self._serves_project = project.root == project.folder
+
+    def judge(self, path: str, *, requested: bool) -> Relevance:
+        """`requested` is whether anything has asked the server for this file, found or not."""
+        *folders, name = path.split("/")
+        if self._is_ignored(path) or name == CONFIG_NAME:
+            return Relevance.IGNORED
+        if requested:
+            return Relevance.USED
+        if _BY_PRODUCT.fullmatch(name) or (self._serves_project and not _OWN_FOLDERS.isdisjoint(folders)):
+            return Relevance.IGNORED
+        return Relevance.UNUSED if extension(name) in _REPORT_EXTENSIONS and path != INDEX_NAME else Relevance.USED

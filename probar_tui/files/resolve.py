@@ -1,0 +1,109 @@
+"""From a URL's path to what answers it, with the rule that decided and the paths that were tried."""
+
+import os
+from stat import S_ISDIR, S_ISLNK, S_ISREG
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
+
+from probar_tui.core.errors import Problem
+from probar_tui.files.access import Access
+from probar_tui.files.stamp import Stamp
+
+INDEX_NAME = "index.html"
+_WINDOWS = os.name == "nt"
+_ESCAPE = Problem("This path does not name a file inside the served folder.", "Serve a folder that holds the file.")
+
+Rule = Literal["file", "index", "listing", "redirect", "missing", "refused"]
+
+
+class Resolution(NamedTuple):
+    rule: Rule
+    path: str
+    """From the root: the file or folder found, or the one that was asked for."""
+    searched: tuple[str, ...] = ()
+    stamp: Stamp | None = None
+    """Set when the answer is a file."""
+    problem: Problem | None = None
+
+
+class _Refused(Exception):
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+def url_for(path: str) -> str:
+    """The URL path of a relative path. It starts with exactly one slash, so it cannot name another host."""
+    return "/" + quote(path, errors="surrogatepass" if _WINDOWS else "surrogateescape")
+
+
+def resolve(access: Access, url_path: str) -> Resolution:
+    """`url_path` is still percent-encoded and has no query. Reads the disk and nothing else."""
+    decoded = unquote(url_path, errors="surrogateescape")
+    names = [name for name in decoded.split("/") if name and name != "."]
+    if ".." in names or "\0" in decoded or (_WINDOWS and any(map(_misleads_windows, names))):
+        return Resolution("refused", "", problem=_ESCAPE)
+    path = "/".join(names)
+    wants_folder = decoded.endswith("/") or not path
+    try:
+        status = _look(access, path, wants_folder)
+        if status and S_ISDIR(status.st_mode):
+            return _resolve_folder(access, path) if wants_folder else Resolution("redirect", path, (path,))
+    except _Refused as refusal:
+        return Resolution("refused", path, problem=refusal.problem)
+    if status and S_ISREG(status.st_mode) and not wants_folder:
+        return Resolution("file", path, (path,), Stamp.of(status))
+    wanted = _index_of(path) if wants_folder else path
+    if os.path.isdir(access.root):
+        problem = Problem(
+            f"There is no '{wanted}' in the served folder.", "Check the URL, and that the build wrote it."
+        )
+    else:
+        problem = Problem("The served folder does not exist at the moment.", "Run the build that makes it.")
+    return Resolution("missing", wanted, (wanted,), problem=problem)
+
+
+def _resolve_folder(access: Access, folder: str) -> Resolution:
+    index = _index_of(folder)
+    status = _look(access, index, is_folder=False)
+    if status and S_ISREG(status.st_mode):
+        return Resolution("index", index, (index,), Stamp.of(status))
+    return Resolution("listing", folder, (index,))
+
+
+def _index_of(folder: str) -> str:
+    return f"{folder}/{INDEX_NAME}" if folder else INDEX_NAME
+
+
+def _misleads_windows(name: str) -> bool:
+    """Separators, drives, alternate streams, and the endings that Windows drops."""
+    return "\\" in name or ":" in name or name.endswith((".", " "))
+
+
+def _look(access: Access, path: str, is_folder: bool) -> os.stat_result | None:
+    if problem := access.refuse_name(f"{path}/" if is_folder else path):
+        raise _Refused(problem)
+    try:
+        # One lstat a level is far cheaper than realpath. On Windows, junctions and short names need realpath anyway.
+        if path and not _WINDOWS and (status := _stat_unless_linked(access, path)):
+            return status
+        if problem := access.refuse_link(path):
+            raise _Refused(problem)
+        return os.stat(access.locate(path))
+    except PermissionError as error:
+        raise _Refused(unreadable(path, error)) from error
+    except (OSError, ValueError):
+        return None
+
+
+def _stat_unless_linked(access: Access, path: str) -> os.stat_result | None:
+    end = path.find("/")
+    while end != -1:
+        if S_ISLNK(os.lstat(access.locate(path[:end])).st_mode):
+            return None
+        end = path.find("/", end + 1)
+    status = os.lstat(access.locate(path))
+    return None if S_ISLNK(status.st_mode) else status
+
+
+def unreadable(path: str, error: OSError) -> Problem:
+    return Problem(f"Cannot read '{path}': {error.strerror}.", "Check its permissions.")

@@ -1,0 +1,72 @@
+"""What the server and hot reload publish. Paths are posix and relative to the served folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from probar_tui.core.errors import Problem
+from probar_tui.core.events import Event
+
+ChangeKind = Literal["created", "modified", "deleted", "renamed"]
+Action = Literal["reload", "css", "none"]
+
+
+@dataclass(slots=True)
+class Page:
+    """A client of the reload socket."""
+
+    id: str
+    url: str
+    """Empty for a client that is not probar's own script."""
+    addr: str
+    user_agent: str
+    connected_at: float
+    last_reload: float | None = None
+    """When it last reloaded or swapped a style sheet, in seconds since the epoch."""
+
+
+@dataclass(frozen=True, slots=True)
+class RequestServed(Event):
+    method: str
+    url: str
+    """The path and query, as they were sent."""
+    status: int
+    size_bytes: int
+    content_type: str
+    duration_ms: float
+    file: str | None = None
+    """The file that was served, or on a 404 the one that was looked for."""
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FileChanged(Event):
+    event: ChangeKind
+    path: str
+    size_before: int | None
+    size_after: int | None
+    diff_summary: str
+    action: Action
+    """What pages do: reload, swap the style sheet, or nothing, for a document that no page has asked for."""
+    clients: int
+    """How many were notified."""
+    renamed_from: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PageConnected(Event):
+    page: Page
+
+
+@dataclass(frozen=True, slots=True)
+class PageDisconnected(Event):
+    page: Page
+
+
+@dataclass(frozen=True, slots=True)
+class WatchStarted(Event):
+    """Changes are noticed from now on. With `watch` off they reach the file index only."""
+
+    root: Path
+    file_count: int
+    polling: bool

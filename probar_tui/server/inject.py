@@ -1,0 +1,61 @@
+"""Puts the client's tag at the top of a page, leaving the rest of it byte for byte.
+
+Only what may come before a page's first element is parsed, so no script, string or attribute can be mistaken for the
+place. The tag has no line break, and comes before any `<base>` or Content-Security-Policy that the page declares.
+"""
+
+import codecs
+import re
+from collections.abc import Mapping
+
+OWN_PREFIX = "/__probar/"
+CLIENT_URL = f"{OWN_PREFIX}client.js"
+PAGE_VARY = "Sec-Fetch-Dest, Sec-Fetch-Mode, Accept"
+
+_PRESCAN_BYTES = 1024
+_BOMS = ((codecs.BOM_UTF8, "latin-1"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
+_SPACE = r"[\t\n\f\r ]"
+_COMMENT = r"<!--(?:-?>|.*?--!?>)"
+_ATTRIBUTES = rf"""(?=[\t\n\f\r />])(?:={_SPACE}*+(?:"[^"]*+"|'[^']*+'|[^\t\n\f\r >]*+)|[^>])*+>"""
+_FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
+_PROLOGUE = re.compile(
+    rf"(?:{_SPACE}*+(?:{_COMMENT}|<!(?!--)[^>]*+>|<\?[^>]*+>|<html{_ATTRIBUTES}))*+(?:{_SPACE}*+<head{_ATTRIBUTES})?",
+    _FLAGS,
+)
+_MARKUP = re.compile(rf"{_COMMENT}|<([a-z][^\t\n\f\r />]*+){_ATTRIBUTES}", _FLAGS)
+_CHARSET = re.compile(r"""(?:<meta[\s/]+|http-equiv.*?|(?=.*http-equiv).*?)charset\s*=\s*["']?\s*([\w.:-]+)""", _FLAGS)
+
+
+def is_navigation(headers: Mapping[str, str]) -> bool:
+    """Whether a browser will show the answer as a page, as opposed to handing its bytes to the app."""
+    destination, mode = headers.get("Sec-Fetch-Dest"), headers.get("Sec-Fetch-Mode")
+    if destination is None and mode is None:  # Browsers send neither over plain HTTP to another machine.
+        return headers.get("Accept", "").startswith("text/html") and "X-Requested-With" not in headers
+    # A navigation that a service worker passes on keeps its mode and loses its destination.
+    return destination in ("document", "iframe", "frame") or (mode == "navigate" and destination in ("empty", None))
+
+
+def client_tag(version: str, *, reload_on_any: bool = False) -> str:
+    return f'<script src="{CLIENT_URL}" data-version="{version}"{" data-any" * reload_on_any}></script>'
+
+
+def inject(page: bytes, tag: str) -> tuple[bytes, str | None]:
+    """The new page, and its declared charset if the tag pushed that past where browsers look for it."""
+    bom, encoding = next((pair for pair in _BOMS if page.startswith(pair[0])), (b"", "latin-1"))
+    if not bom and b"\0" in page[:2]:  # UTF-16 that only a guess could read, or not a page at all.
+        return page, None
+    text = page[len(bom) :].decode(encoding, "replace")
+    prologue = _PROLOGUE.match(text)
+    assert prologue is not None  # Every part of it is optional.
+    place = len(bom) + len(prologue[0].encode(encoding))
+    return page[:place] + tag.encode(encoding) + page[place:], None if bom else _displaced_charset(text, len(tag))
+
+
+def _displaced_charset(text: str, by_bytes: int) -> str | None:
+    for markup in _MARKUP.finditer(text, 0, _PRESCAN_BYTES):
+        if (markup[1] or "").lower() == "meta" and (declared := _CHARSET.search(markup[0])):
+            if markup.end() + by_bytes <= _PRESCAN_BYTES:
+                return None
+            # A page that can be read as ASCII is not UTF-16, so browsers take that declaration as UTF-8.
+            return "utf-8" if declared[1].lower().startswith("utf-16") else declared[1]
+    return None

@@ -1,0 +1,57 @@
+"""Opens the listening sockets."""
+
+import errno
+import os
+import socket
+
+from probar_tui.core.errors import MachineError
+
+DEFAULT_PORT = 8080
+BACKLOG = 1024
+_ATTEMPTS = 100
+_NO_IPV6 = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT)
+
+
+def listen(host: str, port: int | None) -> list[socket.socket]:
+    """One socket an address, all on the same port. Without a port: the default, else the next free one."""
+    # Even a port that the system picks for 127.0.0.1 can be taken on ::1.
+    candidates = range(DEFAULT_PORT, DEFAULT_PORT + _ATTEMPTS) if port is None else [port] * (1 if port else _ATTEMPTS)
+    for candidate in candidates:
+        try:
+            return _listen_on(host, candidate)
+        except (OSError, UnicodeError) as error:
+            code = getattr(error, "errno", None)
+            if code == errno.EACCES and port:
+                raise MachineError(f"Not allowed to listen on port {port}.", "Give a --port above 1023.") from error
+            if code not in (errno.EADDRINUSE, errno.EACCES):
+                reason = os.strerror(code) if code and code > 0 else "there is no such host"
+                hint = "Give --host an address of this machine, or 0.0.0.0 for all of them."
+                raise MachineError(f"Cannot listen on '{host}': {reason}.", hint) from error
+    message = f"Port {port} is already in use." if port else "Found no free port."
+    raise MachineError(message, "Stop what is using it, or give another with --port; --port 0 picks any.")
+
+
+def _listen_on(host: str, port: int) -> list[socket.socket]:
+    if host.lower() != "localhost":
+        return [_open(host.strip("[]"), port)]
+    # Browsers try both for "localhost", so another program on either one would get our pages' requests.
+    first = _open("127.0.0.1", port)
+    try:
+        return [first, _open("::1", first.getsockname()[1])]
+    except OSError as error:
+        if error.errno in _NO_IPV6:
+            return [first]
+        first.close()
+        raise
+
+
+def _open(address: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    return socket.create_server((address, port), family=family, backlog=BACKLOG)
+
+
+def url_of(host: str, port: int) -> str:
+    name = host.strip("[]")
+    if name in ("", "0.0.0.0", "::"):
+        name = "localhost"
+    return f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"

@@ -1,0 +1,124 @@
+"""One file as an HTTP response: validators, ranges, the client's tag, and sending it."""
+
+import asyncio
+import re
+from typing import BinaryIO, NamedTuple
+
+from aiohttp import web
+
+from probar_tui.core.errors import Problem
+from probar_tui.files.mime import CSS, HTML, JAVASCRIPT, JSON, WASM, mime_type
+from probar_tui.server.content import Content
+from probar_tui.server.inject import PAGE_VARY, client_tag, inject, is_navigation
+from probar_tui.wasm.sections import MAGIC
+
+_RANGE = re.compile(r"bytes=(\d{0,19})-(\d{0,19})", re.ASCII | re.IGNORECASE)
+_SCRIPT = ("a script", JAVASCRIPT, ".js or .mjs")
+_WANTED = {
+    **dict.fromkeys(("script", "worker", "sharedworker", "serviceworker", "audioworklet", "paintworklet"), _SCRIPT),
+    "style": ("a style sheet", CSS, ".css"),
+    "json": ("a JSON module", JSON, ".json"),
+}
+
+
+class Answer(NamedTuple):
+    """A response, and what the log says about it."""
+
+    response: web.StreamResponse
+    size_bytes: int = 0
+    content_type: str = ""
+    file: str | None = None
+    problem: Problem | None = None
+
+
+def vary_by_navigation(headers: dict[str, str]) -> None:
+    headers["Vary"] = f"{headers['Vary']}, {PAGE_VARY}" if "Vary" in headers else PAGE_VARY
+
+
+async def answer_file(
+    request: web.BaseRequest, path: str, content: Content, headers: dict[str, str], version: str
+) -> Answer:
+    """A large file has been sent by the time this returns. `version` is the one that a page is marked with."""
+    asked = request.headers
+    kind = mime_type(path)
+    problem = _mismatch(path, kind, asked.get("Sec-Fetch-Dest"), content.data)
+    is_page = kind == HTML and is_navigation(asked)
+    if kind == HTML:
+        vary_by_navigation(headers)
+    etag = headers["ETag"] = f'"{content.tag}-{version}"' if is_page else f'"{content.tag}"'
+    if (known := asked.get("If-None-Match")) and (etag in known or known == "*"):
+        return Answer(web.Response(status=304, headers=headers), 0, kind, path, problem)
+
+    headers["Content-Type"] = kind
+    has_body = request.method != "HEAD"
+    if is_page:
+        page = await asyncio.to_thread(_read_all, content.file) if content.file else content.data
+        page, charset = inject(page, client_tag(version))
+        if charset:
+            headers["Content-Type"] = f"{kind}; charset={charset}"
+        return Answer(web.Response(body=page, headers=headers), len(page) * has_body, kind, path, problem)
+
+    headers["Accept-Ranges"] = "bytes"
+    status, size_bytes = 200, content.size_bytes
+    span = range(size_bytes)
+    wants_part = "Range" in asked and asked.get("If-Range", etag) == etag
+    if wants_part and (part := parse_range(asked["Range"], size_bytes)) is not None:
+        if not part:
+            headers["Content-Range"] = f"bytes */{size_bytes}"
+            return Answer(web.Response(status=416, headers=headers), 0, kind, path, problem)
+        status, span = 206, part
+        headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{size_bytes}"
+    headers["Content-Length"] = str(len(span))
+    if content.file is None or not has_body:
+        body = content.data[span.start : span.stop] if has_body else None
+        return Answer(
+            web.Response(status=status, body=body, headers=headers), len(span) * has_body, kind, path, problem
+        )
+
+    response = web.StreamResponse(status=status, headers=headers)
+    try:
+        sent_bytes = await _send(request, response, content.file, span)
+    except OSError:  # The client has gone, as it does when a page reloads during a download.
+        response.force_close()
+        return Answer(response, max(0, content.file.tell() - span.start), kind, path, problem)
+    if sent_bytes < len(span):
+        response.force_close()  # Otherwise the client waits for ever for the rest.
+        problem = Problem(f"'{path}' shrank while it was being sent.", "Load it again when the build has finished.")
+    return Answer(response, sent_bytes, kind, path, problem)
+
+
+def parse_range(header: str, size_bytes: int) -> range | None:
+    """Empty if it lies beyond the file. None if it is to be ignored: malformed, or several ranges."""
+    match = _RANGE.fullmatch(header.strip())
+    if not match or not (match[1] or match[2]):
+        return None
+    if not match[1]:
+        return range(max(0, size_bytes - int(match[2])), size_bytes)
+    if not match[2]:
+        return range(int(match[1]), size_bytes)
+    first, last = int(match[1]), int(match[2])
+    return range(first, min(last + 1, size_bytes)) if first <= last else None
+
+
+async def _send(request: web.BaseRequest, response: web.StreamResponse, file: BinaryIO, span: range) -> int:
+    file.seek(span.start)
+    await response.prepare(request)
+    if request.transport is None or request.transport.is_closing():
+        raise ConnectionResetError
+    return await asyncio.get_running_loop().sendfile(request.transport, file, span.start, len(span))
+
+
+def _read_all(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def _mismatch(path: str, kind: str, destination: str | None, head: bytes) -> Problem | None:
+    if kind == WASM and not head.startswith(MAGIC):
+        found = f"starts with {head[:8]!r}" if head else "is empty"
+        return Problem(f"'{path}' is not a WebAssembly module: it {found}.", "Build it again, or check what wrote it.")
+    if destination in _WANTED and kind != _WANTED[destination][1]:
+        role, wanted, extensions = _WANTED[destination]
+        hint = f"Browsers expect {wanted} there. Check the URL, or end the file's name in {extensions}."
+        return Problem(f"'{path}' was loaded as {role}, but its type is {kind}.", hint)
+    return None

@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from probar_tui.core.errors import MachineError
+
+INSTALL_HINT = f"Install one, name it in PROBAR_CHROME, or run: {sys.executable} -m playwright install chromium"
 
 _ON_PATH = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "msedge")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")

@@ -36,7 +36,7 @@ def probar() -> None:
     Examples:
       probar demo
       probar dist --port 3000
-      probar test playbooks/tour.yaml
+      probar test playbooks/boot.yaml
     """
 
 

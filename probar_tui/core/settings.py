@@ -17,6 +17,12 @@ def _switch(value: object) -> object:
     return {"true": "on", "false": "off"}.get(word, word)
 
 
+def _debug_mode(value: object) -> object:
+    word = str(value).strip().lower()
+    meanings = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+    return "stepThrough" if word == "stepthrough" else meanings.get(word, value)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings(Shape):
     root: Text = "."
@@ -51,5 +57,11 @@ class Settings(Shape):
     verbose: bool = False
     """Say more about each change in the plain output."""
 
+    playbooks: Texts = ()
+    """Globs of the playbooks that `probar test` runs. Without them, all in playbooks/ and beside it."""
     timeout_ms: Milliseconds = 30_000
     """How long a playbook's step may take, where the playbook does not say."""
+    chrome_args: Text = ""
+    """More arguments for the browser that probar starts, written as in a shell."""
+    debug: Annotated[Literal[True, False, "stepThrough"], Read(_debug_mode)] = False
+    """true pauses a playbook at its breakpoints and failures, and stepThrough before every step."""

@@ -3,7 +3,6 @@
 import dataclasses
 import typing
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -32,9 +31,11 @@ _EXPECTED = {
 }
 
 
-@cache
+_adapters: dict[Any, TypeAdapter[Any]] = {}
+
+
 def adapter(shape: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
+    return _adapters.get(shape) or _adapters.setdefault(shape, TypeAdapter(shape))
 
 
 def validate(shape: type[T], data: Any, locate: Callable[[Keys], Location | None]) -> tuple[T, list[Problem]]:
@@ -44,13 +45,14 @@ def validate(shape: type[T], data: Any, locate: Callable[[Keys], Location | None
         return adapter(shape).validate_python(data), []
     except ValidationError as failure:
         details = failure.errors(include_url=False)
-    warnings, errors = [], []
+    warnings, errors = list[Problem](), list[Problem]()
+    known = _known_keys(shape)
     for detail in details:
         keys = _keys_in(data, detail["loc"])
         if detail["type"] != "unexpected_keyword_argument":
             errors.append(Problem(*_explain(detail, keys), locate(keys)))
         elif len(warnings) < MAX_PROBLEMS:
-            hint = did_you_mean(str(keys[-1]), _known_keys(shape) - {keys[-1]}, "Remove it, or check its indentation.")
+            hint = did_you_mean(str(keys[-1]), known - {keys[-1]}, "Remove it, or check its indentation.")
             warnings.append(Problem(f"Unknown key '{keys[-1]}'.", hint, locate(keys)))
     if errors:  # A misspelt key is often why a required one is missing.
         raise InputError.of([*errors, *warnings][:MAX_PROBLEMS])
@@ -93,7 +95,6 @@ def _explain(detail: Mapping[str, Any], keys: Keys) -> tuple[str, str]:
     return f"Bad value for {subject}: {given}.", f"Give {expected}." if expected else f"{detail['msg']}."
 
 
-@cache
 def _known_keys(shape: Any) -> frozenset[str]:
     def walk(kind: Any) -> Iterator[str]:
         if dataclasses.is_dataclass(kind):

@@ -49,8 +49,8 @@ def read_yaml(path: Path) -> Document:
         root = yaml.compose(source, _Loader)
         return Document(path, builder.build(root, ()) if root else None, builder.lines)
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        start = error.context_mark
+        mark: Any = error.problem_mark or error.context_mark
+        start: Any = error.context_mark
         context = f" ({error.context}, from line {start.line + 1})" if error.context and start else ""
         where = Location(path, mark.line + 1 if mark else None)
         raise InputError(f"This is not valid YAML: {error.problem}{context}.", _SYNTAX_HINT, where) from error

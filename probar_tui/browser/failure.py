@@ -1,0 +1,39 @@
+"""What goes wrong in a driven page, with Playwright's errors translated into it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.async_api import Error
+
+_CALL = re.compile(r"^\w+\.\w+: (Error: )?")
+
+
+class PageFailure(Exception):
+    """Fails the step that is running."""
+
+    def __init__(self, message: str, hint: str = "", *, stack: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.stack = stack
+
+
+class DocumentChanged(PageFailure):
+    """The page navigated while it was being asked; asking again may work."""
+
+
+@contextmanager
+def translated(doing: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # When its driver dies, Playwright raises a plain Exception.
+        if not isinstance(error, Error) and type(error) is not Exception:
+            raise
+        reason = _CALL.sub("", str(error).partition("\n")[0])
+        if "context was destroyed" in reason:
+            raise DocumentChanged("The page navigated away.") from error
+        if "has been closed" in reason or "onnection closed" in reason:
+            reason = "The browser closed or died."
+        raise PageFailure(f"{doing}: {reason}" if doing else reason) from error

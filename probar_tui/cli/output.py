@@ -1,0 +1,56 @@
+"""`--format` and `--report`, the same for every command with a result."""
+
+import json
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from probar_tui.core.errors import InputError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_EXTENSIONS = {".txt": "text", ".json": "json", ".xml": "junit"}
+
+
+def output_options(*formats: str) -> Callable[[F], F]:
+    """Gives the command `format_name` and `report`. Every command has text and JSON."""
+    known = ("text", "json", *formats)
+    endings = ", ".join(ending for ending, name in _EXTENSIONS.items() if name in known)
+
+    def check(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Path | None:
+        if path and _EXTENSIONS.get(path.suffix.lower()) not in known:
+            raise InputError(f"--report: '{path.name}' does not name a format.", f"End it in one of {endings}.")
+        return path
+
+    choice = click.Choice(known, case_sensitive=False)
+    format_option = click.option(
+        "--format", "format_name", type=choice, default="text", help="How to print the result."
+    )
+    report_option = click.option(
+        "--report",
+        type=click.Path(dir_okay=False, path_type=Path),
+        callback=check,
+        help=f"Write the result to FILE too, as its extension says: {endings}.",
+    )
+    return lambda command: format_option(report_option(command))
+
+
+def as_json(data: object) -> str:
+    return json.dumps(data, indent=2) + "\n"
+
+
+def deliver(format_name: str, report: Path | None, renderers: Mapping[str, Callable[[], str]]) -> None:
+    """Prints the result, unless it is text, which the command prints itself in colour; and writes the report."""
+    from probar_tui.core.storage import write_atomically
+
+    if format_name != "text":
+        sys.stdout.write(renderers[format_name]())
+    if report:
+        write_atomically(report, renderers[_EXTENSIONS[report.suffix.lower()]]())
+
+
+def has_terminal() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))

@@ -1,0 +1,114 @@
+"""The debugger's plain prompt. Its answers come from the terminal or from a pipe."""
+
+import asyncio
+import os
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from probar_tui.cli.keyboard import read_line
+from probar_tui.core.editor import edit
+from probar_tui.core.errors import ProbarError
+from probar_tui.core.events import Bus
+from probar_tui.core.text import did_you_mean, one_line, printable
+from probar_tui.debugger.controller import Command, Debugger, Pause, Paused, PlaybookReloaded
+from probar_tui.reports.console import problem_text
+from probar_tui.reports.pauses import HELP, pause_lines, question
+
+_COMMANDS = {
+    **{command.value: command for command in Command},
+    "": Command.STEP,
+    "n": Command.STEP,
+    "c": Command.CONTINUE,
+    "r": Command.RETRY,
+    "s": Command.SKIP,
+    "f": Command.FAIL_REQUEST,
+    "q": Command.STOP,
+    "quit": Command.STOP,
+}
+
+
+class Prompt:
+    def __init__(self, debugger: Debugger, bus: Bus, out: Console) -> None:
+        self._debugger, self._out = debugger, out
+        self._paused = asyncio.Event()
+        bus.subscribe(Paused, lambda _: self._paused.set())
+        bus.subscribe(PlaybookReloaded, self._on_reload)
+
+    async def attend(self) -> None:
+        """Answers every pause, until it is cancelled."""
+        while True:
+            await self._paused.wait()
+            self._paused.clear()
+            if pause := self._debugger.pause:
+                self._print(pause_lines(self._debugger, pause, await self._debugger.watched()))
+            while (pause := self._debugger.pause) and not self._paused.is_set():
+                self._out.print(f"\n{question(pause)} ", end="")
+                line = await read_line()
+                if line is None or not os.isatty(0):
+                    self._out.print(one_line(line or ""))
+                if line is None:
+                    self._out.print("There is no more input, so the run goes on without pausing.", style="yellow")
+                    self._debugger.mode = "off"
+                    self._debugger.resume(Command.CONTINUE)
+                elif self._debugger.pause:
+                    await self._obey(line, self._debugger.pause)
+
+    async def _obey(self, line: str, pause: Pause) -> None:
+        word, _, rest = line.partition(" ")
+        word, rest, debugger = word.lower(), rest.strip(), self._debugger
+        if word in _COMMANDS and not rest:
+            if _COMMANDS[word] in pause.commands:
+                debugger.resume(_COMMANDS[word])
+            else:
+                self._out.print(f"There is nothing to {_COMMANDS[word]} here.")
+        elif word in ("p", "print") and rest:
+            self._out.print(printable(await debugger.evaluate(rest)))
+        elif word in ("w", "watch") and rest:
+            debugger.toggle_watch(rest)
+            self._print(Text(one_line(f"Watch: {source} → {value}")) for source, value in await debugger.watched())
+        elif word in ("t", "take"):
+            self._take(rest)
+        elif word in ("b", "break") and rest:
+            self._toggle(rest)
+        elif word in ("e", "edit"):
+            await self._edit(pause)
+        else:
+            self._out.print(HELP if word in ("?", "h", "help") else f"'{one_line(line)}' is not a command.\n{HELP}")
+
+    def _take(self, name: str) -> None:
+        choices = {transition.id: transition for transition in self._debugger.choices()}
+        if name in choices:
+            self._debugger.resume(choices[name])
+            return
+        if name or not choices:
+            self._out.print(one_line(f"There is no such way on from here. {did_you_mean(name, choices)}"))
+        self._print(Text(one_line(f"  t {one.id:<24} → {one.to}")) for one in choices.values())
+
+    def _toggle(self, name: str) -> None:
+        run = self._debugger.run
+        known = {*run.book.graph.transitions, *(step.id for step in run.ahead())}
+        if name in known:
+            self._debugger.breakpoints.toggle(name)
+        self._out.print(
+            one_line(f"Toggled '{name}'." if name in known else f"No such step. {did_you_mean(name, known)}")
+        )
+
+    async def _edit(self, pause: Pause) -> None:
+        try:
+            await asyncio.to_thread(edit, self._debugger.place_to_edit(pause.step))
+            await self._debugger.reload_if_edited()
+        except ProbarError as error:
+            self._out.print(problem_text(error.problem))
+
+    def _on_reload(self, event: PlaybookReloaded) -> None:
+        self._out.print()
+        self._print(map(problem_text, event.problems))
+        self._out.print(
+            "Still paused. Mend the playbook and save it again." if event.problems else "Playbook reloaded."
+        )
+
+    def _print(self, lines: Iterable[Text]) -> None:
+        for line in lines:
+            self._out.print(line)

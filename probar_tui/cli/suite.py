@@ -1,0 +1,149 @@
+"""What `test`, `validate` and `playbook` do: choose playbooks, run them, and report."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from rich.text import Text
+
+from probar_tui.cli import running
+from probar_tui.cli.output import as_json, deliver, has_terminal
+from probar_tui.cli.prompt import Prompt
+from probar_tui.core.errors import ExitCode, InputError, Location, Problem
+from probar_tui.core.events import Bus
+from probar_tui.core.project import Project, open_project
+from probar_tui.debugger.breakpoints import Breakpoints
+from probar_tui.debugger.controller import Debugger, Mode, StepEnded
+from probar_tui.playbook.discover import chosen_files
+from probar_tui.playbook.load import Book, NotAPlaybook, load
+from probar_tui.playbook.results import RunResult
+from probar_tui.playbook.run import Run, Stage
+from probar_tui.reports import pauses, runs
+from probar_tui.reports.console import console, problem_text
+from probar_tui.reports.junit import runs_junit
+from probar_tui.testing import staged
+
+
+@dataclass
+class Suite:
+    files: Sequence[Path]
+    root: Path | None
+    url: str | None
+    headed: bool
+    debug: bool | None
+    step: bool
+    break_on: Sequence[str]
+    no_tui: bool
+    format_name: str
+    report: Path | None
+    _results: list[RunResult] = field(default_factory=list)
+    _transcript: list[Text] = field(default_factory=list)
+    _interrupted: bool = False
+
+    def run(self) -> ExitCode:
+        self._check_target()
+        breakpoints = Breakpoints.parse(self.break_on)
+        books = self._books()
+        breakpoints.check_names(books)
+        projects = {folder: self._project(folder) for folder in {book.path for book in books}}
+        warnings = [*(one for project in projects.values() for one in project.warnings)]
+        for warning in dict.fromkeys([*warnings, *(one for book in books for one in book.warnings)]):
+            console(stderr=True).print(problem_text(warning, "warning"))
+        first = projects[books[0].path]
+        try:
+            if self._mode(first) != "off" and has_terminal() and not self.no_tui:
+                self._debug_in_dashboard(first, books, breakpoints)
+            else:
+                running.run(self._run_all(books, projects, breakpoints))
+        except KeyboardInterrupt:
+            self._interrupted = True
+        if len(self._results) > 1:
+            self._say([runs.total_line(self._results)])
+        passed = runs.all_passed(self._results) and len(self._results) >= len(books)
+        renderers = {
+            "text": lambda: "".join(f"{line.plain}\n" for line in self._transcript),
+            "json": lambda: as_json(runs.runs_json(self._results) | {"passed": passed}),
+            "junit": lambda: runs_junit(self._results),
+        }
+        deliver(self.format_name, self.report, renderers)
+        return ExitCode.INTERRUPTED if self._interrupted else ExitCode.OK if passed else ExitCode.FAILED
+
+    def _check_target(self) -> None:
+        if self.root and self.url:
+            raise InputError("--root and --url both say where the app is.", "Give one of them.")
+        if self.root and not self.root.is_dir():
+            raise InputError("There is no such folder.", "Build the app, or correct --root.", Location(self.root))
+        if self.url and not self.url.lower().startswith(("http://", "https://")):
+            raise InputError(f"--url: '{self.url}' is not an address.", "Write it as http://localhost:8080/.")
+        if self.url and not urlsplit(self.url).path:
+            self.url += "/"
+
+    def _books(self) -> list[Book]:
+        books, problems = list[Book](), list[Problem]()
+        for path, named in chosen_files(self.files, self.root):
+            try:
+                books += load(path)
+            except InputError as error:
+                if named or not isinstance(error, NotAPlaybook):
+                    problems += error.problems
+        if problems:
+            raise InputError.of(problems)
+        if not books:
+            raise InputError("No playbook was found.", "Put one in playbooks/, or name its file.")
+        return books
+
+    def _project(self, playbook: Path) -> Project:
+        project = open_project(playbook)
+        return replace(project, root=self.root.resolve()) if self.root else project
+
+    def _mode(self, project: Project) -> Mode:
+        if self.step:
+            return "step"
+        debug = True if self.break_on else project.settings.debug if self.debug is None else self.debug
+        return "step" if debug == "stepThrough" else "breakpoints" if debug else "off"
+
+    async def _run_all(self, books: list[Book], projects: dict[Path, Project], breakpoints: Breakpoints) -> None:
+        for project, group in groupby(books, lambda book: projects[book.path]):
+            async with staged(project, self.url, headed=self.headed) as stage:
+                for book in group:
+                    if (await self._run_one(book, stage, breakpoints)).stopped:
+                        return
+
+    async def _run_one(self, book: Book, stage: Stage, breakpoints: Breakpoints) -> RunResult:
+        bus, mode = Bus(), self._mode(stage.project)
+        debugger = Debugger(Run(book, stage), bus, mode, breakpoints)
+        step_lines = runs.step_lines if mode == "off" else pauses.taken_lines
+        bus.subscribe(StepEnded, lambda event: self._say(step_lines(event.result)))
+        self._say([runs.heading(book)] if mode == "off" else pauses.banner(book, stepping=mode == "step"))
+        attending = asyncio.create_task(Prompt(debugger, bus, console(stderr=self.format_name != "text")).attend())
+        try:
+            result = await debugger.play()
+        finally:
+            attending.cancel()
+        self._interrupted = debugger.interrupted
+        self._results.append(result)
+        self._say(runs.closing_lines(result))
+        return result
+
+    def _debug_in_dashboard(self, project: Project, books: list[Book], breakpoints: Breakpoints) -> None:
+        from probar_tui.tui.app import open_dashboard
+        from probar_tui.tui.tabs.debugger.session import Launch
+
+        launch = Launch(books, self._mode(project), breakpoints, self.url, self.headed)
+        try:
+            open_dashboard(replace(project, settings=replace(project.settings, port=0)), launch=launch)
+        finally:
+            for book in books:
+                if result := launch.results.get((book.path, book.name)):
+                    self._results.append(result)
+                    steps = (line for step in result.steps for line in runs.step_lines(step))
+                    self._say([runs.heading(book), *steps, *runs.closing_lines(result)])
+
+    def _say(self, lines: Iterable[Text]) -> None:
+        """Text is the result when it is the format, and otherwise progress."""
+        lines = list(lines)
+        self._transcript += lines
+        console(stderr=self.format_name != "text").print(Text("\n").join(lines))

@@ -1,0 +1,47 @@
+"""`probar test`: runs playbooks to a verdict."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from probar_tui.cli.output import output_options
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_RUN_OPTIONS = (
+    click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]..."),
+    click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder."),
+    click.option("--url", metavar="URL", help="Test the app at this address, and start no server."),
+    click.option("--headed", is_flag=True, help="Show the browser's window."),
+    click.option("--debug/--no-debug", default=None, help="Pause at breakpoints and at failures."),
+    click.option("--step", "--stepThrough", "step", is_flag=True, help="Pause before every step."),
+    click.option(
+        "--break-on", multiple=True, metavar="SPEC", help="Pause at state=NAME, event=NAME, request=GLOB or error."
+    ),
+    click.option("--no-tui", is_flag=True, help="Debug at a plain prompt, not in the dashboard."),
+    output_options("junit"),
+)
+
+
+def run_options(command: F) -> F:
+    for option in reversed(_RUN_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command("test")
+@run_options
+def command(**flags: Any) -> int:
+    """Run playbooks against the app in a real browser. With no FILE, run all of the project's.
+
+    \b
+    Examples:
+      probar test
+      probar test playbooks/boot.yaml --root dist --format json
+      probar test playbooks/boot.yaml --break-on state=ready
+    """
+    from probar_tui.cli.suite import Suite
+
+    return Suite(**flags).run()

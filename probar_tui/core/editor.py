@@ -1,0 +1,28 @@
+"""Opens a file at a line in the user's editor."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from probar_tui.core.errors import Location, MachineError
+
+_GOTO_FLAG = {"code", "code-insiders", "codium", "cursor"}
+_COLON_LINE = {"subl", "zed", "hx", "helix"}
+
+
+def edit(where: Location) -> None:
+    """Returns when the editor does."""
+    setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
+    try:
+        editor = shlex.split(setting, posix=os.name == "posix")
+        if not editor:
+            raise MachineError("No editor is set.", f"Set EDITOR, or open {where} yourself: saving it is enough.")
+        name, file, line = Path(editor[0]).stem.lower(), str(where.file.absolute()), where.line or 1
+        if name in _GOTO_FLAG | _COLON_LINE:
+            arguments = [*["--goto"] * (name in _GOTO_FLAG), f"{file}:{line}"]
+        else:
+            arguments = [file] if name == "notepad" else [f"+{line}", file]
+        subprocess.run([*editor, *arguments], check=False)
+    except (OSError, ValueError) as error:
+        raise MachineError(f"Cannot start the editor '{setting}': {error}.", "Check EDITOR.") from error

@@ -1,0 +1,61 @@
+"""Runs a user's shell command, and ends it with all its children when it is no longer wanted."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+MAX_OUTPUT_BYTES = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit_code: int
+    stdout: str
+    """The last `MAX_OUTPUT_BYTES` of it, as of `stderr`."""
+    stderr: str
+
+
+async def run_shell(command: str, folder: Path, environment: Mapping[str, str] | None = None) -> Finished:
+    if sys.platform == "win32":
+        # Delayed expansion inserts a variable after the line is parsed, as sh does with ${name}.
+        command = 'cmd /d /v:on /s /c "{}"'.format(re.sub(r"\$\{(\w+)\}", r"!\1!", command))
+    # Files, not pipes: a daemon that the command leaves running would hold a pipe open for ever.
+    with TemporaryFile() as stdout, TemporaryFile() as stderr:
+        process = await asyncio.create_subprocess_shell(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+        try:
+            exit_code = await process.wait()
+        except asyncio.CancelledError:
+            _kill_with_children(process.pid)
+            await process.wait()
+            raise
+        return Finished(exit_code, _tail(stdout), _tail(stderr))
+
+
+def _kill_with_children(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/f", "/t", "/pid", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+def _tail(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES))
+    return file.read(MAX_OUTPUT_BYTES).decode(errors="replace")

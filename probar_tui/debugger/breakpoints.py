@@ -1,0 +1,53 @@
+"""Where a run pauses."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from probar_tui.core.errors import InputError
+from probar_tui.core.text import did_you_mean
+from probar_tui.playbook.load import Book
+from probar_tui.playbook.step import Step
+
+
+@dataclass
+class Breakpoints:
+    states: set[str] = field(default_factory=set)
+    events: set[str] = field(default_factory=set)
+    requests: list[str] = field(default_factory=list)
+    toggled: set[str] = field(default_factory=set)
+    """Steps, by id, whose breakpoint is the opposite of what the playbook says."""
+
+    @classmethod
+    def parse(cls, specs: Iterable[str]) -> "Breakpoints":
+        """`error` needs no entry: a debugged run pauses at every failure."""
+        found = cls()
+        for spec in specs:
+            kind, _, name = (part.strip() for part in spec.partition("="))
+            adders = {"state": found.states.add, "event": found.events.add, "request": found.requests.append}
+            if name and kind.lower() in adders:
+                adders[kind.lower()](name)
+            elif spec.strip().lower() != "error":
+                raise InputError(f"'{spec}' is not a breakpoint.", "Use state=NAME, event=NAME, request=GLOB or error.")
+        return found
+
+    def check_names(self, books: Iterable[Book]) -> None:
+        """A breakpoint that can never be hit is a slip."""
+        graphs = [book.graph for book in books]
+        states = {name for graph in graphs for name in graph.states}
+        events = {one.event for graph in graphs for one in graph.transitions.values() if one.event}
+        for kind, wanted, known in (("state", self.states, states), ("event", self.events, events)):
+            for name in sorted(wanted - known):
+                hint = did_you_mean(name, known, f"There is: {', '.join(sorted(known)[:20]) or 'none'}.")
+                raise InputError(f"--break-on: no playbook has the {kind} '{name}'.", hint)
+
+    def toggle(self, step_id: str) -> None:
+        self.toggled ^= {step_id}
+
+    def before(self, step: Step) -> str | None:
+        if step.breakpoint != (step.id in self.toggled):
+            return "breakpoint"
+        return f"breakpoint on event '{step.event}'" if step.event in self.events else None
+
+    def on_entering(self, book: Book, state: str | None) -> str | None:
+        declared = book.graph.states.get(state or "")
+        return f"breakpoint on state '{state}'" if state in self.states or (declared and declared.breakpoint) else None

@@ -1,0 +1,88 @@
+// What a playbook's conditions can call. Evaluates to a function that makes the helpers;
+// `missed` hears of each selector that matched nothing, so that a failure can name the nearest ones.
+(missed) => {
+  function* shadowRoots(root) {
+    for (const element of root.querySelectorAll("*")) {
+      if (!element.shadowRoot) continue;
+      yield element.shadowRoot;
+      yield* shadowRoots(element.shadowRoot);
+    }
+  }
+
+  function $$(selector) {
+    let found = [...document.querySelectorAll(selector)];
+    if (!found.length) found = [...shadowRoots(document)].flatMap((root) => [...root.querySelectorAll(selector)]);
+    if (!found.length) missed(selector);
+    return found;
+  }
+
+  const $ = (selector) => document.querySelector(selector) ?? $$(selector)[0] ?? null;
+
+  // A missing element is an error: `text('#typo') !== 'Error'` must not pass.
+  function need(selector) {
+    const element = $(selector);
+    if (!element) throw new Error(`nothing matches '${selector}'`);
+    return element;
+  }
+
+  function isVisible(element) {
+    const { width, height } = element.getBoundingClientRect();
+    return width > 0 && height > 0 && getComputedStyle(element).visibility === "visible";
+  }
+
+  function text(selector) {
+    const element = need(selector);
+    if (element.matches("input, textarea, select")) return element.value;
+    return (element.innerText ?? element.textContent).replace(/\s+/g, " ").trim();
+  }
+
+  // The memories that this page makes, imports or is given as exports. A memory never shrinks.
+  const memories = [];
+  function track(...values) {
+    for (const memory of values) {
+      if (memory instanceof WebAssembly.Memory && !memories.some(({ ref }) => ref.deref() === memory)) {
+        memories.push({ ref: new WeakRef(memory), bytes: memory.buffer.byteLength });
+      }
+    }
+  }
+  function memoryMb() {
+    if (!memories.length) throw new Error("this page has no WebAssembly memory of its own yet");
+    for (const one of memories) one.bytes = one.ref.deref()?.buffer.byteLength ?? one.bytes;
+    return memories.reduce((sum, { bytes }) => sum + bytes, 0) / 2 ** 20;
+  }
+  const trackResult = (made) => (track(made, ...Object.values((made.instance ?? made).exports ?? {})), made);
+  for (const name of ["instantiate", "instantiateStreaming"]) {
+    const apply = (real, self, args) => Reflect.apply(real, self, args).then(trackResult);
+    WebAssembly[name] = new Proxy(WebAssembly[name], { apply });
+  }
+  for (const name of ["Instance", "Memory"]) {
+    const construct = (real, args, target) => trackResult(Reflect.construct(real, args, target));
+    WebAssembly[name] = new Proxy(WebAssembly[name], { construct });
+  }
+
+  async function within(ms, test) {
+    const deadline = performance.now() + ms;
+    while (!(await test())) {
+      if (performance.now() >= deadline) return false;
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
+    return true;
+  }
+
+  return {
+    $,
+    $$,
+    text,
+    within,
+    has_element: (selector) => $(selector) !== null,
+    element_visible: (selector) => $$(selector).some(isVisible),
+    element_enabled: (selector) => !need(selector).matches(":disabled, [aria-disabled=true]"),
+    element_count: (selector) => $$(selector).length,
+    attribute: (selector, name) => need(selector).getAttribute(name),
+    peak_memory_mb: memoryMb,
+    text_changes_within(selector, ms) {
+      const before = text(selector);
+      return within(ms, () => text(selector) !== before);
+    },
+  };
+}

@@ -1,0 +1,142 @@
+// Watches the page for a playbook's run, and posts every state entered with its checks' verdicts at that moment.
+// It looks after each change to the DOM and at each frame, so a state that lasts one frame is still seen.
+(conditions) => {
+  const { attempt, isPromise, judge } = conditions;
+  const frame = requestAnimationFrame.bind(window);
+  const later = setTimeout.bind(window);
+  const documentId = `${performance.timeOrigin}`;
+  const busy = new Set();
+  const broken = new Set();
+  let machine = null;
+  let current = null;
+  let entries = 0;
+  let unjudged = null;
+  let observeError = "";
+  let watched = new Map();
+  let outbox = [];
+
+  function post(message) {
+    if (outbox.push(message) === 1) queueMicrotask(flush);
+  }
+
+  function flush() {
+    if (outbox.length) window.__probarPost(outbox).catch(() => {});
+    outbox = [];
+  }
+
+  const parsing = () => document.readyState === "loading";
+  const judgeKey = (key) => judge(machine.code[key]);
+  const all = (values, use) => (values.some(isPromise) ? Promise.all(values).then(use) : use(values));
+
+  /** Starts `work` unless its last promise is still out. */
+  function alone(name, work) {
+    if (busy.has(name)) return;
+    const outcome = work();
+    if (!isPromise(outcome)) return;
+    busy.add(name);
+    outcome.finally(() => busy.delete(name));
+  }
+
+  function announce(state) {
+    const id = `${documentId}/${++entries}`;
+    post({ type: "entered", id, state, first: entries === 1 });
+    return id;
+  }
+
+  function report({ id, keys, verdicts }) {
+    all(verdicts, (settled) => post({ type: "judged", id, keys, verdicts: settled }));
+  }
+
+  function closeEntry() {
+    if (unjudged) report(unjudged);
+    unjudged = null;
+  }
+
+  // A check that fails on entry has until the next frame is drawn: nobody can have seen the page before that,
+  // and frameworks update the DOM a moment after their state. While the HTML is parsed, checks are only provisional.
+  function review(entry) {
+    const failed = (verdict) => !isPromise(verdict) && !verdict.holds;
+    const again = (verdict, index) => (entry.partial || failed(verdict) ? judgeKey(entry.keys[index]) : verdict);
+    entry.verdicts = entry.verdicts?.map(again) ?? entry.keys.map(judgeKey);
+    entry.partial = parsing();
+    if (entry.partial) return;
+    if (!entry.verdicts.some(failed)) return closeEntry();
+    entry.due ??= frame(() =>
+      later(() => {
+        sample();
+        if (unjudged === entry) closeEntry();
+      }),
+    );
+  }
+
+  function see(value) {
+    observeError = "";
+    if (value == null || value === "") return;
+    const state = String(value);
+    if (state === current) return unjudged && review(unjudged);
+    closeEntry();
+    const { invariants = [], arrivals = [] } = machine.states.get(state) ?? {};
+    const assertions = arrivals.filter(([from]) => from === current || from === "*").flatMap(([, keys]) => keys);
+    current = state;
+    broken.clear();
+    unjudged = { id: announce(state), keys: [...new Set([...invariants, ...assertions])] };
+    review(unjudged);
+  }
+
+  // With nothing to observe, a state is entered when its invariants come to hold.
+  function infer(state) {
+    const { invariants, required } = machine.states.get(state);
+    return all(invariants.map(judgeKey), (verdicts) => {
+      const holds = verdicts.every((verdict, index) => verdict.holds || !required.includes(invariants[index]));
+      if (holds && watched.get(state) === false) report({ id: announce(state), keys: invariants, verdicts });
+      if (watched.has(state)) watched.set(state, holds);
+    });
+  }
+
+  function checkViolation(key) {
+    const state = current;
+    return conditions.then(judgeKey(key), (verdict) => {
+      if (!(verdict.holds || verdict.error) || state !== current || broken.has(key)) return;
+      broken.add(key);
+      post({ type: "violated", state, key, verdict });
+    });
+  }
+
+  function sample() {
+    if (!machine || location.href === "about:blank") return;
+    if (machine.observe) alone("observe", () => attempt(machine.observe, see, (error) => (observeError = `${error}`)));
+    if (parsing()) return;
+    for (const state of watched.keys()) alone(`state ${state}`, () => infer(state));
+    for (const key of machine.states.get(current)?.violations ?? []) alone(key, () => checkViolation(key));
+  }
+
+  const everyFrame = () => (sample(), frame(everyFrame));
+  frame(everyFrame);
+  new MutationObserver(sample).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  document.addEventListener("readystatechange", sample);
+  addEventListener("pagehide", () => (closeEntry(), flush()));
+
+  return {
+    conditions,
+    define(definition) {
+      machine = definition;
+      conditions.define(definition.functions);
+      watched = new Map(definition.watch.map((state) => [state, false]));
+    },
+    /** With nothing to observe: the state that the run is in, and those that may come next. */
+    expect(state, next) {
+      if (state !== current) broken.clear();
+      current = state;
+      watched = new Map(next.map((name) => [name, watched.get(name)]));
+      sample();
+    },
+    /** Verdicts for now. Whatever led up to now is posted first. */
+    judge(codes) {
+      sample();
+      flush();
+      return Promise.all(codes.map(judge));
+    },
+    nextFrame: () => new Promise((resolve) => frame(() => later(resolve))).then(() => (sample(), flush())),
+    observed: () => ({ state: current, error: observeError }),
+  };
+}

@@ -1,0 +1,137 @@
+"""The checks on a whole run: its path, its variables and its budgets."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from probar_tui.browser.failure import PageFailure
+from probar_tui.core.units import format_ms
+from probar_tui.playbook.model import OutputAssertion, PathAssertions, PerformanceAssertion, Playbook
+from probar_tui.playbook.monitor import holding
+from probar_tui.playbook.results import Check, StepResult, Verdict
+from probar_tui.playbook.scene import CheckFailure, Scene
+from probar_tui.playbook.step import Step
+from probar_tui.playbook.variables import as_text
+
+
+class Unsupported(PageFailure):
+    """probar cannot make this check, so it neither passes nor fails."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the closing checks look at."""
+
+    scene: Scene
+    path: Sequence[str]
+    results: Sequence[StepResult]
+
+
+Judge = Callable[[Record], Awaitable[tuple[Verdict, ...]]]
+
+
+def closing_checks(playbook: Playbook) -> Iterator[tuple[Step, Judge]]:
+    def step(name: str, *keys: str | int) -> Step:
+        return Step(name, "check", keys)
+
+    if path := playbook.assertions.path:
+        yield step("path", "assertions", "path"), partial(_path, path)
+    for index, output in enumerate(playbook.assertions.output):
+        yield step(f"output {output.var}", "assertions", "output", index), partial(_output, output)
+    judges = {
+        "max_duration_ms": _duration,
+        "max_total_time_ms": _duration,
+        "max_transition_time_ms": _transition_time,
+        "max_memory_mb": _memory,
+        "max_memory_bytes": _memory,
+        "rtf_target": _real_time_factor,
+    }
+    for key, judge in judges.items():
+        if (limit := getattr(playbook.performance, key)) is not None:
+            yield step(key, "performance", key), partial(judge, limit)
+    for index, budget in enumerate(playbook.performance_assertions):
+        yield step(budget.name, "performance_assertions", index), partial(_budget, budget)
+
+
+def _fact(claim: str, holds: bool, actual: str) -> Verdict:
+    return Verdict(Check(claim), holds, () if holds else (actual,))
+
+
+def _required(subject: str, verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
+    if failed := next((verdict for verdict in verdicts if verdict.fails), None):
+        claim = failed.check.description or failed.check.condition
+        raise CheckFailure(f"{subject}: {claim}", tuple(verdicts))
+    return tuple(verdicts)
+
+
+async def _path(wanted: PathAssertions, record: Record) -> tuple[Verdict, ...]:
+    path, actual = list(record.path), f"the path was {' → '.join(record.path)}"
+    verdicts = [_fact(f"visits {state}", state in path, actual) for state in wanted.must_visit]
+    verdicts += [_fact(f"never visits {state}", state not in path, actual) for state in wanted.must_not_visit]
+    if wanted.expected is not None:
+        verdicts.append(_fact(f"is {' → '.join(wanted.expected)}", path == list(wanted.expected), actual))
+    if wanted.ends_at is not None:
+        verdicts.append(_fact(f"ends at {wanted.ends_at}", path[-1:] == [wanted.ends_at], actual))
+    return _required("Expected a path that", verdicts)
+
+
+async def _output(wanted: OutputAssertion, record: Record) -> tuple[Verdict, ...]:
+    variables, name = record.scene.variables, wanted.var
+    value = variables.get(name)
+    text = "" if value is None else as_text(value)
+    actual = f"{name} → {variables.show(name, value)!r}"
+    found = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*[^\d,.]*", text, re.IGNORECASE)
+    number, numeric = (float(found[1]), actual) if found else (float("nan"), f"{actual}, which is not a number")
+    verdicts = []
+    if wanted.not_empty is not None:
+        empty = not text.strip() or value in ([], {})
+        verdicts.append(_fact(f"{name} is {'not ' * wanted.not_empty}empty", empty != wanted.not_empty, actual))
+    if wanted.equals is not None:
+        expected = variables.expand(wanted.equals)
+        verdicts.append(_fact(f"{name} equals {expected!r}", text == expected, actual))
+    if wanted.matches is not None:
+        pattern = variables.expand(wanted.matches, re.escape)
+        verdicts.append(_fact(f"{name} matches /{pattern}/", bool(re.search(pattern, text)), actual))
+    if wanted.less_than is not None:
+        verdicts.append(_fact(f"{name} < {wanted.less_than:g}", number < wanted.less_than, numeric))
+    if wanted.greater_than is not None:
+        verdicts.append(_fact(f"{name} > {wanted.greater_than:g}", number > wanted.greater_than, numeric))
+    return _required("Expected", verdicts)
+
+
+async def _duration(limit_ms: float, record: Record) -> tuple[Verdict, ...]:
+    """Each path is one visit to the app, and has the budget to itself."""
+    totals = [0.0]
+    for result in record.results:
+        totals += [0.0] * (result.kind == "open")
+        totals[-1] += result.duration_ms * (result.kind in ("open", "transition", "actions"))
+    claim = f"a path takes at most {format_ms(limit_ms)}"
+    return _required("Over budget", [_fact(claim, max(totals) <= limit_ms, f"it took {format_ms(max(totals))}")])
+
+
+async def _transition_time(limit_ms: float, record: Record) -> tuple[Verdict, ...]:
+    slow = [one for one in record.results if one.kind == "transition" and one.duration_ms > limit_ms]
+    actual = ", ".join(f"'{one.id}' took {format_ms(one.duration_ms)}" for one in slow[:5])
+    return _required("Over budget", [_fact(f"a transition takes at most {format_ms(limit_ms)}", not slow, actual)])
+
+
+async def _memory(_limit: float, _record: Record) -> tuple[Verdict, ...]:
+    hint = "peak_memory_mb() in a condition measures the page's own memory, without its workers'."
+    raise Unsupported("This probar does not measure memory budgets.", hint)
+
+
+async def _real_time_factor(limit: float, record: Record) -> tuple[Verdict, ...]:
+    return _required("Over budget", await record.scene.monitor.judge([Check(f"rtf() <= {limit}")]))
+
+
+async def _budget(budget: PerformanceAssertion, record: Record) -> tuple[Verdict, ...]:
+    checks = [Check(budget.condition, budget.failure_reason, required=budget.critical is None)]
+    if budget.critical is not None:
+        checks.append(Check(budget.critical, budget.failure_reason))
+    verdicts = await record.scene.monitor.judge(checks)
+    if verdicts[0].holds:
+        return verdicts[:1]
+    if verdicts[0].error or not holding(verdicts):
+        raise CheckFailure(f"Over budget: {budget.failure_reason or budget.condition}", verdicts)
+    return verdicts

@@ -1,0 +1,64 @@
+"""Where a project's playbooks are."""
+
+import re
+from collections.abc import Sequence
+from glob import iglob
+from pathlib import Path
+
+from probar_tui.core.errors import InputError, Location
+from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_project
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_SNIFFED_BYTES = 256 * 1024
+_TOP_KEY = re.compile(rb"""^(\xef\xbb\xbf)?(machine|playbook)\s*:""", re.MULTILINE)
+
+
+def playbook_files(project: Project) -> list[Path]:
+    """All that `playbooks/` holds, and the files beside it that look like playbooks. Some may turn out not to be."""
+    found: set[Path] = set()
+    for folder in {project.folder, project.root}:
+        found.update(filter(_readable_kind, (folder / PLAYBOOK_FOLDER).rglob("*")))
+        found.update(path for path in folder.glob("*") if _readable_kind(path) and _looks_like_one(path))
+    return sorted(found)
+
+
+def suite_files(project: Project) -> list[Path]:
+    """What `probar test` runs when it is given no file."""
+    found: set[Path] = set()
+    for glob in project.settings.playbooks:
+        matches = [project.folder / name for name in iglob(glob, root_dir=project.folder, recursive=True)]
+        if not any(map(_readable_kind, matches)):
+            hint = "Correct the 'playbooks' setting. Its globs count from this folder."
+            raise InputError(f"No playbook matches '{glob}'.", hint, Location(project.folder))
+        found.update(filter(_readable_kind, matches))
+    return sorted(found) or playbook_files(project)
+
+
+def chosen_files(given: Sequence[Path], root: Path | None = None) -> list[tuple[Path, bool]]:
+    """The files that a command's arguments stand for, each with whether it was named outright."""
+    if not given:
+        found = suite_files(open_project(Path())) or (suite_files(open_project(root)) if root else [])
+        return [(path, False) for path in found]
+    chosen: dict[Path, bool] = {}
+    for path in given:
+        if not path.is_dir():
+            chosen[path.absolute()] = True
+        elif (path / CONFIG_NAME).is_file():
+            chosen |= dict.fromkeys(suite_files(open_project(path)), False)
+        else:
+            folder = path / PLAYBOOK_FOLDER if (path / PLAYBOOK_FOLDER).is_dir() else path
+            inside = folder.rglob("*") if folder.resolve().name == PLAYBOOK_FOLDER else folder.glob("*")
+            chosen |= {one.absolute(): False for one in sorted(inside) if _readable_kind(one)}
+    return list(chosen.items())
+
+
+def _readable_kind(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and path.is_file()
+
+
+def _looks_like_one(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return path.suffix.lower() != ".json" and bool(_TOP_KEY.search(file.read(_SNIFFED_BYTES)))
+    except OSError:
+        return False

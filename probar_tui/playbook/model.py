@@ -1,0 +1,246 @@
+"""The playbook format."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, Field
+
+from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered
+from probar_tui.playbook import actions, assertions, outside
+from probar_tui.playbook.results import Check
+
+ANY_STATE = "*"
+
+AnyAction = (
+    actions.Click
+    | actions.Type
+    | actions.Press
+    | actions.Hover
+    | actions.Drag
+    | actions.Tap
+    | actions.Swipe
+    | actions.Select
+    | actions.Upload
+    | actions.Navigate
+    | actions.Script
+    | actions.Screenshot
+    | actions.Assert
+    | actions.Wait
+    | outside.Http
+    | outside.Shell
+)
+AnyAssertion = (
+    assertions.ElementExists
+    | assertions.TextEquals
+    | assertions.TextContains
+    | assertions.AttributeEquals
+    | assertions.UrlMatches
+    | assertions.ScriptHolds
+)
+
+
+def _typed_items(value: object) -> object:
+    """A list of mappings whose `type` may be written in any letter case."""
+    items: Any = () if value is None else listed(value)
+    return [
+        {**item, "type": lowered(item["type"])} if isinstance(item, dict) and "type" in item else item for item in items
+    ]
+
+
+def _as(key: str) -> Read:
+    """Text where a mapping is expected is the mapping's `key`."""
+    return Read(lambda value: value if isinstance(value, dict) else {key: value})
+
+
+Actions = Annotated[tuple[Annotated[AnyAction, Discriminator("type")], ...], Read(_typed_items)]
+Assertions = Annotated[tuple[Annotated[AnyAssertion, Discriminator("type")], ...], Read(_typed_items)]
+Source = Annotated[Text, Field(alias="from")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invariant(Shape):
+    condition: Text
+    description: Text = ""
+    severity: Annotated[Literal["warning", "error", "critical"], Read(lowered)] = "error"
+
+    def check(self) -> Check:
+        return Check(self.condition, self.description, required=self.severity != "warning")
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Shape):
+    id: Text | None = None
+    description: Text = ""
+    invariants: tuple[Annotated[Invariant, _as("condition")], ...] = ()
+    on_entry: Actions = ()
+    on_exit: Actions = ()
+    final_state: bool = False
+    breakpoint: bool = False
+
+    def checks(self) -> list[Check]:
+        return [invariant.check() for invariant in self.invariants]
+
+    @property
+    def checkable(self) -> bool:
+        return any(invariant.severity != "warning" for invariant in self.invariants)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transition(Shape):
+    id: Text
+    from_: Source
+    """A state, or "*" for any."""
+    to: Text
+    event: Text = ""
+    description: Text = ""
+    guard: Text | None = None
+    actions: Actions = ()
+    assertions: Assertions = ()
+    timeout_ms: Milliseconds | None = None
+    breakpoint: bool = False
+
+    def starts_from(self, state: str | None) -> bool:
+        return self.from_ in (state, ANY_STATE)
+
+    def checks(self) -> list[Check]:
+        return [assertion.check() for assertion in self.assertions]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forbidden(Shape):
+    from_: Source
+    to: Text
+    reason: Text = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Violation(Shape):
+    state: Text
+    condition: Text
+    """It must never become true in that state."""
+    reason: Text = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Machine(Shape):
+    id: Text = ""
+    initial: Text
+    observe: Text | None = None
+    """An expression that gives the state the app says it is in."""
+    states: dict[str, Annotated[State, Read(lambda value: {} if value is None else value)]]
+    transitions: tuple[Transition, ...] = ()
+    forbidden: tuple[Forbidden, ...] = ()
+    invariant_violations: tuple[Violation, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capture(Shape):
+    var: Text
+    from_: Annotated[Text | None, Field(alias="from")] = None
+    """A selector: its element's text, or a field's value, is kept."""
+    expression: Text | None = None
+
+    def __post_init__(self) -> None:
+        if (self.from_ is None) == (self.expression is None):
+            raise ValueError("a capture needs either 'from' (a selector) or 'expression'")
+
+    @property
+    def source(self) -> str:
+        return self.expression or f"text({assertions.quoted(self.from_ or '')})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScriptedStep(Shape):
+    name: Text = ""
+    description: Text = ""
+    transitions: Texts = ()
+    actions: Actions = ()
+    capture: Annotated[tuple[Capture, ...], Read(listed)] = ()
+    timeout_ms: Milliseconds | None = None
+    timeout: Milliseconds | None = None
+    breakpoint: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script(Shape):
+    setup: Actions = ()
+    steps: tuple[ScriptedStep, ...] = ()
+    """Without steps, probar plans paths that cover the machine."""
+    teardown: Actions = ()
+    ignore_errors: bool = False
+    """A failing teardown action does not fail the run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathAssertions(Shape):
+    expected: Texts | None = None
+    must_visit: Texts = ()
+    must_not_visit: Texts = ()
+    ends_at: Text | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputAssertion(Shape):
+    var: Text
+    not_empty: bool | None = None
+    equals: Text | None = None
+    matches: Text | None = None
+    less_than: float | None = None
+    greater_than: float | None = None
+
+    def __post_init__(self) -> None:
+        if all(one is None for one in (self.not_empty, self.equals, self.matches, self.less_than, self.greater_than)):
+            raise ValueError("it checks nothing; add not_empty, equals, matches, less_than or greater_than")
+        try:
+            re.compile(self.matches or "")
+        except re.error as error:
+            raise ValueError(f"'{self.matches}' is not a regular expression: {error}") from error
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunAssertions(Shape):
+    path: PathAssertions | None = None
+    output: tuple[OutputAssertion, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance(Shape):
+    """Other keys are the user's own."""
+
+    __pydantic_config__ = Shape.__pydantic_config__ | {"extra": "ignore"}
+
+    max_duration_ms: Milliseconds | None = None
+    max_total_time_ms: Milliseconds | None = None
+    max_transition_time_ms: Milliseconds | None = None
+    max_memory_mb: float | None = None
+    max_memory_bytes: int | None = None
+    rtf_target: float | None = None
+    """The most that the playbook's function rtf() may give."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerformanceAssertion(Shape):
+    name: Text
+    condition: Text
+    critical: Text | None = None
+    """While this holds, a failing `condition` is only a warning."""
+    failure_reason: Text = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Playbook(Shape):
+    version: Text = "1.0"
+    name: Text = ""
+    description: Text = ""
+    url: Text | None = None
+    """The page to open. Without it, /."""
+    functions: dict[str, Text] = field(default_factory=dict)
+    """The app's own vocabulary, as JavaScript expressions."""
+    events: dict[str, Actions] = field(default_factory=dict)
+    """How to cause each event."""
+    machine: Machine | None = None
+    playbook: Script = Script()
+    assertions: RunAssertions = RunAssertions()
+    performance: Performance = Performance()
+    performance_assertions: tuple[PerformanceAssertion, ...] = ()

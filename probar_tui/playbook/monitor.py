@@ -1,0 +1,264 @@
+"""The run's end of `page/monitor.js`: installs a playbook's conditions in the page, and takes in the states entered."""
+
+import asyncio
+import json
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from probar_tui.browser.failure import DocumentChanged, PageFailure
+from probar_tui.browser.tab import Tab
+from probar_tui.core.errors import InputError
+from probar_tui.page import script
+from probar_tui.playbook.code import Code
+from probar_tui.playbook.load import Book
+from probar_tui.playbook.model import ANY_STATE
+from probar_tui.playbook.parts import expressions_in
+from probar_tui.playbook.results import Check, Verdict
+from probar_tui.playbook.scene import CheckFailure
+from probar_tui.playbook.variables import Variables
+
+ASSERTION_WAIT_S = 5
+POLL_S = 0.025
+MAX_LOG = 10_000
+
+_RUN = "window.__probarRun"
+
+
+@dataclass
+class Entry:
+    state: str
+    first: bool
+    """The first state of its document."""
+    judged: "asyncio.Future[dict[str, Any]]" = field(default_factory=asyncio.Future)
+
+
+def _verdict(check: Check, raw: dict[str, Any]) -> Verdict:
+    error = raw.get("error", "")
+    notes = (*([error] if error else []), *raw.get("notes", ()))
+    return Verdict(check, raw["holds"], notes, error, tuple(raw.get("missed", ())))
+
+
+def holding(verdicts: Iterable[Verdict]) -> bool:
+    return not any(verdict.fails for verdict in verdicts)
+
+
+class Monitor:
+    def __init__(self, tab: Tab, book: Book, variables: Variables, fail: Callable[[PageFailure], object]) -> None:
+        self.log: deque[Entry] = deque()
+        """States entered that the run has not dealt with yet, oldest first."""
+        self.last_verdicts: tuple[Verdict, ...] = ()
+        """What the running wait last saw, to explain a timeout."""
+        self.on_entry: Callable[[Entry], object] = lambda _entry: None
+        self._tab, self._book, self._variables, self._fail = tab, book, variables, fail
+        self._latest: str | None = None
+        self._unjudged: dict[str, Entry] = {}
+        self._arrived = asyncio.Event()
+        self._wanted: set[str] = set()
+        self._sent: dict[str, Any] = {}
+
+    async def install(self) -> None:
+        boot = f"if (window === top) {_RUN} ??= ({script('monitor')})(({script('conditions')})({script('helpers')}));"
+        await self._tab.expose("__probarPost", self._receive)
+        await self._tab.prepare(boot)
+        await self._tab.evaluate(f"{{ {boot} }}")
+        await self.define(self._book)
+
+    async def define(self, book: Book) -> None:
+        """Gives the page, and every later document, this text of the playbook."""
+        definition = f"{_RUN}?.define({_definition(book)})"
+        try:
+            await self._tab.evaluate(definition)
+        except PageFailure:
+            await self._find_bad_syntax(book)
+            raise
+        await self._tab.prepare(definition)
+        self._book = book
+        self._wanted.update(name for code in self._codes() for name in code.variables)
+        await self.share_variables()
+
+    async def share_variables(self) -> None:
+        """The page gets only the variables that its conditions name."""
+        self._variables.refer_to(self._wanted)
+        values = {name: value for name, value in self._variables.values.items() if name in self._wanted}
+        if values != self._sent:
+            self._sent = values
+            update = f"{_RUN}?.conditions.setVariables({json.dumps(values)})"
+            await self._tab.prepare(update)
+            await self._ask(update)
+
+    async def next_entry(self) -> Entry:
+        while not self.log:
+            self._arrived.clear()
+            await self._arrived.wait()
+        return self.log.popleft()
+
+    async def on_arrival(self, entry: Entry, checks: Sequence[Check]) -> tuple[Verdict, ...]:
+        """The verdicts at the moment the state was entered. A check added since is judged now."""
+        raw = await asyncio.shield(entry.judged)
+        late = iter(await self.judge([check for check in checks if check.condition not in raw]))
+        return tuple(
+            _verdict(check, raw[check.condition]) if check.condition in raw else next(late) for check in checks
+        )
+
+    async def judge(self, checks: Sequence[Check]) -> tuple[Verdict, ...]:
+        if not checks:
+            return ()
+        codes = [await self._ready(self._book.compiler.expression(check.condition)) for check in checks]
+        return tuple(map(_verdict, checks, await self._ask(f"{_RUN}.judge([{','.join(codes)}])")))
+
+    async def wait_for(self, checks: Sequence[Check], give_up: Callable[[], object] = bool) -> tuple[Verdict, ...]:
+        while not holding(verdicts := await self.judge(checks)) and not give_up():
+            self.last_verdicts = verdicts
+            await asyncio.sleep(POLL_S)
+        self.last_verdicts = ()
+        return verdicts
+
+    async def expect(self, checks: Sequence[Check], give_up: Callable[[], object] = bool) -> tuple[Verdict, ...]:
+        """Gives checks a few seconds to come true, since a page often shows a result a moment after its cause."""
+        limit = time.monotonic() + ASSERTION_WAIT_S
+        return await self.wait_for(checks, lambda: time.monotonic() > limit or give_up())
+
+    async def run(self, source: str) -> Any:
+        """Runs a script once, and returns its value."""
+        try:
+            return (await self._value(source, self._tab.evaluate))["value"]
+        except DocumentChanged:  # The script itself navigated.
+            return None
+
+    async def read(self, expression: str) -> Any:
+        """An expression's value, waiting a few seconds for the elements that it reads."""
+        limit = time.monotonic() + ASSERTION_WAIT_S
+        while True:
+            try:
+                return (await self._value(expression, self._ask))["value"]
+            except CheckFailure as failure:
+                self.last_verdicts = failure.verdicts
+                if not failure.verdicts[0].missed or time.monotonic() > limit:
+                    raise
+            await asyncio.sleep(POLL_S)
+
+    async def show(self, source: str) -> str:
+        """An expression's value as a console would print it."""
+        shown: str = (await self._value(source, self._tab.evaluate))["shown"]
+        return shown
+
+    async def watch(self, state: str, following: Iterable[str]) -> None:
+        await self._ask(f"{_RUN}.expect({json.dumps(state)}, {json.dumps(_checkable(self._book, following))})")
+
+    async def next_frame(self) -> None:
+        await self._ask(f"{_RUN}.nextFrame()")
+
+    async def observed(self) -> tuple[str | None, str]:
+        """The state that the app gives now, and the error that `observe` throws."""
+        seen = await self._ask(f"{_RUN}.observed()")
+        return seen["state"], seen["error"]
+
+    async def selectors(self) -> list[str]:
+        return list(await self._ask(f"{_RUN}.conditions.selectors()"))
+
+    async def undefined_names(self) -> list[str]:
+        """Every name that the playbook's conditions use and that neither it nor the page defines now."""
+        names = sorted({name for code in self._codes() for name in code.names})
+        kinds = await self._value(f"[{', '.join(f'typeof {name}' for name in names)}]", self._ask)
+        return [name for name, kind in zip(names, kinds["value"], strict=True) if kind == "undefined"]
+
+    def _codes(self) -> list[Code]:
+        return [self._book.compiler.expression(source) for _, source in expressions_in(self._book.playbook)]
+
+    async def _ready(self, code: Code) -> str:
+        if code.variables:
+            self._wanted |= code.variables
+            await self.share_variables()
+        return code.js
+
+    async def _value(self, source: str, evaluate: Callable[[str], Any]) -> dict[str, Any]:
+        js = await self._ready(self._book.compiler.statements(source))
+        raw: dict[str, Any] = await evaluate(f"{_RUN}.conditions.value({js})")
+        if not raw["holds"]:
+            raise CheckFailure(raw["error"], (_verdict(Check(source), raw),))
+        return raw
+
+    async def _ask(self, expression: str) -> Any:
+        while True:
+            try:
+                return await self._tab.evaluate(expression)
+            except DocumentChanged:
+                await asyncio.sleep(POLL_S)
+
+    async def _find_bad_syntax(self, book: Book) -> None:
+        """The browser is stricter than the parser that read the playbook."""
+        for keys, source in expressions_in(book.playbook):
+            try:
+                await self._tab.evaluate(f"void ({book.compiler.expression(source).js})")
+            except PageFailure as failure:
+                if failure.message.startswith("SyntaxError"):
+                    raise InputError(f"{failure.message}.", f"It reads: {source}", book.locate(keys)) from failure
+
+    def _receive(self, messages: list[dict[str, Any]]) -> None:
+        for message in messages:
+            if message["type"] == "entered":
+                self._entered(message["id"], Entry(message["state"], message["first"]))
+            elif message["type"] == "violated":
+                self._violated(message["state"], message["key"], message["verdict"])
+            elif entry := self._unjudged.pop(message["id"], None):
+                entry.judged.set_result(dict(zip(message["keys"], message["verdicts"], strict=True)))
+
+    def _entered(self, name: str, entry: Entry) -> None:
+        if entry.first:  # The last document is gone, with any verdict that it still owed.
+            while self._unjudged:
+                self._unjudged.popitem()[1].judged.set_result({})
+            if entry.state == self._latest and self._book.graph.observed:
+                return
+        if len(self.log) >= MAX_LOG:
+            self._fail(PageFailure(f"The app changed state more than {MAX_LOG:,} times ahead of the playbook."))
+            return
+        self._latest = entry.state
+        self._unjudged[name] = entry
+        self.log.append(entry)
+        self._arrived.set()
+        self.on_entry(entry)
+
+    def _violated(self, state: str, condition: str, raw: dict[str, Any]) -> None:
+        rules = self._book.graph.machine.invariant_violations
+        reason = next((rule.reason for rule in rules if rule.condition == condition), "")
+        verdict = _verdict(Check(f"!({condition})", reason), {**raw, "holds": False})
+        what = "cannot be checked" if verdict.error else "came true"
+        self._fail(CheckFailure(f"In '{state}', a violation {what}: {reason or condition}", (verdict,)))
+
+
+def _checkable(book: Book, states: Iterable[str]) -> list[str]:
+    return sorted(name for name in states if book.graph.states[name].checkable)
+
+
+def _definition(book: Book) -> str:
+    """The machine as `define` in monitor.js takes it. Conditions go by their text."""
+    graph, compiler = book.graph, book.compiler
+    arrivals = defaultdict(list)
+    for transition in graph.machine.transitions:
+        if transition.assertions:
+            arrivals[transition.to].append([transition.from_, [check.condition for check in transition.checks()]])
+    rules = graph.machine.invariant_violations
+    states = {
+        name: {
+            "invariants": [check.condition for check in state.checks()],
+            "required": [check.condition for check in state.checks() if check.required],
+            "arrivals": arrivals[name],
+            "violations": [rule.condition for rule in rules if rule.state in (name, ANY_STATE)],
+        }
+        for name, state in graph.states.items()
+    }
+    conditions = {source for keys, source in expressions_in(book.playbook) if keys[0] == "machine"}
+    code = ",".join(f"[{json.dumps(source)}]: {compiler.expression(source).js}" for source in sorted(conditions))
+    functions = ",".join(
+        f"[{json.dumps(name)}, {compiler.expression(body, label_whole=False).js}]"
+        for name, body in book.playbook.functions.items()
+    )
+    observe = "null" if graph.machine.observe is None else compiler.expression(graph.machine.observe).js
+    watch = [] if graph.observed or not graph.states else _checkable(book, graph.unaided(graph.initial))
+    return (
+        f"{{observe: {observe}, functions: [{functions}], code: {{{code}}}, "
+        f"states: new Map({json.dumps(list(states.items()))}), watch: {json.dumps(watch)}}}"
+    )

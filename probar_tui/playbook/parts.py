@@ -1,0 +1,55 @@
+"""Walks a playbook for its actions and its JavaScript, each with its place in the file."""
+
+from collections.abc import Iterator
+
+from probar_tui.core.yamlfile import Keys
+from probar_tui.playbook.actions import Action
+from probar_tui.playbook.model import Playbook
+
+
+def actions_in(playbook: Playbook) -> Iterator[tuple[Keys, Action]]:
+    script, machine = playbook.playbook, playbook.machine
+    lists: list[tuple[Keys, tuple[Action, ...]]] = [
+        *((("events", name), actions) for name, actions in playbook.events.items()),
+        (("playbook", "setup"), script.setup),
+        *((("playbook", "steps", index, "actions"), step.actions) for index, step in enumerate(script.steps)),
+        (("playbook", "teardown"), script.teardown),
+    ]
+    if machine:
+        lists += [(("machine", "transitions", i, "actions"), one.actions) for i, one in enumerate(machine.transitions)]
+        for name, state in machine.states.items():
+            lists.append((("machine", "states", name, "on_entry"), state.on_entry))
+            lists.append((("machine", "states", name, "on_exit"), state.on_exit))
+    for keys, actions in lists:
+        for index, action in enumerate(actions):
+            yield (*keys, index), action
+
+
+def expressions_in(playbook: Playbook) -> Iterator[tuple[Keys, str]]:
+    for name, body in playbook.functions.items():
+        yield ("functions", name), body
+    if machine := playbook.machine:
+        if machine.observe is not None:
+            yield ("machine", "observe"), machine.observe
+        for name, state in machine.states.items():
+            for index, invariant in enumerate(state.invariants):
+                yield ("machine", "states", name, "invariants", index, "condition"), invariant.condition
+        for index, transition in enumerate(machine.transitions):
+            if transition.guard is not None:
+                yield ("machine", "transitions", index, "guard"), transition.guard
+            for place, assertion in enumerate(transition.assertions):
+                yield ("machine", "transitions", index, "assertions", place), assertion.condition()
+        for index, violation in enumerate(machine.invariant_violations):
+            yield ("machine", "invariant_violations", index, "condition"), violation.condition
+    for keys, action in actions_in(playbook):
+        for expression in action.expressions():
+            yield keys, expression
+    for index, step in enumerate(playbook.playbook.steps):
+        for place, capture in enumerate(step.capture):
+            yield ("playbook", "steps", index, "capture", place), capture.source
+    if playbook.performance.rtf_target is not None:
+        yield ("performance", "rtf_target"), "rtf()"
+    for index, budget in enumerate(playbook.performance_assertions):
+        yield ("performance_assertions", index, "condition"), budget.condition
+        if budget.critical is not None:
+            yield ("performance_assertions", index, "critical"), budget.critical

@@ -1,0 +1,57 @@
+"""What an action works with, and how a step says that it failed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
+
+from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.tab import Tab
+from probar_tui.playbook.results import Verdict
+from probar_tui.playbook.variables import Variables
+
+if TYPE_CHECKING:
+    from probar_tui.playbook.monitor import Monitor
+
+
+class CheckFailure(PageFailure):
+    """A failure that comes with the verdicts behind it."""
+
+    def __init__(self, message: str, verdicts: tuple[Verdict, ...], hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.verdicts = verdicts
+
+
+@dataclass
+class Scene:
+    tab: Tab
+    monitor: "Monitor"
+    variables: Variables
+    base_url: str
+    folder: Path
+    """The project's folder, from which a playbook's file names count."""
+    own_folder: Path
+    """The playbook's folder."""
+    output_folder: Path
+    selector: str | None = None
+    """The element that the running action waits for, to explain a timeout."""
+
+    def element(self, selector: str) -> str:
+        self.selector = self.variables.expand_selector(selector)
+        return self.selector
+
+    def address(self, url: str) -> str:
+        """`/` is the app: the served folder, or the address given with --url, with any path that it has."""
+        url = self.variables.expand_url(url)
+        if url in ("", "/"):
+            return self.base_url
+        base_path = urlsplit(urljoin(self.base_url, ".")).path
+        under_base = url.startswith("/") and not url.startswith(("//", base_path))
+        return urljoin(self.base_url, f".{url}" if under_base else url)
+
+    def existing_file(self, name: str) -> Path:
+        name = self.variables.expand(name)
+        for folder in (self.folder, self.own_folder):
+            if (folder / name).is_file():
+                return folder / name
+        raise PageFailure(f"There is no file '{name}'.", f"Names count from {self.folder} or the playbook's folder.")

@@ -1,0 +1,45 @@
+"""Results as JUnit XML."""
+
+from collections.abc import Sequence
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from probar_tui.core.errors import short_path
+from probar_tui.core.text import printable
+from probar_tui.playbook.results import RunResult
+from probar_tui.reports.runs import evidence_lines, full_message
+
+
+def _xml(text: str) -> str:
+    """XML cannot hold control codes or these two non-characters, even escaped."""
+    return printable(text).translate({0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD})
+
+
+def runs_junit(runs: Sequence[RunResult]) -> str:
+    """A suite for each run and a case for each step. A run that is not a clean pass has at least one failure."""
+    root = Element("testsuites", name="probar")
+    for run in runs:
+        suite = SubElement(root, "testsuite", name=_xml(run.name), file=_xml(short_path(run.playbook)))
+        for number, step in enumerate(run.steps, 1):
+            case = SubElement(suite, "testcase", classname=_xml(run.name), name=_xml(f"{number}. {step.id}"))
+            case.set("time", f"{step.duration_ms / 1000:.3f}")
+            if step.status != "passed":
+                tag = "failure" if step.status == "failed" else "skipped"
+                outcome = SubElement(case, tag, message=_xml(step.message), type=step.status)
+                outcome.text = _xml(f"{full_message(step)}\nat {step.where}")
+        if run.status == "incomplete":
+            case = SubElement(suite, "testcase", classname=_xml(run.name), name="complete", time="0")
+            message = "The run was stopped, or a step was skipped, retried, unverified or unsupported."
+            SubElement(case, "failure", message=message, type="incomplete")
+        if run.status == "failed":
+            SubElement(suite, "system-out").text = _xml("\n".join(line.plain for line in evidence_lines(run)))
+    for element in (root, *root):
+        cases = list(element.iter("testcase"))
+        element.set("tests", str(len(cases)))
+        element.set("failures", str(len(list(element.iter("failure")))))
+        element.set("skipped", str(len(list(element.iter("skipped")))))
+        element.set("errors", "0")
+        element.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")
+    ElementTree.indent(root)
+    xml: bytes = ElementTree.tostring(root, encoding="us-ascii", xml_declaration=True)
+    return xml.decode() + "\n"

@@ -1,0 +1,153 @@
+"""Playbook runs as text and JSON."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from probar_tui.core.errors import short_path
+from probar_tui.core.text import count, one_line, printable, shorten
+from probar_tui.core.units import format_ms
+from probar_tui.playbook.load import Book
+from probar_tui.playbook.results import Coverage, RunResult, StepResult
+from probar_tui.reports.steps import MARKS, indented, movement, trouble_lines, verdict_lines
+
+SHOWN_LINES = 20
+
+
+def heading(book: Book) -> Text:
+    return Text.assemble((one_line(book.name), "bold"), (f"  {one_line(short_path(book.path))}", "dim"))
+
+
+def step_lines(result: StepResult) -> Iterator[Text]:
+    mark, colour = MARKS[result.status]
+    line = Text.assemble((f"  {mark} ", colour), f"{one_line(result.id):<24} ")
+    if result.status == "skipped" and not result.duration_ms:
+        yield line.append(f"skipped: {one_line(result.message)}", "dim")
+        return
+    line.append(f"{movement(result):<32} {format_ms(result.duration_ms):>6}", "dim")
+    yield line.append(f"  attempt {result.attempts}" * (result.attempts > 1), "yellow")
+    details = [*trouble_lines(result), *verdict_lines(one for one in result.verdicts if not one.holds)]
+    if details and result.where:
+        details.append(Text(f"at {one_line(str(result.where))}", "dim"))
+    yield from indented(details, 6)
+
+
+def coverage_summary(coverage: Coverage) -> str:
+    states, transitions = coverage.states, coverage.transitions
+    taken = len(transitions) - len(coverage.uncovered)
+    return f"{sum(states.values())}/{len(states)} states, {taken}/{len(transitions)} transitions"
+
+
+def verdict_line(run: RunResult) -> Text:
+    tally = Counter(step.status for step in run.steps)
+    parts = [f"{number} {status}" for status, number in tally.items()]
+    retried = sum(step.attempts > 1 for step in run.steps)
+    parts += [f"{retried} retried"] * bool(retried) + ["stopped early"] * run.stopped
+    mark, colour = MARKS[run.status]
+    return Text.assemble((f"{mark} {run.status.upper()}", f"bold {colour}"), f"  {', '.join(parts) or 'no step ran'}")
+
+
+def evidence_lines(run: RunResult) -> Iterator[Text]:
+    """What the page said and asked for, for a run that failed."""
+    requests = [f"{one.method} {one.url} → {one.status or one.failure}" for one in run.failed_requests]
+    for title, lines in (
+        ("Console", [f"[{one.level}] {one.text}" for one in run.console]),
+        ("Failed requests", requests),
+    ):
+        if lines:
+            yield Text(
+                title + (f" (the last {SHOWN_LINES} of {len(lines)}):" if len(lines) > SHOWN_LINES else ":"), "bold"
+            )
+            yield from indented((Text(shorten(printable(line), 600)) for line in lines[-SHOWN_LINES:]), 2)
+    if run.screenshot:
+        yield Text.assemble(("Screenshot: ", "bold"), one_line(short_path(run.screenshot)))
+
+
+def closing_lines(run: RunResult) -> Iterator[Text]:
+    lines = list(evidence_lines(run)) if run.status == "failed" else []
+    if run.coverage:
+        lines.append(Text.assemble(("Coverage: ", "bold"), coverage_summary(run.coverage)))
+        left_out = list(run.coverage.uncovered.items()) if run.status != "failed" and not run.stopped else []
+        lines += [Text(one_line(f"  left out {name}: {why}"), "dim") for name, why in left_out[:SHOWN_LINES]]
+        lines += [Text(f"  and {len(left_out) - SHOWN_LINES} more", "dim")] * (len(left_out) > SHOWN_LINES)
+    lines += [Text(note, "yellow") for note in run.notes]
+    lines.append(verdict_line(run).append(f"  {format_ms(run.duration_ms)}, {run.browser}", "dim"))
+    yield Text()
+    yield from indented(lines, 2)
+    yield Text()
+
+
+def total_line(runs: Sequence[RunResult]) -> Text:
+    tally = ", ".join(f"{number} {status}" for status, number in Counter(run.status for run in runs).items())
+    return Text(f"{count(len(runs), 'run')}: {tally}", "bold green" if all_passed(runs) else "bold red")
+
+
+def all_passed(runs: Sequence[RunResult]) -> bool:
+    return bool(runs) and all(run.status == "passed" for run in runs)
+
+
+def runs_json(runs: Sequence[RunResult]) -> dict[str, Any]:
+    return {"passed": all_passed(runs), "runs": [_run_json(run) for run in runs]}
+
+
+def _run_json(run: RunResult) -> dict[str, Any]:
+    coverage = run.coverage and {
+        "states": {"covered": sum(run.coverage.states.values()), "total": len(run.coverage.states)},
+        "transitions": {
+            "covered": len(run.coverage.transitions) - len(run.coverage.uncovered),
+            "total": len(run.coverage.transitions),
+        },
+        "unvisited": [name for name, visited in run.coverage.states.items() if not visited],
+        "uncovered": [{"id": name, "reason": reason} for name, reason in run.coverage.uncovered.items()],
+    }
+    return {
+        "playbook": short_path(run.playbook),
+        "name": run.name,
+        "browser": run.browser,
+        "viewport": run.viewport,
+        "status": run.status,
+        "duration_ms": round(run.duration_ms, 1),
+        "path": [state for path in run.paths for state in path],
+        "paths": run.paths,
+        "steps": [_step_json(step) for step in run.steps],
+        "coverage": coverage,
+        "notes": run.notes,
+        "variables": run.variables,
+        "console": [{"level": line.level, "text": line.text} for line in run.console],
+        "failed_requests": [
+            {"method": one.method, "url": one.url, "status": one.status, "failure": one.failure}
+            for one in run.failed_requests
+        ],
+        "screenshot": run.screenshot and short_path(run.screenshot),
+        "memory": None,
+    }
+
+
+def full_message(step: StepResult) -> str:
+    """One text that stands alone, for a reader who sees nothing else of the step."""
+    notes = [note for verdict in step.verdicts for note in verdict.notes if note != step.message]
+    return "\n".join(filter(None, (step.message, *notes, *step.stack, step.hint)))
+
+
+def _step_json(step: StepResult) -> dict[str, Any]:
+    return {
+        "id": step.id,
+        "kind": step.kind,
+        "status": step.status,
+        "message": full_message(step),
+        **({"attempts": step.attempts} if step.attempts > 1 else {}),
+        "line": step.where and step.where.line,
+        "state": step.state,
+        "duration_ms": round(step.duration_ms, 1),
+        "checks": [
+            {
+                "condition": one.check.condition,
+                "description": one.check.description,
+                "holds": one.holds,
+                "notes": one.notes,
+            }
+            for one in step.verdicts
+        ],
+    }

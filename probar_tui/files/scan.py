@@ -77,8 +77,8 @@ class Scanner:
         """The folders that should be watched."""
         self.backlog: deque[str] = deque()
         """Cold folders that wait to be read."""
-        self.has_lost_folders = False
-        """Set when a warm folder goes or may have been replaced, which ends the system's watch on it."""
+        self.unwatched: set[str] = set()
+        """Warm folders that are new or may have been replaced. The watcher empties it."""
         self._update = Update({}, [])
 
     def take(self) -> Update:
@@ -140,8 +140,14 @@ class Scanner:
             if not self._refresh_files(folder, names):
                 yield from self.walk(folder, only_new=True)
             for path in touched & self.warm:
-                self.has_lost_folders = True
+                self.unwatched.add(path)
                 yield from self.walk(path)
+
+    def walk_each(self, folders: set[str]) -> Iterator[None]:
+        """Walks these, and each only once where one lies in another."""
+        for folder in sorted(folders):
+            if folder in self.warm and not (folder and folder.rpartition("/")[0] in folders):
+                yield from self.walk(folder)
 
     def _refresh_files(self, folder: str, names: set[str]) -> bool:
         """Spares reading a large folder for one save. False if a name is anything but a plain file."""
@@ -176,8 +182,9 @@ class Scanner:
             new = list_folder(self._access, folder)
         except OSError:
             new = Listing()
-        if is_warm:
+        if is_warm and folder not in self.warm:
             self.warm.add(folder)
+            self.unwatched.add(folder)
         if new != old:
             old = old or Listing()
             for name in (old.folders - new.folders) | (old.folders & (old.links ^ new.links)):
@@ -197,7 +204,6 @@ class Scanner:
             stack.extend(join(folder, name) for name in old.folders)
             if folder in self.warm:
                 self.warm.remove(folder)
-                self.has_lost_folders = True
                 self._compare(folder, old, Listing())
 
     def _compare(self, folder: str, old: Listing, new: Listing) -> None:

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 from probar_tui.core.errors import Problem
@@ -17,7 +18,6 @@ COLD_RESCAN_S = 60
 MAX_FOLLOWED = 1000
 _WAIT_MS = 50
 _SLICE_S = 0.01
-_ARM_ATTEMPTS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,6 @@ class Watcher:
         self._polling = poll
         self._scanner = Scanner(access)
         self._notifier: Notifier | None = None
-        self._watched: set[str] = set()
         self._root_inode: int | None = None
         self._followed: dict[str, Stamp | None] = {}
         self._followed_due = self._poll_due = 0.0
@@ -70,7 +69,8 @@ class Watcher:
     def _run(self) -> None:
         try:
             self._scan_first()
-            self._arm()
+            if not self._polling:
+                self._arm()
             self._hand_over()
             self._report(Armed(self._polling))
             while not self._stop.is_set():
@@ -97,34 +97,40 @@ class Watcher:
 
     def _listen(self) -> None:
         assert self._notifier is not None
-        paths = self._notifier.wait(1 if self._scanner.backlog else _WAIT_MS)
+        self._take_in(self._notifier.wait(1 if self._scanner.backlog else _WAIT_MS))
+        if self._scanner.unwatched and (PER_FOLDER or "" in self._scanner.unwatched):
+            self._arm()
+        elif not PER_FOLDER:
+            self._scanner.unwatched.clear()
+
+    def _take_in(self, paths: set[str] | None) -> None:
         # Nothing is watching a root that was deleted, and a parent that moves says nothing.
         if paths is None or self._inode() != self._root_inode:
-            self._scanner.has_lost_folders = True
-        else:
+            self._scanner.unwatched.add("")
+        if paths:
             self._finish(self._scanner.refresh(paths))
-        if self._scanner.has_lost_folders or (PER_FOLDER and len(self._scanner.warm) != len(self._watched)):
-            self._arm()
 
     def _arm(self) -> None:
-        """Watches the folders now known, then reads them again for what happened while nothing watched."""
-        for _ in range(_ARM_ATTEMPTS):
-            if self._polling:
+        """Watches the folders now known, then reads those again that nothing was watching."""
+        fresh, self._scanner.unwatched = self._scanner.unwatched, set()
+        if "" in fresh:
+            self._disarm()  # All is about to be read again, so its events are not needed.
+        old, self._root_inode = self._notifier, self._inode()
+        try:
+            # A watch cannot be added to a running notifier. The two overlap so that no event falls between them.
+            self._notifier = Notifier(self._access, self._scanner.warm)
+        except (OSError, RuntimeError) as error:
+            if old:  # There may be room for one set of watches, if not for two.
+                self._scanner.unwatched.add("")
+                self._arm()
                 return
-            self._disarm()
-            self._root_inode = self._inode()
-            self._watched = self._scanner.warm.copy()
-            self._scanner.has_lost_folders = False
-            try:
-                self._notifier = Notifier(self._access, self._watched)
-            except (OSError, RuntimeError) as error:
-                self._polling = True
-                hint = "Changes are found by polling, which is slower. On Linux, raise the fs.inotify limits."
-                self._report(Problem(f"The system cannot watch this folder: {error}", hint))
-                return
-            self._finish(self._scanner.walk(""))
-            if self._scanner.warm == self._watched:
-                return
+            self._polling = True
+            hint = "Changes are found by polling, which is slower. On Linux, raise the fs.inotify limits."
+            self._report(Problem(f"The system cannot watch this folder: {error}", hint))
+        if old:
+            with closing(old):
+                self._take_in(old.wait(1))
+        self._finish(self._scanner.walk_each(fresh))
 
     def _disarm(self) -> None:
         if self._notifier:

@@ -97,14 +97,15 @@
     for (const element of root.querySelectorAll("*")) if (element.shadowRoot) yield* roots(element.shadowRoot);
   }
 
-  function importsOf(sheet) {
+  function rulesOf(sheet) {
     try {
-      return [...sheet.cssRules].filter((rule) => rule instanceof CSSImportRule);
+      return [...sheet.cssRules];
     } catch {
-      return []; // Not loaded, or another origin's.
+      return null; // Not loaded, or another origin's.
     }
   }
 
+  const importsOf = (sheet) => rulesOf(sheet)?.filter((rule) => rule instanceof CSSImportRule) ?? [];
   const importedUrl = (rule) => new URL(rule.href, rule.parentStyleSheet.href ?? document.baseURI).href;
 
   function* importsNaming(path, sheet) {
@@ -118,8 +119,9 @@
     const work = [];
     for (const root of roots()) {
       for (const owner of root.querySelectorAll("link[rel~=stylesheet i], style")) {
+        const imports = [...importsNaming(path, owner.sheet)];
         if (pathOf(owner.href) === path) work.push(swapLink(owner));
-        else work.push(...[...importsNaming(path, owner.sheet)].map(swapImport));
+        else if (imports.length) work.push(withStandIn(owner, () => Promise.all(imports.map(swapImport))));
       }
     }
     // A script fetched it, or it is in a closed shadow root: only a reload can apply it.
@@ -127,42 +129,48 @@
     await Promise.all(work);
   }
 
-  const loading = (link) =>
+  const loading = (owner) =>
     new Promise((resolve, reject) => {
-      link.addEventListener("load", resolve, { once: true });
-      link.addEventListener("error", reject, { once: true });
+      owner.addEventListener("load", resolve, { once: true });
+      // An @import that fails is an error too, though the rest of the sheet applies.
+      owner.addEventListener("error", () => (rulesOf(owner.sheet)?.length ? resolve() : reject()), { once: true });
       later(reject, SWAP_TIMEOUT_MS);
     });
 
-  // A copy holds the styles while the page's own element, which the app may refer to, loads them.
-  async function swapLink(link) {
-    const href = fresh(link.href);
-    if (link.disabled) return void (link.href = href);
-    const copy = Object.assign(link.cloneNode(), { href });
+  // A sheet does not apply while any part of it is loading, so a copy holds the styles meanwhile. The page keeps its
+  // own element, which the app may refer to.
+  async function withStandIn(owner, change) {
+    const copy = owner.cloneNode(true);
     copy.removeAttribute("id");
-    link.after(copy);
-    // An @import that fails is an error too, though the rest of the sheet applies.
-    const applied = (one) => loading(one).catch(() => (one.sheet?.cssRules.length ? null : Promise.reject()));
+    owner.after(copy);
     try {
-      await applied(copy);
-      link.href = href;
-      await applied(link);
+      await loading(copy);
+      await change();
     } finally {
       copy.remove();
     }
   }
 
-  // The old rule stays until the new one has loaded, for which there is no event.
+  async function swapLink(link) {
+    const change = () => (link.href = fresh(link.href));
+    if (link.disabled) change();
+    else await withStandIn(link, () => (change(), loading(link)));
+  }
+
   async function swapImport(rule) {
     const sheet = rule.parentStyleSheet;
-    const position = () => [...sheet.cssRules].indexOf(rule);
-    const text = rule.cssText.replace(/url\("(?:[^"\\]|\\.)*"\)/, () => `url(${JSON.stringify(fresh(importedUrl(rule)))})`);
-    const replacement = sheet.cssRules[sheet.insertRule(text, position() + 1)];
-    for (let waitedMs = 0; !replacement.styleSheet; waitedMs += 10) {
+    const position = [...sheet.cssRules].indexOf(rule);
+    const url = `url(${JSON.stringify(fresh(importedUrl(rule)))})`;
+    const text = rule.cssText.replace(/url\("(?:[^"\\]|\\.)*"\)/, () => url);
+    sheet.deleteRule(position);
+    const replacement = sheet.cssRules[sheet.insertRule(text, position)];
+    // There is no event for this. A sheet from another origin cannot be looked into.
+    const isLoaded = (one) =>
+      pathOf(importedUrl(one)) === null || (rulesOf(one.styleSheet) && importsOf(one.styleSheet).every(isLoaded));
+    for (let waitedMs = 0; !isLoaded(replacement); waitedMs += 10) {
       if (waitedMs > SWAP_TIMEOUT_MS) throw new Error("The style sheet did not load.");
       await new Promise((resolve) => later(resolve, 10));
     }
-    sheet.deleteRule(position());
   }
 
   // An open socket would keep the page out of the back-forward cache.

@@ -94,6 +94,7 @@ class ServingReport:
         nouns = ("request", "failed request", "change", "page event", "warning")
         self._budgets = {noun: _Budget(self._printer, noun) for noun in nouns}
         self._totals_timer: asyncio.TimerHandle | None = None
+        self._printed_totals: Totals | None = None
         self._last_change: FileChanged | None = None
         for warning in project.warnings:
             self._printer.print(warning)
@@ -115,7 +116,8 @@ class ServingReport:
         finally:
             for budget in self._budgets.values():
                 budget.settle()
-            self._print_totals()
+            if self._totals() != self._printed_totals:
+                self._print_totals()
             self._printer.stop()
 
     def _on_request(self, request: RequestServed) -> None:
@@ -152,4 +154,5 @@ class ServingReport:
 
     def _print_totals(self) -> None:
         if self._settings.watch:
-            self._printer.print(totals_line(self._totals()))
+            self._printed_totals = self._totals()
+            self._printer.print(totals_line(self._printed_totals))

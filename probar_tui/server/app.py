@@ -22,6 +22,7 @@ from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX, client_tag, is_navi
 from probar_tui.server.listen import BACKLOG, listen, url_of
 from probar_tui.server.pages import Pages
 from probar_tui.server.policy import Policy
+from probar_tui.server.repeats import Connection, Repeats
 from probar_tui.server.static import Answer, answer_file, vary_by_navigation
 from probar_tui.server.traffic import Traffic
 
@@ -55,15 +56,16 @@ class DevServer:
         self._bus = bus
         self._policy = Policy(project.settings)
         self._contents = ContentCache()
+        self._repeats = Repeats(self.access, self._record)
         self._listeners: list[asyncio.Server] = []
         self._handlers: set[asyncio.Task[Any]] = set()
 
     async def __aenter__(self) -> Self:
         sockets = listen(self._settings.host, self._settings.port)
         self.url = url_of(self._settings.host, sockets[0].getsockname()[1])
-        self._http = web.Server(self._handle, access_log=None, logger=_LOGGER, auto_decompress=False)
+        self._http = web.Server(self._handle)
         loop = asyncio.get_running_loop()
-        self._listeners = [await loop.create_server(self._http, sock=one, backlog=BACKLOG) for one in sockets]
+        self._listeners = [await loop.create_server(self._connect, sock=one, backlog=BACKLOG) for one in sockets]
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -80,37 +82,41 @@ class DevServer:
             transport.abort()
         await self._http.shutdown(timeout=0.1)
 
+    def _connect(self) -> Connection:
+        return Connection(self._http, self._repeats, access_log=None, logger=_LOGGER, auto_decompress=False)
+
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        began_s = time.perf_counter()
-        url_path = request.rel_url.raw_path
         handler = asyncio.current_task()
         assert handler is not None
         self._handlers.add(handler)
+        try:
+            return await self._respond(request)
+        finally:
+            self._handlers.discard(handler)
+
+    async def _respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        began_s = time.perf_counter()
+        url_path = request.rel_url.raw_path
         try:
             answer = await self._route(request, url_path)
         except ConnectionError:
             raise
         except Exception as error:
-            problem = Problem(f"probar failed on this request: {error!r}.", "This is a bug in probar.")
-            answer = self._error(request, 500, problem, self._policy.own_headers.copy())
-        finally:
-            self._handlers.discard(handler)
-        response, size_bytes, content_type, file, problem_found = answer
+            bug = Problem(f"probar failed on this request: {error!r}.", "This is a bug in probar.")
+            answer = self._error(request, 500, bug, self._policy.own_headers.copy())
+        response, size_bytes, kind, file, problem, holds_for = answer
+        took_ms = (time.perf_counter() - began_s) * 1000
+        served = RequestServed(
+            request.method, request.raw_path, response.status, size_bytes, kind, took_ms, file, problem
+        )
         if not url_path.startswith(OWN_PREFIX):
-            duration_ms = (time.perf_counter() - began_s) * 1000
-            served = RequestServed(
-                request.method,
-                request.raw_path,
-                response.status,
-                size_bytes,
-                content_type,
-                duration_ms,
-                file,
-                problem_found,
-            )
-            self.traffic.record(served)
-            self._bus.publish(served)
+            self._record(served)
+        await self._repeats.finish(request, response, served, None if problem else holds_for)
         return response
+
+    def _record(self, served: RequestServed) -> None:
+        self.traffic.record(served)
+        self._bus.publish(served)
 
     async def _route(self, request: web.BaseRequest, url_path: str) -> Answer:
         host, origin = request.headers.get("Host", "localhost"), request.headers.get("Origin")

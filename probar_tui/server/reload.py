@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
@@ -44,7 +45,7 @@ class Reloader:
         self._announced_early: set[str] = set()
         self._given_up: dict[str, Change] = {}
         """Modules that stayed incomplete. They hold nothing back until they change again."""
-        self._changed_at_s = 0.0
+        self._changed_at_s = self._module_changed_at_s = 0.0
         self._changed = asyncio.Event()
 
     def note_request(self, path: str) -> bool:
@@ -68,6 +69,8 @@ class Reloader:
             # Something that keeps writing to a file of its own must not hold back the app's.
             if relevance is Relevance.USED or not self._changed.is_set():
                 self._changed_at_s = time.monotonic()
+            if mime_type(path) == WASM:
+                self._module_changed_at_s = time.monotonic()
             self._changed.set()
             # An empty file is most often the first half of a save.
             if after and after.size and mime_type(path) in (CSS, HTML) and path not in self._announced_early:
@@ -126,14 +129,16 @@ class Reloader:
         return self._settings.debounce_ms / 1000 + self._lag_s()
 
     async def _wait_for_modules(self, incomplete: dict[str, str]) -> None:
-        try:
-            async with asyncio.timeout(PATIENCE_S):
+        """Returns at the next change. If the modules lie untouched for too long, says so and sets them aside."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._module_changed_at_s + PATIENCE_S - time.monotonic()):
                 await self._changed.wait()
-        except TimeoutError:
-            for path, reason in incomplete.items():
-                self._given_up[path] = self._pending.pop(path)
-                hint = "Pages reload when it is complete, or when another file is saved. Check that the build finished."
-                self._bus.publish(Warned("reload", Problem(f"'{path}' is incomplete: {reason}.", hint)))
+        if self._changed.is_set():
+            return
+        for path, reason in incomplete.items():
+            self._given_up[path] = self._pending.pop(path)
+            hint = "Pages reload when it is complete, or when another file is saved. Check that the build finished."
+            self._bus.publish(Warned("reload", Problem(f"'{path}' is incomplete: {reason}.", hint)))
 
     def _find_incomplete(self, paths: list[str]) -> dict[str, str]:
         reasons = {}

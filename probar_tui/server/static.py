@@ -8,6 +8,7 @@ from aiohttp import web
 
 from probar_tui.core.errors import Problem
 from probar_tui.files.mime import CSS, HTML, JAVASCRIPT, JSON, WASM, mime_type
+from probar_tui.files.stamp import Stamp
 from probar_tui.server.content import Content
 from probar_tui.server.inject import PAGE_VARY, client_tag, inject, is_navigation
 from probar_tui.wasm.sections import MAGIC
@@ -29,6 +30,8 @@ class Answer(NamedTuple):
     content_type: str = ""
     file: str | None = None
     problem: Problem | None = None
+    holds_for: Stamp | None = None
+    """Set if the same request gets this same answer for as long as the file has this stamp."""
 
 
 def vary_by_navigation(headers: dict[str, str]) -> None:
@@ -46,8 +49,9 @@ async def answer_file(
     if kind == HTML:
         vary_by_navigation(headers)
     etag = headers["ETag"] = f'"{content.tag}-{version}"' if is_page else f'"{content.tag}"'
+    holds_for = content.stamp if content.is_cached and not is_page else None
     if (known := asked.get("If-None-Match")) and (etag in known or known == "*"):
-        return Answer(web.Response(status=304, headers=headers), 0, kind, path, problem)
+        return Answer(web.Response(status=304, headers=headers), 0, kind, path, problem, holds_for)
 
     headers["Content-Type"] = kind
     has_body = request.method != "HEAD"
@@ -71,9 +75,8 @@ async def answer_file(
     headers["Content-Length"] = str(len(span))
     if content.file is None or not has_body:
         body = content.data[span.start : span.stop] if has_body else None
-        return Answer(
-            web.Response(status=status, body=body, headers=headers), len(span) * has_body, kind, path, problem
-        )
+        whole = web.Response(status=status, body=body, headers=headers)
+        return Answer(whole, len(span) * has_body, kind, path, problem, holds_for)
 
     response = web.StreamResponse(status=status, headers=headers)
     try:

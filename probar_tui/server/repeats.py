@@ -1,0 +1,105 @@
+"""Answers a request for a small file without parsing it, when the very same bytes have been answered before.
+
+Browsers and load generators repeat their requests exactly, and aiohttp's tasks and objects are most of what a small
+file costs. The path is still resolved for every request, so a changed file or a new refusal takes the ordinary way.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from email.utils import formatdate
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from aiohttp import HttpVersion11, web
+
+from probar_tui.files.access import Access
+from probar_tui.files.resolve import resolve
+from probar_tui.files.stamp import Stamp
+from probar_tui.server.events import RequestServed
+
+MAX_REPEATS = 256
+_MAX_REQUEST_BYTES = 8192
+_END_OF_HEAD = b"\r\n\r\n"
+
+
+class _Repeat(NamedTuple):
+    url_path: str
+    stamp: Stamp
+    head: bytes
+    """Up to the Date header."""
+    body: bytes
+    served: RequestServed
+
+
+@lru_cache(maxsize=1)
+def _date_line(second: int) -> bytes:
+    return f"Date: {formatdate(second, usegmt=True)}".encode() + _END_OF_HEAD
+
+
+class Repeats:
+    def __init__(self, access: Access, record: Callable[[RequestServed], None]) -> None:
+        self._access = access
+        self._record = record
+        self._known: dict[bytes, _Repeat] = {}
+
+    async def finish(
+        self, request: web.BaseRequest, response: web.StreamResponse, served: RequestServed, stamp: Stamp | None
+    ) -> None:
+        """Sends `response`. With a `stamp`, the same bytes get it again for as long as the file keeps that stamp."""
+        connection = request.protocol
+        assert isinstance(connection, Connection)
+        await response.prepare(request)
+        await response.write_eof()
+        is_plain = request.version == HttpVersion11 and not request.body_exists and "Upgrade" not in request.headers
+        asked = connection.end_exchange(is_plain=is_plain and bool(response.keep_alive))
+        if asked and stamp and isinstance(response, web.Response):
+            if len(self._known) >= MAX_REPEATS and asked not in self._known:
+                del self._known[next(iter(self._known))]
+            lines = (f"{name}: {value}\r\n" for name, value in response.headers.items() if name != "Date")
+            head = f"HTTP/1.1 {response.status} {response.reason}\r\n{''.join(lines)}".encode()
+            body = response.body if isinstance(response.body, bytes) else b""
+            self._known[asked] = _Repeat(request.rel_url.raw_path, stamp, head, body, served)
+
+    def answer(self, asked: bytes, transport: asyncio.Transport) -> bool:
+        """False if the request has to go the ordinary way."""
+        began_s = time.perf_counter()
+        repeat = self._known.get(asked)
+        # aiohttp knows how to wait for a client that is not reading.
+        if repeat is None or transport.get_write_buffer_size():
+            return False
+        url_path, stamp, head, body, first = repeat
+        found = resolve(self._access, url_path)
+        if found.stamp != stamp or found.path != first.file:
+            del self._known[asked]
+            return False
+        transport.write(b"".join((head, _date_line(int(time.time())), body)))
+        took_ms = (time.perf_counter() - began_s) * 1000
+        self._record(RequestServed("GET", first.url, first.status, len(body), first.content_type, took_ms, first.file))
+        return True
+
+
+class Connection(web.RequestHandler):
+    """Takes the short cut only between exchanges, and only while each read has held exactly one bodiless request."""
+
+    def __init__(self, server: web.Server, repeats: Repeats, **options: Any) -> None:
+        super().__init__(server, loop=asyncio.get_running_loop(), **options)
+        self._repeats = repeats
+        self._is_between_exchanges = True
+        self._sole_request: bytes | None = None
+
+    def data_received(self, data: bytes) -> None:
+        self._sole_request = None
+        if self._is_between_exchanges and self.transport and len(data) <= _MAX_REQUEST_BYTES:
+            if self._repeats.answer(data, self.transport):
+                return
+            if data.startswith(b"GET ") and data.find(_END_OF_HEAD) == len(data) - len(_END_OF_HEAD):
+                self._sole_request = data
+        self._is_between_exchanges = False
+        super().data_received(data)
+
+    def end_exchange(self, *, is_plain: bool) -> bytes | None:
+        """The bytes of the request just answered, if nothing else has arrived with or since them."""
+        asked, self._sole_request = self._sole_request if is_plain else None, None
+        self._is_between_exchanges = asked is not None
+        return asked

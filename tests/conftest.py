@@ -14,11 +14,12 @@ LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1 , EXC
 
 
 @pytest.fixture(autouse=True)
-def clean_environment(monkeypatch):
+def clean_environment(monkeypatch, tmp_path_factory):
     """No setting of the developer's reaches a test, and no browser that probar starts reaches the network."""
     for name in list(os.environ):
         if name in ("NO_COLOR", "FORCE_COLOR") or (name.startswith("PROBAR_") and name != "PROBAR_CHROME"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     monkeypatch.setenv("PROBAR_CHROME_ARGS", f"'{LOOPBACK_ONLY}'")
 
 

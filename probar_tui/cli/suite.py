@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +15,7 @@ from probar_tui.cli.output import as_json, deliver, has_terminal
 from probar_tui.cli.prompt import Prompt
 from probar_tui.core.errors import ExitCode, InputError, Location, Problem
 from probar_tui.core.events import Bus
-from probar_tui.core.project import Project, open_project
+from probar_tui.core.project import PLAYBOOK_FOLDER, Project, open_project
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Debugger, Mode, StepEnded
 from probar_tui.playbook.discover import chosen_files
@@ -25,6 +26,14 @@ from probar_tui.reports import pauses, runs
 from probar_tui.reports.console import console, problem_text
 from probar_tui.reports.junit import runs_junit
 from probar_tui.testing import staged
+
+
+def _address(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts._replace(path=parts.path or "/").geturl()
+    raise InputError(f"--url: '{url}' is not an address.", "Write it as http://localhost:8080/.")
 
 
 @dataclass
@@ -48,7 +57,7 @@ class Suite:
         breakpoints = Breakpoints.parse(self.break_on)
         books = self._books()
         breakpoints.check_names(books)
-        projects = {folder: self._project(folder) for folder in {book.path for book in books}}
+        projects = {book.path: self._project(book.path) for book in books}
         warnings = [*(one for project in projects.values() for one in project.warnings)]
         for warning in dict.fromkeys([*warnings, *(one for book in books for one in book.warnings)]):
             console(stderr=True).print(problem_text(warning, "warning"))
@@ -69,17 +78,19 @@ class Suite:
             "junit": lambda: runs_junit(self._results),
         }
         deliver(self.format_name, self.report, renderers)
-        return ExitCode.INTERRUPTED if self._interrupted else ExitCode.OK if passed else ExitCode.FAILED
+        if self._interrupted:
+            return ExitCode.INTERRUPTED
+        if any(step.unreachable for run in self._results for step in run.steps):
+            return ExitCode.ENVIRONMENT
+        return ExitCode.OK if passed else ExitCode.FAILED
 
     def _check_target(self) -> None:
         if self.root and self.url:
             raise InputError("--root and --url both say where the app is.", "Give one of them.")
         if self.root and not self.root.is_dir():
             raise InputError("There is no such folder.", "Build the app, or correct --root.", Location(self.root))
-        if self.url and not self.url.lower().startswith(("http://", "https://")):
-            raise InputError(f"--url: '{self.url}' is not an address.", "Write it as http://localhost:8080/.")
-        if self.url and not urlsplit(self.url).path:
-            self.url += "/"
+        if self.url is not None:
+            self.url = _address(self.url)
 
     def _books(self) -> list[Book]:
         books, problems = list[Book](), list[Problem]()
@@ -89,6 +100,9 @@ class Suite:
             except InputError as error:
                 if named or not isinstance(error, NotAPlaybook):
                     problems += error.problems
+                elif PLAYBOOK_FOLDER in path.parts[-2:]:  # A slip in its first key must not drop it in silence.
+                    skipped = replace(error.problem, message="Skipped: this is not a playbook.")
+                    console(stderr=True).print(problem_text(skipped, "warning"))
         if problems:
             raise InputError.of(problems)
         if not books:
@@ -109,7 +123,7 @@ class Suite:
         for project, group in groupby(books, lambda book: projects[book.path]):
             async with staged(project, self.url, headed=self.headed) as stage:
                 for book in group:
-                    if (await self._run_one(book, stage, breakpoints)).stopped:
+                    if (await self._run_one(book, stage, breakpoints)).stopped or self._interrupted:
                         return
 
     async def _run_one(self, book: Book, stage: Stage, breakpoints: Breakpoints) -> RunResult:
@@ -119,22 +133,25 @@ class Suite:
         bus.subscribe(StepEnded, lambda event: self._say(step_lines(event.result)))
         self._say([runs.heading(book)] if mode == "off" else pauses.banner(book, stepping=mode == "step"))
         attending = asyncio.create_task(Prompt(debugger, bus, console(stderr=self.format_name != "text")).attend())
+        attending.add_done_callback(lambda _: debugger.stop())  # With its prompt broken, a pause would never end.
         try:
             result = await debugger.play()
         finally:
-            attending.cancel()
+            if not attending.cancel():
+                attending.result()
         self._interrupted = debugger.interrupted
         self._results.append(result)
         self._say(runs.closing_lines(result))
         return result
 
     def _debug_in_dashboard(self, project: Project, books: list[Book], breakpoints: Breakpoints) -> None:
-        from probar_tui.tui.app import open_dashboard
+        from probar_tui.tui.app import run_dashboard
         from probar_tui.tui.tabs.debugger.session import Launch
 
         launch = Launch(books, self._mode(project), breakpoints, self.url, self.headed)
         try:
-            open_dashboard(replace(project, settings=replace(project.settings, port=0)), launch=launch)
+            private = replace(project, settings=replace(project.settings, port=0))
+            self._interrupted = running.run(run_dashboard(private, launch)) == ExitCode.INTERRUPTED
         finally:
             for book in books:
                 if result := launch.results.get((book.path, book.name)):

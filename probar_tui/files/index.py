@@ -1,5 +1,6 @@
 """The live snapshot of the served folder. Read and updated on the event loop's thread only."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -28,7 +29,6 @@ class FileIndex:
         self.file_count = 0
         self._listings: dict[str, Listing] = {}
         self._bytes: dict[str, int] = {}
-        self._children: dict[str, list[Entry]] = {}
 
     @property
     def total_bytes(self) -> int:
@@ -38,12 +38,19 @@ class FileIndex:
         """Folders first, then files, each by name. Empty for an unknown folder."""
         if (listing := self._listings.get(folder)) is None:
             return []
-        if folder not in self._children:
-            folders = [self._folder(join(folder, name)) for name in sorted(listing.folders, key=_order)]
-            names = sorted(listing.files, key=_order)
-            files = [Entry(name, join(folder, name), False, listing.files[name].size) for name in names]
-            self._children[folder] = folders + files
-        return self._children[folder].copy()
+        folders = [self._folder(join(folder, name)) for name in sorted(listing.folders, key=_order)]
+        names = sorted(listing.files, key=_order)
+        return folders + [Entry(name, join(folder, name), False, listing.files[name].size) for name in names]
+
+    def child_count(self, folder: str) -> int:
+        listing = self._listings.get(folder, Listing())
+        return len(listing.files) + len(listing.folders)
+
+    def snapshot(self) -> "FileIndex":
+        """A copy that another thread can read. It costs by the number of folders, not of files."""
+        twin = copy.copy(self)
+        twin._listings, twin._bytes = self._listings.copy(), self._bytes.copy()
+        return twin
 
     def get(self, path: str) -> Entry | None:
         folder, _, name = path.rpartition("/")
@@ -70,7 +77,6 @@ class FileIndex:
 
     def _grow(self, folder: str, by_bytes: int) -> None:
         while True:
-            self._children.pop(folder, None)
             if total := self._bytes.pop(folder, 0) + by_bytes:
                 self._bytes[folder] = total
             if not folder:

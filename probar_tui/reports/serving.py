@@ -18,7 +18,7 @@ LINES_PER_S = 50
 _TOTALS_DELAY_S = 0.25
 _ECHO_S = 2
 _BAR = (" │ ", "dim")
-_CHANGE_STYLES = {"created": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
+CHANGE_STYLES = {"created": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
 _ACTIONS = {"reload": "pages reload", "css": "style sheet swapped in place", "none": "no page has asked for it"}
 
 
@@ -51,7 +51,7 @@ def change_line(change: FileChanged, *, verbose: bool = False) -> Line:
             "none" if size is None else count(size, "byte") for size in (change.size_before, change.size_after)
         )
         cells += [f"{before} → {after}", _ACTIONS[change.action]]
-    return _row(change.at, change.event.upper(), _CHANGE_STYLES[change.event], *cells)
+    return _row(change.at, change.event.upper(), CHANGE_STYLES[change.event], *cells)
 
 
 def page_line(at: float, page: Page, what: str, *, verbose: bool = False) -> Line:

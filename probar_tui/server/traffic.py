@@ -71,6 +71,11 @@ class Traffic:
         """Requests with a problem."""
         return self.problems.total
 
+    @property
+    def standing(self) -> int:
+        """Files whose last request had a problem."""
+        return len(self._troubles.get("", ()))
+
     def per_second(self) -> float:
         """Requests in the last second."""
         oldest = int(self._clock() * _SLOTS_PER_S) - _SLOTS_PER_S

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: setup demo test demo-wasm snapshots screenshots
+
+setup: .venv/installed
+	@$(BIN)/python scripts/provide_browser.py
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/probar demo
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Needs clang and lld.
+demo-wasm:
+	$(MAKE) --always-make -C scenarios/demo
+
+# After a change to how the dashboard looks. Look at the difference before you commit it.
+snapshots: setup
+	$(BIN)/pytest tests/tui --snapshot-update
+
+screenshots: setup
+	$(BIN)/python scripts/screenshots.py

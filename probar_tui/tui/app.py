@@ -1,0 +1,161 @@
+"""The dashboard's frame: the status line, the tabs, the footer and the keys that work everywhere."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from textual.app import App, ComposeResult, SystemCommand
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Footer, TabbedContent, TabPane, Tabs
+
+from probar_tui.core.desktop import open_in_browser
+from probar_tui.core.errors import ExitCode, Problem
+from probar_tui.core.events import Warned
+from probar_tui.core.project import Project
+from probar_tui.core.storage import shipped
+from probar_tui.core.text import printable
+from probar_tui.tui import themes
+from probar_tui.tui.help import help_lines
+from probar_tui.tui.keys import EVERYWHERE, KEYS, TABS, bindings
+from probar_tui.tui.tabs.base import BaseTab
+from probar_tui.tui.tabs.debugger.session import Launch
+from probar_tui.tui.tabs.debugger.tab import DebuggerTab
+from probar_tui.tui.tabs.files.tab import FilesTab
+from probar_tui.tui.tabs.reload import ReloadTab
+from probar_tui.tui.widgets.dialogs import Reading
+from probar_tui.tui.widgets.status import StatusLine
+from probar_tui.workspace import Workspace
+
+PULL_S = 0.15
+MAX_TOASTS = 3
+
+
+class Dashboard(App[None]):
+    TITLE = "probar"
+    CSS_PATH = sorted(shipped("styles").glob("*.tcss"))
+    BINDINGS = bindings(EVERYWHERE)
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    AUTO_FOCUS = None
+
+    def __init__(self, workspace: Workspace, launch: Launch | None = None) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.tabs: dict[str, BaseTab] = {
+            "Files": FilesTab(workspace),
+            "Reload": ReloadTab(workspace),
+            "Debugger": DebuggerTab(workspace, launch),
+        }
+        self._tabbed = TabbedContent(initial="Debugger" if launch else "Files")
+        self._status = StatusLine(workspace)
+        self._badges = dict.fromkeys(self.tabs, "")
+        self.ansi_theme_dark, self.ansi_theme_light = map(themes.named_colours, (themes.DARK, themes.LIGHT))
+        for theme in (themes.DARK, themes.LIGHT):
+            self.register_theme(theme)
+        remembered = themes.remembered_theme()
+        self.theme = remembered if remembered in self.available_themes else themes.DARK.name
+        workspace.bus.subscribe(Warned, lambda event: self.call_later(self._warn, event.problem))
+
+    def compose(self) -> ComposeResult:
+        yield self._status
+        with self._tabbed:
+            for name, tab in self.tabs.items():
+                yield TabPane(self._title(name), tab, id=name)
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self._tabbed.query_one(Tabs).can_focus = False
+        self.theme_changed_signal.subscribe(self, lambda theme: themes.remember_theme(theme.name))
+        self.set_interval(PULL_S, self.pull)
+        for warning in self.workspace.project.warnings:
+            self._warn(warning)
+
+    async def run_action(self, *args: Any, **kwargs: Any) -> bool:
+        """A key's effect shows at once, and not at the next pull."""
+        handled = await super().run_action(*args, **kwargs)
+        self.call_later(self.pull)
+        return handled
+
+    def pull(self) -> None:
+        if not self.is_running or not self._tabbed.active:
+            return
+        self._status.pull()
+        self.tabs[self._tabbed.active].tick()
+        for name, tab in self.tabs.items():
+            if (badge := tab.badge()) != self._badges[name]:
+                self._badges[name] = badge
+                self._tabbed.get_tab(name).label = self._title(name)
+
+    def on_tabbed_content_tab_activated(self) -> None:
+        tab = self.tabs[self._tabbed.active]
+        if not tab.has_focus_within:
+            tab.take_focus()
+        self.pull()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for scope in dict.fromkeys((self._tabbed.active, EVERYWHERE, *self.tabs)):
+            for binding in KEYS[scope]:
+                if binding.action not in ("command_palette", "interrupt"):
+                    title = binding.tooltip if scope == EVERYWHERE else f"{scope}: {binding.tooltip}"
+                    key = binding.key_display or binding.key.split(",")[0]
+                    yield SystemCommand(f"{title}  ({key})", "", partial(self._run_command, scope, binding.action))
+        yield SystemCommand("Choose a theme", "", self.action_change_theme)
+        yield SystemCommand("Save a screenshot as SVG", "", lambda: self.set_timer(0.1, self.deliver_screenshot))
+
+    def action_show_tab(self, name: str) -> None:
+        self.screen.minimize()
+        # The focus goes first: a pane that still had it would bring its own tab back.
+        self.screen.set_focus(None)
+        self._tabbed.active = name
+        self.tabs[name].take_focus()
+
+    def action_open_browser(self) -> None:
+        self.run_worker(self._open_browser, thread=True)
+
+    def action_zoom(self) -> None:
+        if self.screen.maximized:
+            self.screen.minimize()
+        elif self.focused:
+            self.screen.maximize(self.focused, container=False)
+
+    def action_switch_theme(self) -> None:
+        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+
+    def action_help(self) -> None:
+        self.push_screen(Reading("Keys", help_lines(self._tabbed.active, self.get_key_display)))
+
+    def action_interrupt(self) -> None:
+        self.exit(return_code=ExitCode.INTERRUPTED)
+
+    async def _run_command(self, scope: str, action: str) -> None:
+        if scope != EVERYWHERE and scope != self._tabbed.active:
+            self.action_show_tab(scope)
+        if not await self.run_action(action, self.tabs.get(scope, self)):
+            self.notify("That does not apply at the moment.", timeout=3)
+
+    def _open_browser(self) -> None:
+        url = self.workspace.server.url
+        if not open_in_browser(url):
+            self.notify(f"No browser could be opened from here. Visit {url}", markup=False)
+
+    def _title(self, name: str) -> Content:
+        badge = self._badges[name]
+        style = "$error" if badge.startswith("✗") else "$success" if badge.startswith("✓") else "$warning"
+        return Content.assemble((f"{TABS[name]} ", "$text-primary"), name, (f" {badge}" * bool(badge), style))
+
+    def _warn(self, problem: Problem) -> None:
+        if len(self._notifications) < MAX_TOASTS:
+            self.notify(printable(f"{problem} {problem.hint}"), severity="warning", markup=False, timeout=10)
+
+
+async def run_dashboard(project: Project, launch: Launch | None = None) -> int:
+    """The server starts first, so that a taken port is a plain error and not a screen."""
+    workspace = Workspace(project)
+    app = Dashboard(workspace, launch)
+    async with workspace:
+        try:
+            await app.run_async()
+        finally:
+            for tab in app.tabs.values():
+                await tab.close()
+    return app.return_code or 0

@@ -1,0 +1,68 @@
+"""Every key of the dashboard. The footer, the help screen and the command palette all read this table."""
+
+from textual.binding import Binding, BindingType
+
+EVERYWHERE = "Everywhere"
+LISTS = "In any list"
+TABS = {"Files": 1, "Reload": 3, "Debugger": 5}
+
+
+def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = None) -> Binding:
+    """A key with no `footer` label is left to the help screen and the palette."""
+    return Binding(key, action, footer, show=bool(footer), key_display=shown_as, tooltip=what)
+
+
+KEYS: dict[str, list[Binding]] = {
+    EVERYWHERE: [
+        *(_key(str(number), f"show_tab('{name}')", "", f"Show the {name} tab") for name, number in TABS.items()),
+        _key("o", "open_browser", "", "Open the app in your browser"),
+        _key("z", "zoom", "", "Fill the screen with the focused pane, or go back"),
+        _key("d", "switch_theme", "", "Switch between dark and light"),
+        _key("ctrl+p", "command_palette", "", "Search all commands and themes"),
+        _key("question_mark", "help", "help", "Show all keys", "?"),
+        _key("q", "quit", "quit", "Quit"),
+        _key("ctrl+c", "interrupt", "", "Copy the text selected with the mouse, or else quit"),
+    ],
+    LISTS: [
+        _key("up,k", "move(-1)", "", "Move up", "↑ k"),
+        _key("down,j", "move(1)", "", "Move down", "↓ j"),
+        _key("pageup", "move_page(-1)", "", "Move up a page"),
+        _key("pagedown", "move_page(1)", "", "Move down a page"),
+        _key("home,g", "move_to_start", "", "Go to the first row", "home g"),
+        _key("end,G", "move_to_end", "", "Go to the last row; a log then follows new rows", "end G"),
+    ],
+    "Files": [
+        _key("enter,space", "fold", "fold", "Open or close the folder"),
+        _key("right,l", "unfold", "", "Open the folder", "→ l"),
+        _key("left,h", "fold_parent", "", "Close the folder, or go to the one around it", "← h"),
+        _key("slash", "filter", "filter", "Filter files and requests by text or glob", "/"),
+        _key("escape", "clear_filter", "clear", "Clear the filter"),
+        _key("p", "problems", "problems", "Show only the requests with a problem, or all again"),
+        _key("e", "edit", "edit", "Open the file in $EDITOR"),
+    ],
+    "Reload": [
+        _key("r", "reload_pages", "reload pages", "Reload every connected page now"),
+        _key("e", "edit", "edit", "Open the changed file in $EDITOR"),
+    ],
+    "Debugger": [
+        _key("enter", "step", "step", "Start the playbook, or take one step"),
+        _key("c", "go_on", "continue", "Run to the next breakpoint or failure"),
+        _key("r", "retry", "retry", "Try the failed step again, with the playbook as it is saved now"),
+        _key("s", "skip", "skip", "Skip the failed step"),
+        _key("f", "fail_request", "fail it", "Fail the request that is held"),
+        _key("e", "edit", "edit", "Open the step in $EDITOR"),
+        _key("b", "breakpoint", "break", "Set or clear a breakpoint on the selected step"),
+        _key("t", "choose", "", "Take another transition out of this state"),
+        _key("colon", "evaluate", "eval", "Evaluate an expression in the page", ":"),
+        _key("w", "watch", "", "Watch an expression, or stop watching it"),
+        _key("v", "next_pane", "", "Show the next of Console, Requests and Variables"),
+        _key("m", "machine", "", "Fill the screen with the machine, or go back"),
+        _key("x", "stop", "stop", "Stop the run, after its teardown"),
+        _key("a", "again", "again", "Run the playbook again from the start"),
+        _key("p", "pick", "playbooks", "Go back to the list of playbooks"),
+    ],
+}
+
+
+def bindings(scope: str) -> list[BindingType]:
+    return list(KEYS[scope])

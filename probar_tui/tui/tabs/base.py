@@ -1,0 +1,64 @@
+"""What the tabs have in common."""
+
+import asyncio
+from contextlib import nullcontext
+
+from textual.app import SuspendNotSupported
+from textual.containers import Container
+
+from probar_tui.core.editor import edit
+from probar_tui.core.errors import Location, ProbarError, Problem
+from probar_tui.core.text import printable
+from probar_tui.workspace import Workspace
+
+
+class BaseTab(Container):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._was_available: set[str] = set()
+
+    def pull(self) -> None:
+        """Brings the tab up to date. It is called several times a second while the tab is in view."""
+
+    def badge(self) -> str:
+        """What the tab's title adds to its name."""
+        return ""
+
+    def available(self) -> set[str]:
+        """The tab's actions that work now. The footer shows their keys and no others."""
+        return set()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action in self.available()
+
+    def tick(self) -> None:
+        self.pull()
+        if (available := self.available()) != self._was_available:
+            self._was_available = available
+            self.refresh_bindings()
+
+    def take_focus(self) -> None:
+        next(pane for pane in self.query(".pane") if pane.focusable and pane.display).focus()
+
+    async def close(self) -> None:
+        """Ends whatever the tab has started."""
+
+    def complain(self, problem: Problem) -> None:
+        self.notify(printable(f"{problem} {problem.hint}"), severity="error", markup=False, timeout=8)
+
+    async def edit(self, where: Location) -> None:
+        """The editor has the terminal meanwhile, and files are still served and reloaded."""
+
+        failure = None
+        try:
+            with nullcontext() if self.app.is_headless else self.app.suspend(), self.app.batch_update():
+                try:
+                    await asyncio.to_thread(edit, where)
+                except ProbarError as error:  # Raised through suspend(), it would leave the terminal as it is.
+                    failure = error.problem
+        except SuspendNotSupported:
+            failure = Problem("This terminal cannot be lent to an editor.", f"Open {where} yourself.")
+        self.app.refresh()
+        if failure:
+            self.complain(failure)

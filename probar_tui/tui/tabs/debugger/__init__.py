@@ -1,0 +1,1 @@
+"""The Debugger tab: a playbook, one step at a time, in a real browser."""

@@ -1,0 +1,208 @@
+"""Takes the Debugger tab's keys to the session."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from probar_tui.core.errors import Location
+from probar_tui.core.text import one_line
+from probar_tui.debugger.breakpoints import Breakpoints
+from probar_tui.debugger.controller import Command, Debugger, Mode
+from probar_tui.playbook.load import Book
+from probar_tui.tui.keys import bindings
+from probar_tui.tui.tabs.base import BaseTab
+from probar_tui.tui.tabs.debugger.session import Launch, Moment, Session
+from probar_tui.tui.tabs.debugger.shelf import Shelf
+from probar_tui.tui.tabs.debugger.view import Panes
+from probar_tui.tui.tabs.debugger.words import Shelved, Upcoming
+from probar_tui.tui.widgets.dialogs import Choice, Question
+from probar_tui.tui.widgets.rows import Rows
+from probar_tui.workspace import Workspace
+
+SHELF_READ_S = 1
+
+
+class DebuggerTab(BaseTab):
+    BINDINGS = bindings("Debugger")
+
+    def __init__(self, workspace: Workspace, launch: Launch | None = None) -> None:
+        super().__init__(workspace)
+        self.session: Session | None = None
+        self.panes = Panes()
+        self._launch = launch or Launch([], "step", Breakpoints())
+        self._shelf = Shelf(workspace.project, [book.path for book in self._launch.books])
+        self._shelf_read_at = float("-inf")
+        self._watches: list[str] = []
+
+    def compose(self) -> ComposeResult:
+        yield self.panes
+
+    def on_mount(self) -> None:
+        if self._launch.books:
+            self._start(self._launch.books[0], self._launch.mode)
+
+    def on_show(self) -> None:
+        if self.session:
+            self.session.in_view = True
+
+    def on_hide(self) -> None:
+        if self.session:
+            self.session.in_view = False
+
+    async def close(self) -> None:
+        if self.session:
+            await self.session.close()
+
+    def badge(self) -> str:
+        session = self.session
+        if session and session.result:
+            return {"passed": "✓", "failed": "✗", "incomplete": "!"}[session.result.status]
+        pause = self._debugger.pause if self._debugger else None
+        return "✗ paused" if pause and pause.failure else "paused" if pause else ""
+
+    def pull(self) -> None:
+        if self.session:
+            self.panes.show_session(self.session, self._launch.breakpoints)
+            return
+        if time.monotonic() - self._shelf_read_at > SHELF_READ_S:
+            self._shelf_read_at = float("inf")
+            self.run_worker(self._read_shelf())
+        self.panes.show_shelf(self._shelf.playbooks)
+
+    def available(self) -> set[str]:
+        session, debugger, selected = self.session, self._debugger, self.panes.steps.selected
+        usable = {"next_pane", "machine"} | ({"edit"} if selected else set())
+        if session is None:
+            return usable | ({"step", "go_on"} if isinstance(selected, Shelved) and selected.book else set())
+        if not session.alive:
+            return usable | {"again", "pick"}
+        pause = debugger.pause if debugger else None
+        usable |= {"stop", "go_on"} | ({"retry", "skip"} if pause and pause.failure else {"step"})
+        usable |= {"breakpoint"} if isinstance(selected, Upcoming) else set()
+        if debugger and pause:
+            usable |= {"fail_request"} if pause.request else {"evaluate", "watch"}
+            usable |= {"choose"} if debugger.choices() else set()
+        return usable
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self.panes.steps and event.clicks == 2:
+            if "breakpoint" in self.available():
+                self.action_breakpoint()
+            elif self.session is None:
+                self.action_step()
+
+    def action_step(self) -> None:
+        self._go(Command.STEP, "step")
+
+    def action_go_on(self) -> None:
+        self._go(Command.CONTINUE, "breakpoints")
+
+    def action_retry(self) -> None:
+        self._go(Command.RETRY)
+
+    def action_skip(self) -> None:
+        self._go(Command.SKIP)
+
+    def action_fail_request(self) -> None:
+        self._go(Command.FAIL_REQUEST)
+
+    def action_stop(self) -> None:
+        if self.session:
+            self.session.stop()
+
+    async def action_pick(self) -> None:
+        await self.close()
+        self.session = None
+
+    async def action_again(self) -> None:
+        if (session := self.session) is None:
+            return
+        await self.action_pick()
+        await self._read_shelf()
+        same_file = [one for one in self._shelf.playbooks or () if one.path == session.book.path]
+        books = sorted((one.book for one in same_file if one.book), key=lambda book: book.name != session.book.name)
+        if books:
+            self._start(books[0], self._launch.mode)
+
+    def action_breakpoint(self) -> None:
+        if self.session and isinstance(selected := self.panes.steps.selected, Upcoming):
+            self._launch.breakpoints.toggle(selected.step.id)
+            self.session.touch()
+
+    def action_next_pane(self) -> None:
+        self.panes.inspector.next_pane()
+
+    def action_machine(self) -> None:
+        self.panes.toggle_class("-machine")
+        (self.panes.machine if self.panes.has_class("-machine") else self.panes.steps).focus()
+
+    async def action_edit(self) -> None:
+        selected, debugger = self.panes.steps.selected, self._debugger
+        if isinstance(selected, Shelved):
+            await self.edit(next((one.where for one in selected.problems if one.where), Location(selected.path)))
+        elif debugger and (debugger.edit_problems or isinstance(selected, Upcoming)):
+            await self.edit(debugger.place_to_edit(selected.step if isinstance(selected, Upcoming) else None))
+        elif isinstance(selected, Moment) and selected.result.where:
+            await self.edit(selected.result.where)
+
+    def action_choose(self) -> None:
+        if (debugger := self._debugger) is None:
+            return
+        ways = {one.id: one for one in debugger.choices()}
+        labels = [
+            (name, Text.assemble(one_line(name), (one_line(f"  → {one.to}"), "dim"))) for name, one in ways.items()
+        ]
+
+        def take(name: str | None) -> None:
+            if name:
+                debugger.resume(ways[name])
+
+        self.app.push_screen(Choice(f"Leave '{debugger.run.state}' by", labels), take)
+
+    def action_evaluate(self) -> None:
+        async def evaluate(source: str | None) -> None:
+            if source and (debugger := self._debugger):
+                inspector = self.panes.inspector
+                inspector.pane = "Console"
+                inspector.evaluated.append((time.time(), "input", source))
+                value = await debugger.evaluate(source)
+                inspector.evaluated.append((time.time(), "output", value))
+
+        self.app.push_screen(Question("Evaluate in the page", "text('h1')"), evaluate)
+
+    def action_watch(self) -> None:
+        async def watch(source: str | None) -> None:
+            if source and self.session and (debugger := self._debugger):
+                debugger.toggle_watch(source)
+                self._watches = debugger.watches
+                self.panes.inspector.pane = "Variables"
+                await self.session.look()
+
+        self.app.push_screen(Question("Watch an expression; give one again to drop it", "peak_memory_mb()"), watch)
+
+    @property
+    def _debugger(self) -> Debugger | None:
+        return self.session.debugger if self.session else None
+
+    def _go(self, command: Command, mode: Mode = "step") -> None:
+        if self.session:
+            self.session.answer(command)
+        elif isinstance(selected := self.panes.steps.selected, Shelved) and selected.book:
+            self._start(selected.book, mode)
+
+    def _start(self, book: Book, mode: Mode) -> None:
+        url = self._launch.url or self.workspace.server.url
+        self.session = Session(book, self.workspace.project, replace(self._launch, mode=mode), url, self._redraw_soon)
+        self.session.watches = self._watches
+        self._redraw_soon()
+
+    def _redraw_soon(self) -> None:
+        self.call_later(self.tick)
+
+    async def _read_shelf(self) -> None:
+        await asyncio.to_thread(self._shelf.read)
+        self._shelf_read_at = time.monotonic()
+        self._redraw_soon()

@@ -1,0 +1,145 @@
+"""The Debugger tab's five panes, drawn from the shelf or from a session."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from probar_tui.debugger.breakpoints import Breakpoints
+from probar_tui.playbook.load import Book
+from probar_tui.playbook.run import AFTERMATH
+from probar_tui.reports.console import problem_text
+from probar_tui.reports.runs import coverage_summary
+from probar_tui.reports.steps import movement
+from probar_tui.tui.tabs.debugger import words
+from probar_tui.tui.tabs.debugger.inspector import Inspector
+from probar_tui.tui.tabs.debugger.machine import Drawing, Progress
+from probar_tui.tui.tabs.debugger.preview import Preview
+from probar_tui.tui.tabs.debugger.session import Moment, Session
+from probar_tui.tui.tabs.debugger.words import Item, Shelved, Upcoming
+from probar_tui.tui.widgets.notes import Notes, entitle
+from probar_tui.tui.widgets.rows import Rows
+
+
+class Panes(Container):
+    def __init__(self) -> None:
+        super().__init__(id="debugger")
+        self.steps: Rows[Item] = Rows(words.item_row, id="steps")
+        self.state = Notes(id="state")
+        self.page = Preview()
+        self.inspector = Inspector()
+        self.machine: Rows[int] = Rows(self._machine_line, id="machine")
+        self._drawing: Drawing | None = None
+        self._progress = Progress()
+        self._listed: object = None
+        self._now = 0
+
+    def compose(self) -> ComposeResult:
+        yield from (self.steps, self.state, self.page, self.inspector, self.machine)
+
+    def show_shelf(self, playbooks: Sequence[Shelved] | None) -> None:
+        if self._listed is not playbooks or playbooks is None:
+            same_list = isinstance(self._listed, list)
+            self._listed = playbooks
+            self.steps.show(
+                playbooks or (), None if same_list else 0, "Looking…" if playbooks is None else "None found."
+            )
+        entitle(self.steps, "Playbooks")
+        chosen = self.steps.selected if isinstance(self.steps.selected, Shelved) else None
+        entitle(
+            self.state,
+            chosen.book.name if chosen and chosen.book else "Playbook",
+            chosen.path.name if chosen else "",
+        )
+        self.state.show(words.shelved_lines(chosen) if chosen else words.no_playbook_lines() if playbooks == [] else ())
+        self.page.show(None, "The page appears here once the playbook runs.")
+        entitle(self.page, "Page")
+        self.inspector.pull(None)
+        self._show_machine(chosen.book if chosen else None, Progress(), "")
+
+    def show_session(self, session: Session, breakpoints: Breakpoints) -> None:
+        if (listed := (session, session.version)) != self._listed:
+            self._listed = listed
+            self._list_steps(session, breakpoints)
+        selected = self.steps.selected if self.steps.cursor != self._now else None
+        if isinstance(selected, Moment):
+            entitle(self.state, f"After {selected.result.id}", movement(selected.result))
+            self.state.show(words.result_lines(selected.result))
+            self.page.show(selected.picture, "No picture was kept of this step.")
+            entitle(self.page, f"Page after {selected.result.id}")
+        else:
+            self._show_now(session, selected if isinstance(selected, Upcoming) else None)
+        self.inspector.pull(session)
+
+    def _list_steps(self, session: Session, breakpoints: Breakpoints) -> None:
+        debugger, items = session.debugger, list[Item](session.history)
+        pause = debugger.pause if debugger else None
+        failed = pause is not None and pause.failure is not None
+        ahead = debugger.run.ahead() if debugger and session.alive else []
+        current = (debugger.running or (pause and pause.step)) if debugger else None
+        if current and current is not AFTERMATH:
+            ahead = [current] * (not failed) + ahead[1 if ahead and ahead[0].id == current.id else 0 :]
+        for place, step in enumerate(ahead):
+            is_next = place == 0 and not failed
+            running = is_next and debugger is not None and debugger.running is not None
+            items.append(Upcoming(step, is_next, running, breakpoints.before(step) is not None))
+        done = len(session.history)
+        last_run = max((n for n, one in enumerate(session.history) if one.result.duration_ms), default=done - 1)
+        now = done if ahead and not failed else max(0, last_run)
+        # The cursor follows the run, and stays where the user put it while the run stands still.
+        self.steps.show(items, now if now != self._now or not self.steps.items or done == 0 else None)
+        if now != self._now:
+            self._now = now
+            self.steps.reveal()
+        entitle(self.steps, session.book.name, f"{done} of {len(items)}" if session.alive else "")
+        coverage = debugger.run.coverage() if debugger else None
+        if debugger and coverage:
+            visited = {name for name, seen in coverage.states.items() if seen}
+            taken = coverage.transitions.keys() - coverage.uncovered.keys()
+            progress = Progress(debugger.run.state, visited, taken, ahead[0].id if ahead and not failed else None)
+            self._show_machine(session.book, progress, coverage_summary(coverage))
+
+    def _show_now(self, session: Session, upcoming: Upcoming | None) -> None:
+        debugger = session.debugger
+        if upcoming and debugger:
+            entitle(self.state, f"Later: {upcoming.step.id}", str(session.book.locate(upcoming.step.keys)))
+            self.state.show(words.step_lines(upcoming.step, "Step:", debugger.run.variables))
+        else:
+            state, pause = (debugger.run.state, debugger.pause) if debugger else (None, None)
+            standing = f"paused: {pause.reason}" if pause else "running" if session.alive else "ended"
+            entitle(self.state, f"State: {state}" if state else "Run", standing)
+            self.state.show(self._now_lines(session))
+        self.page.show(session.picture, "Waiting for the page…" if session.alive else "There is no picture.")
+        entitle(self.page, "Page", "live" if session.alive else "")
+
+    def _now_lines(self, session: Session) -> Iterator[Text]:
+        debugger = session.debugger
+        yield from map(problem_text, session.problems or (debugger.edit_problems if debugger else ()))
+        if session.result:
+            yield from words.ending_lines(session.result)
+            yield Text()
+        if not debugger:
+            yield from [Text("Starting the browser…", "dim")] * session.alive
+            return
+        ran = [one.result for one in session.history if one.result.duration_ms]
+        if session.result and session.result.status == "failed":
+            ran = [one for one in session.result.steps if one.status == "failed"][:1]
+        for last in ran[-1:]:
+            yield from words.result_lines(last)
+            yield Text()
+        yield from words.pause_lines(debugger)
+
+    def _show_machine(self, book: Book | None, progress: Progress, coverage: str) -> None:
+        graph = book.graph if book else None
+        if graph is not (self._drawing.graph if self._drawing else None) or progress != self._progress or not graph:
+            if graph is not (self._drawing.graph if self._drawing else None):
+                self._drawing = Drawing(graph) if graph else None
+            self._progress = progress
+            rows, now = (self._drawing.rows, self._drawing.row_of) if self._drawing else ([], {})
+            self.machine.show(range(len(rows)), now.get(progress.state or "", 0), "There is no machine to draw.")
+            self.machine.reveal()
+        entitle(self.machine, "Machine", coverage)
+
+    def _machine_line(self, place: int, _width: int) -> Text:
+        return self._drawing.line(place, self._progress) if self._drawing else Text()

@@ -1,0 +1,143 @@
+"""What the Debugger tab says about a playbook, a step and a pause."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.text import Text
+
+from probar_tui.core.errors import Problem
+from probar_tui.core.text import count, one_line, printable
+from probar_tui.core.units import format_ms
+from probar_tui.debugger.controller import Debugger
+from probar_tui.playbook.load import Book
+from probar_tui.playbook.results import RunResult, StepResult, Verdict
+from probar_tui.playbook.step import Step
+from probar_tui.playbook.variables import Variables
+from probar_tui.reports.console import problem_text
+from probar_tui.reports.runs import coverage_summary, verdict_line
+from probar_tui.reports.steps import MARKS, action_lines, indented, movement, note_text, trouble_lines
+from probar_tui.tui.tabs.debugger.session import Moment
+from probar_tui.tui.widgets.rows import spread
+
+EXAMPLE = """\
+machine:
+  initial: ready
+  states:
+    ready:
+      invariants:
+        - condition: has_element('canvas')"""
+
+
+@dataclass(frozen=True)
+class Shelved:
+    """A playbook in the list, or a file that would be one."""
+
+    path: Path
+    book: Book | None = None
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True)
+class Upcoming:
+    step: Step
+    is_next: bool
+    running: bool
+    has_breakpoint: bool
+
+
+Item = Shelved | Moment | Upcoming
+
+
+def _id(name: str, attempts: int, width: int) -> str:
+    """Padded where there is room for a second column."""
+    return (one_line(name) + f" ×{attempts}" * (attempts > 1)).ljust(16 if width >= 44 else 0)
+
+
+def item_row(item: Item, width: int) -> Text:
+    if isinstance(item, Shelved):
+        label = Text(f"  {one_line(item.book.name)}") if item.book else Text(f"✗ {one_line(item.path.name)}", "red")
+        return spread(label, Text(one_line(item.path.name) * (width >= 44 and bool(item.book)), "dim"), width)
+    if isinstance(item, Moment):
+        result = item.result
+        mark, colour = MARKS[result.status]
+        left = Text.assemble(
+            (f" {mark} ", colour), (_id(result.id, result.attempts, width), "" if result.status == "passed" else colour)
+        )
+        left.append(f"  {movement(result)}" * (width >= 44), "dim")
+        return spread(left, Text(format_ms(result.duration_ms) * bool(result.duration_ms), "dim"), width)
+    mark = "…" if item.running else "▶" if item.is_next else " "
+    line = Text.assemble(("●" if item.has_breakpoint else " ", "red"))
+    line.append(f"{mark} {_id(item.step.id, 1, width)}", "bold blue" if item.is_next else "dim")
+    return (
+        line.append(f"  → {one_line(item.step.transition.to)}", "dim") if item.step.transition and width >= 44 else line
+    )
+
+
+def no_playbook_lines() -> Iterator[Text]:
+    yield Text("No playbook yet", "bold")
+    yield Text("A playbook describes your app as a state machine. Save one in playbooks/, and it appears here:\n")
+    yield Text(EXAMPLE, "cyan")
+
+
+def shelved_lines(shelved: Shelved) -> Iterator[Text]:
+    if book := shelved.book:
+        yield Text.assemble(("enter", "bold blue"), " steps through it, ", ("c", "bold blue"), " runs it to the end.\n")
+        yield from [Text(printable(book.playbook.description.strip()) + "\n")] * bool(book.playbook.description)
+        sizes = (len(book.graph.states), "state"), (len(book.graph.transitions), "transition")
+        steps = book.playbook.playbook.steps
+        facts = [count(*size) for size in sizes if size[0]] + [count(len(steps), "step") if steps else "planned paths"]
+        yield Text(" · ".join(facts), "dim")
+        yield from (problem_text(warning, "warning") for warning in book.warnings)
+    yield from map(problem_text, shelved.problems)
+
+
+def _verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:
+    """What fails comes first, since a small pane may not reach the end."""
+    for verdict in sorted(verdicts, key=lambda one: one.holds):
+        check, condition = verdict.check, one_line(" ".join(verdict.check.condition.split()))
+        mark, colour = ("✓", "green") if verdict.holds else ("✗", "red") if check.required else ("⚠", "yellow")
+        yield Text.assemble(
+            (f"{mark} ", colour), (one_line(check.description) or condition, "" if verdict.holds else f"bold {colour}")
+        )
+        if not verdict.holds:
+            yield from [Text(f"  {condition}", "dim")] * bool(check.description)
+            yield from (Text(f"  {note_text(note)}", colour) for note in verdict.notes)
+
+
+def result_lines(result: StepResult) -> Iterator[Text]:
+    trouble = list(trouble_lines(result))
+    named = [one.check.description or one.check.condition for one in result.verdicts if not one.holds]
+    repeats = bool(named) and result.message.endswith(named[0])
+    yield from trouble[:1] if not repeats else ()
+    yield from _verdict_lines(one for one in result.verdicts if not one.holds)
+    yield from trouble[1:]
+    yield from _verdict_lines(one for one in result.verdicts if one.holds)
+    if not (trouble or result.verdicts):
+        yield Text("Done. There was nothing to check.", "dim")
+
+
+def step_lines(step: Step, title: str, variables: Variables) -> Iterator[Text]:
+    line = Text.assemble((f"{title} ", "dim"), (one_line(step.id), "bold"))
+    if step.transition:
+        line.append(one_line(f"  {step.event} → {step.transition.to}"), "dim")
+    yield line
+    yield from indented([Text(one_line(step.description))] * bool(step.description), 2)
+    yield from indented(action_lines(step, variables), 2)
+
+
+def pause_lines(debugger: Debugger) -> Iterator[Text]:
+    """What comes after the last step's verdicts."""
+    pause, variables = debugger.pause, debugger.run.variables
+    if pause and pause.request:
+        yield Text.assemble(("Held: ", "bold yellow"), one_line(pause.request))
+    if step := debugger.running or (pause and pause.step):
+        title = "Running:" if debugger.running else "Failed:" if pause and pause.failure else "Next:"
+        yield from step_lines(step, title, variables)
+
+
+def ending_lines(run: RunResult) -> Iterator[Text]:
+    yield verdict_line(run)
+    if run.coverage:
+        yield Text(f"Covered {coverage_summary(run.coverage)}", "dim")
+    yield from (Text(note, "yellow") for note in run.notes)

@@ -1,0 +1,130 @@
+"""Lays the tree and the request log side by side, and takes their keys."""
+
+from collections.abc import Callable, Iterable
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Input
+
+from probar_tui.core.errors import Location
+from probar_tui.core.text import count
+from probar_tui.server.events import RequestServed
+from probar_tui.tui.keys import bindings
+from probar_tui.tui.tabs.base import BaseTab
+from probar_tui.tui.tabs.files.draw import file_details, request_details, request_row
+from probar_tui.tui.tabs.files.outline import Row, matcher
+from probar_tui.tui.tabs.files.tree import FileTree
+from probar_tui.tui.widgets.log import Log
+from probar_tui.tui.widgets.notes import Notes, entitle
+from probar_tui.tui.widgets.rows import Rows
+from probar_tui.workspace import Workspace
+
+
+class FilesTab(BaseTab):
+    BINDINGS = bindings("Files")
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._traffic = workspace.server.traffic
+        self._files = FileTree(workspace)
+        self._requests = Log(request_row, id="requests")
+        self._details = Notes(id="details", can_focus=False)
+        self._filter = Input(placeholder="Filter by text, or by a glob such as *.wasm", id="filter", compact=True)
+        self._filter.display = False
+        self._keep: Callable[[RequestServed], bool] | None = None
+        self._only_problems = False
+
+    def compose(self) -> ComposeResult:
+        yield self._filter
+        with Horizontal(id="lists"):
+            yield self._files
+            yield self._requests
+        yield self._details
+
+    def badge(self) -> str:
+        return f"✗ {standing}" if (standing := self._traffic.standing) else ""
+
+    def pull(self) -> None:
+        traffic, url = self._traffic, self.workspace.server.url
+        self._files.pull()
+        empty = f"No requests yet. Press o to open the app, or visit {url}"
+        empty = (
+            "No request matches." if self._keep else "No request has had a problem." if self._only_problems else empty
+        )
+        self._requests.pull(traffic.problems if self._only_problems else traffic.log, empty, self._keep)
+        facts = [f"{traffic.total:,} in all", *[count(traffic.failed, "problem")] * bool(traffic.failed)]
+        facts += [f"{rate:,.0f}/s"] if (rate := traffic.per_second()) else []
+        if self._requests.unseen:
+            facts = [f"{self._requests.unseen:,} newer: press end"]
+        entitle(self._requests, "Requests with a problem" if self._only_problems else "Requests", " · ".join(facts))
+        self._details.show(self._detail_lines())
+
+    def available(self) -> set[str]:
+        row = self._row
+        usable = {"filter", "problems"} | ({"clear_filter"} if self._filter.display else set())
+        if row and not row.whole_path:
+            usable |= {"fold_parent", "fold", "unfold"} if row.entry.is_dir else {"fold_parent"}
+        return usable | ({"edit"} if self._file() else set())
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.clicks and "fold" in self.available():
+            self.action_fold()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        pattern = self._files.pattern = event.value.strip()
+        matches = matcher(pattern)
+        self._keep = (lambda request: matches(request.url.partition("?")[0])) if pattern else None
+        self._files.move_to(0)
+
+    def on_input_submitted(self) -> None:
+        self._files.focus()
+
+    def action_fold(self) -> None:
+        if row := self._row:
+            self._files.set_open(row, not row.is_open)
+
+    def action_unfold(self) -> None:
+        if row := self._row:
+            self._files.set_open(row, True)
+
+    def action_fold_parent(self) -> None:
+        if (row := self._row) and row.is_open:
+            self._files.set_open(row, False)
+        elif row:
+            self._files.go_to(row.entry.path.rpartition("/")[0])
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self._filter.focus()
+
+    def action_clear_filter(self) -> None:
+        self._filter.value, self._filter.display = "", False
+        self._files.focus()
+
+    def action_problems(self) -> None:
+        self._only_problems = not self._only_problems
+        self._requests.focus()
+
+    async def action_edit(self) -> None:
+        if file := self._file():
+            await self.edit(Location(self.workspace.project.root / file))
+
+    @property
+    def _row(self) -> Row | None:
+        return self._files.selected if self.screen.focused is self._files else None
+
+    @property
+    def _request(self) -> RequestServed | None:
+        return self._requests.selected if self.screen.focused is self._requests else None
+
+    def _file(self) -> str | None:
+        path = self._request.file if self._request else self._row.entry.path if self._row else None
+        entry = self.workspace.index.get(path) if path else None
+        return entry.path if entry and not entry.is_dir else None
+
+    def _detail_lines(self) -> Iterable[Text]:
+        if request := self._request:
+            return request_details(request)
+        row = self._files.selected
+        return file_details(row, self._traffic.stats(row.entry.path)) if row else ()

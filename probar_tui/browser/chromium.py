@@ -1,20 +1,22 @@
 """Starts Chromium and ends it."""
 
 import asyncio
+import os
 import shlex
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, redirect_stderr, suppress
 from pathlib import Path
 
 from playwright.async_api import Browser as PlaywrightBrowser
 from playwright.async_api import Playwright, async_playwright
 
-from probar_tui.browser.failure import translated
+from probar_tui.browser.failure import Unresponsive, translated
 from probar_tui.browser.find import INSTALL_HINT, installed_chrome
 from probar_tui.browser.tab import Tab, Viewport
 from probar_tui.core.errors import InputError, MachineError
 
 CLOSE_TIMEOUT_S = 5
+NEW_TAB_TIMEOUT_S = 30
 
 
 class Browser:
@@ -24,6 +26,12 @@ class Browser:
 
     async def new_tab(self, viewport: Viewport, *, touch: bool = False) -> Tab:
         """A page with its own storage, cookies and cache."""
+        try:
+            return await asyncio.wait_for(self._new_tab(viewport, touch=touch), NEW_TAB_TIMEOUT_S)
+        except TimeoutError:
+            raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
+
+    async def _new_tab(self, viewport: Viewport, *, touch: bool) -> Tab:
         with translated():
             context = await self._browser.new_context(
                 viewport={"width": viewport.width, "height": viewport.height}, has_touch=touch
@@ -69,7 +77,10 @@ async def _start_driver(stack: AsyncExitStack) -> Playwright:
             await (await starting).stop()
 
     stack.push_async_callback(stop)
-    return await asyncio.shield(starting)
+    # The driver inherits sys.stderr, and Node puts a terminal back as it found it when it exits: in the dashboard's
+    # raw mode.
+    with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere):
+        return await asyncio.shield(starting)
 
 
 def _executable(playwright: Playwright) -> str:

@@ -1,5 +1,6 @@
 """The dashboard's frame: the status line, the tabs, the footer and the keys that work everywhere."""
 
+import asyncio
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -158,4 +159,5 @@ async def run_dashboard(project: Project, launch: Launch | None = None) -> int:
         finally:
             for tab in app.tabs.values():
                 await tab.close()
-    return app.return_code or 0
+    task = asyncio.current_task()  # Textual swallows the cancellation that a signal brings.
+    return ExitCode.INTERRUPTED if task and task.cancelling() else app.return_code or 0

@@ -31,7 +31,7 @@ class Reading(Dialog):
     def __init__(self, title: str, lines: Iterable[Text]) -> None:
         super().__init__()
         self._notes = Notes(id="reading")
-        self._notes.show(lines)
+        self._notes.text = Text("\n").join(lines)
         entitle(self._notes, title, "y copies · esc closes")
 
     def compose(self) -> ComposeResult:

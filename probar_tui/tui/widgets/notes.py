@@ -32,4 +32,13 @@ class Notes(VerticalScroll):
         text = Text("\n").join(lines)
         if text != self.text:
             self.text = text
-            self._body.update(text)
+            self.on_resize()
+
+    def on_resize(self) -> None:
+        """Wraps by hand, so that a line's continuation keeps its indent."""
+        width, wrapped = max(20, self.content_size.width - 1), list[Text]()
+        for line in self.text.split(allow_blank=True):
+            indent = min(len(line.plain) - len(line.plain.lstrip(" ✓✗⚠│")), width // 2)
+            first, *rest = line[indent:].wrap(self.app.console, width - indent) or [Text()]
+            wrapped += [line[:indent] + first, *(Text(" " * indent) + part for part in rest)]
+        self._body.update(Text("\n").join(wrapped))

@@ -9,7 +9,6 @@ from textual.containers import Container
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.run import AFTERMATH
-from probar_tui.reports.console import problem_text
 from probar_tui.reports.runs import coverage_summary
 from probar_tui.reports.steps import movement
 from probar_tui.tui.tabs.debugger import words
@@ -103,7 +102,7 @@ class Panes(Container):
     def _show_now(self, session: Session, upcoming: Upcoming | None) -> None:
         debugger = session.debugger
         if upcoming and debugger:
-            entitle(self.state, f"Later: {upcoming.step.id}", str(session.book.locate(upcoming.step.keys)))
+            entitle(self.state, f"Later: {upcoming.step.id}", f"line {session.book.locate(upcoming.step.keys).line}")
             self.state.show(words.step_lines(upcoming.step, "Step:", debugger.run.variables))
         else:
             state, pause = (debugger.run.state, debugger.pause) if debugger else (None, None)
@@ -115,7 +114,7 @@ class Panes(Container):
 
     def _now_lines(self, session: Session) -> Iterator[Text]:
         debugger = session.debugger
-        yield from map(problem_text, session.problems or (debugger.edit_problems if debugger else ()))
+        yield from words.problem_lines(session.problems or (debugger.edit_problems if debugger else ()))
         if session.result:
             yield from words.ending_lines(session.result)
             yield Text()

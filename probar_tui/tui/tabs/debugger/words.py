@@ -1,7 +1,7 @@
 """What the Debugger tab says about a playbook, a step and a pause."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rich.text import Text
@@ -74,6 +74,13 @@ def item_row(item: Item, width: int) -> Text:
     )
 
 
+def problem_lines(problems: Iterable[Problem], severity: str = "error") -> Iterator[Text]:
+    """The file goes by its name alone: a pane has no room for a path."""
+    for problem in problems:
+        where = problem.where and replace(problem.where, file=Path(problem.where.file.name))
+        yield problem_text(replace(problem, where=where), severity)
+
+
 def no_playbook_lines() -> Iterator[Text]:
     yield Text("No playbook yet", "bold")
     yield Text("A playbook describes your app as a state machine. Save one in playbooks/, and it appears here:\n")
@@ -88,8 +95,8 @@ def shelved_lines(shelved: Shelved) -> Iterator[Text]:
         steps = book.playbook.playbook.steps
         facts = [count(*size) for size in sizes if size[0]] + [count(len(steps), "step") if steps else "planned paths"]
         yield Text(" · ".join(facts), "dim")
-        yield from (problem_text(warning, "warning") for warning in book.warnings)
-    yield from map(problem_text, shelved.problems)
+        yield from problem_lines(book.warnings, "warning")
+    yield from problem_lines(shelved.problems)
 
 
 def _verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:

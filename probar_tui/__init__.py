@@ -4,8 +4,8 @@ The modules are internal; the commands, flags, JSON and routes are the interface
 
     cli        one file a command: parse flags, call down, print a report
     tui        the Textual dashboard
+    reports    events and results as text, JSON and JUnit
     workspace  starts, joins and stops the engines          testing   a browser and a server for playbooks
-    reports    events and results as text and JSON
     debugger   pauses a playbook's run and takes commands
     playbook   the format, path planning and the runner
     server     HTTP and hot reload          browser   Playwright

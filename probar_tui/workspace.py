@@ -1,9 +1,12 @@
 """Starts, joins and stops the engines. The dashboard and the plain output both drive this."""
 
 import asyncio
-from contextlib import AsyncExitStack, suppress
-from typing import Self
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from typing import Any, Self
 
+from probar_tui.core.breaks import BreakOn
+from probar_tui.core.desktop import open_in_browser
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.project import Project
@@ -11,10 +14,11 @@ from probar_tui.core.ring import Ring
 from probar_tui.files.index import FileIndex
 from probar_tui.files.watch import Armed, Report, Watcher
 from probar_tui.server.app import DevServer
-from probar_tui.server.events import FileChanged, RequestServed, WatchStarted
+from probar_tui.server.build import Builder
+from probar_tui.server.events import Diagnosed, FileChanged, PageLogged, RequestServed, WatchStarted
 from probar_tui.server.reload import Reloader
 
-CHANGE_LOG_SIZE = 1000
+LOG_SIZE = 1000
 
 
 class Workspace:
@@ -24,14 +28,20 @@ class Workspace:
         self.project = project
         self.bus = Bus()
         self.server = DevServer(project, self.bus)
+        self.server.holds.globs = BreakOn.parse(project.settings.break_on).requests
         self.index = FileIndex()
-        self.changes = Ring[FileChanged](CHANGE_LOG_SIZE)
+        self.changes = Ring[FileChanged](LOG_SIZE)
+        self.console = Ring[PageLogged](LOG_SIZE)
+        self.diagnoses: list[Diagnosed] = []
+        """What is wrong with the page that was loaded last."""
         self.watching: WatchStarted | None = None
         """The event, for a view that comes late."""
-        self._watcher = Watcher(self.server.access, self._hand_over, poll=project.settings.poll)
+        self._watcher = Watcher(self.server.access, self._receive, poll=project.settings.poll)
         self._reloader = Reloader(project, self.bus, self.server.pages, lambda: self._watcher.lag_s)
+        self.builder = Builder(project, self.bus, self.server.pages, self._reloader) if project.settings.build else None
         self._running = AsyncExitStack()
         self.bus.subscribe(FileChanged, self.changes.append)
+        self.bus.subscribe(PageLogged, self.console.append)
         if project.settings.watch:
             self.bus.subscribe(RequestServed, self._note_request)
 
@@ -41,34 +51,41 @@ class Workspace:
         return self._reloader.reload_count
 
     async def __aenter__(self) -> Self:
-        self._loop = asyncio.get_running_loop()
         async with AsyncExitStack() as stack:
             self._watcher.start()
             stack.callback(self._watcher.stop)
             await stack.enter_async_context(self.server)
-            reloading = asyncio.create_task(self._reload())
-            stack.push_async_callback(asyncio.wait, [reloading])
-            stack.callback(reloading.cancel)
+            self._start(stack, "Hot reload", self._reloader.run())
+            if self.builder:
+                self._start(stack, "Building", self.builder.run())
+            if self.project.settings.open:
+                self._start(stack, "Opening the browser", self.open_app())
             self._running = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._running.aclose()
 
-    async def _reload(self) -> None:
-        try:
-            await self._reloader.run()
-        except Exception as error:
-            problem = Problem(f"Hot reload failed: {error!r}.", "Files are still served. Restart probar.")
-            self.bus.publish(Warned("reload", problem))
+    async def open_app(self) -> None:
+        if not await asyncio.to_thread(open_in_browser, self.server.url):
+            problem = Problem("No browser could be opened from here.", f"Visit {self.server.url}")
+            self.bus.publish(Warned("server", problem))
+
+    def _start(self, stack: AsyncExitStack, name: str, engine: Coroutine[Any, Any, None]) -> None:
+        """An engine that fails says so, and the others carry on."""
+
+        def ended(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self.bus.publish(Warned("probar", Problem(f"{name} failed: {error!r}.", "Restart probar.")))
+
+        task = asyncio.create_task(engine)
+        task.add_done_callback(ended)
+        stack.push_async_callback(asyncio.wait, [task])
+        stack.callback(task.cancel)
 
     def _note_request(self, request: RequestServed) -> None:
         if request.file is not None and self._reloader.note_request(request.file):
             self._watcher.follow(request.file)
-
-    def _hand_over(self, report: Report) -> None:
-        with suppress(RuntimeError):  # The loop has closed while the watcher was stuck on a slow disk.
-            self._loop.call_soon_threadsafe(self._receive, report)
 
     def _receive(self, report: Report) -> None:
         if isinstance(report, Problem):

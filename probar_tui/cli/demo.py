@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.dashboard import no_tui_option, show
-from probar_tui.cli.options import server_options
+from probar_tui.cli.options import no_tui_option, server_options
+from probar_tui.cli.serve import show
 from probar_tui.core.errors import InputError, Location, MachineError
 from probar_tui.core.project import STATE_FOLDER, open_folder
 from probar_tui.core.storage import shipped

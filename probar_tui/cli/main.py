@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
@@ -9,7 +10,7 @@ from probar_tui import __version__
 from probar_tui.cli.group import DefaultGroup
 from probar_tui.core.errors import ExitCode, ProbarError
 
-COMMANDS = ("dashboard", "demo", "serve", "test")
+COMMANDS = ("dashboard", "demo", "serve", "test", "tree")
 
 
 class Probar(DefaultGroup):
@@ -41,6 +42,10 @@ def probar() -> None:
 
 
 def main() -> None:
+    # A name that the terminal's encoding lacks is no reason to fail.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         sys.exit(probar.main(prog_name="probar", standalone_mode=False))
     except click.ClickException as error:

@@ -5,8 +5,52 @@ from typing import Any, TypeVar
 
 import click
 
+from probar_tui.core import spellings
+
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+def _spelled(read: Callable[[Any], object]) -> Callable[[click.Context, click.Parameter, Any], object]:
+    def callback(_context: click.Context, _parameter: click.Parameter, value: Any) -> object:
+        try:
+            return None if value in (None, ()) else read(value)
+        except ValueError as error:
+            raise click.BadParameter(f"{error}.") from error
+
+    return callback
+
+
+_SITE_OPTIONS = (
+    click.option(
+        "--isolation",
+        type=click.Choice(["on", "credentialless", "off"], case_sensitive=False),
+        help="Cross-origin isolation, which WebAssembly threads need. On by default.",
+    ),
+    click.option("--spa/--no-spa", default=None, help="Answer a navigation to a missing page with the app's page."),
+    click.option("--base", metavar="/PATH/", callback=_spelled(spellings.base), help="Serve the app under this path."),
+    click.option(
+        "--proxy",
+        multiple=True,
+        metavar="/PREFIX=URL",
+        callback=_spelled(spellings.proxies),
+        help="Pass these requests and WebSockets on to a backend.",
+    ),
+    click.option(
+        "--header",
+        "headers",
+        multiple=True,
+        metavar="'K: V'",
+        callback=_spelled(spellings.headers),
+        help="Add this header to every answer.",
+    ),
+    click.option("--build", metavar="COMMAND", help="Run this first, and again whenever a source is saved."),
+    click.option(
+        "--throttle",
+        metavar="PROFILE",
+        callback=_spelled(spellings.throttle),
+        help=f"A slow network: {', '.join(spellings.LINKS)}, or a rate such as 500kbps/200ms.",
+    ),
+)
 _SERVER_OPTIONS = (
     click.option(
         "--port",
@@ -17,18 +61,39 @@ _SERVER_OPTIONS = (
     click.option("--host", metavar="ADDRESS", help="The address to listen on. 0.0.0.0 lets other devices in."),
     click.option("--allow-host", "allow_hosts", metavar="NAME", multiple=True, help="Answer to this host name too."),
     click.option("--cors/--no-cors", default=None, help="Let pages of any site read the served files."),
-    click.option(
-        "--isolation",
-        type=click.Choice(["on", "credentialless", "off"], case_sensitive=False),
-        help="Cross-origin isolation, which WebAssembly threads need. On by default.",
-    ),
+    click.option("--open/--no-open", default=None, help="Open the app in your browser."),
+    click.option("--https/--no-https", default=None, help="Serve over TLS, with a certificate made on this machine."),
+    *_SITE_OPTIONS,
     click.option("--watch/--no-watch", default=None, help="Reload pages when files change. On by default."),
     click.option("--poll/--no-poll", default=None, help="Look for changes by polling, for mounts that send no events."),
     click.option("--verbose", is_flag=True, default=None, help="Say more about each change in the plain output."),
+    click.option("--debug/--no-debug", default=None, help="Trace each request: how it was resolved, and the response."),
+    click.option(
+        "--verbosity",
+        type=click.Choice(["minimal", "normal", "verbose", "trace"], case_sensitive=False),
+        help="Trace errors only; warnings too; every request (the default); or probar's inner state too.",
+    ),
+    click.option(
+        "--log-file",
+        type=click.Path(dir_okay=False, resolve_path=True),
+        help="Append the trace to FILE.",
+    ),
+    click.option(
+        "--break-on", multiple=True, metavar="SPEC", help="request=GLOB holds those requests until you decide."
+    ),
 )
 
 
-def server_options(command: F) -> F:
-    for option in reversed(_SERVER_OPTIONS):
-        command = option(command)
-    return command
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+no_tui_option = click.option("--no-tui", is_flag=True, help="Print plain lines in place of the dashboard.")
+server_options = together(*_SERVER_OPTIONS)
+site_options = together(*_SITE_OPTIONS)
+"""Those that change what a page gets, for a command that serves only itself."""

@@ -1,47 +1,72 @@
-"""`probar serve`: the server and hot reload, as plain lines."""
+"""`probar serve`: the server and hot reload, as plain lines; and the commands below it."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from probar_tui.cli.options import server_options
+from probar_tui.cli import tree
+from probar_tui.cli.group import DefaultGroup
+from probar_tui.cli.options import no_tui_option, server_options
+from probar_tui.cli.output import has_terminal
+from probar_tui.core.errors import MachineError
 from probar_tui.core.project import Project, open_folder
 
+path_argument = click.argument("path", required=False, type=click.Path(path_type=Path))
 
-@click.command("serve")
-@click.argument("path", required=False, type=click.Path(path_type=Path))
+
+@click.command("serve", hidden=True)
+@path_argument
 @server_options
-def command(path: Path | None, **flags: Any) -> None:
+def _serve(path: Path | None, **flags: Any) -> int:
     """Serve PATH with hot reload, in plain lines.
 
     \b
     Examples:
-      probar serve
-      probar serve dist --port 3000 --no-watch
+      probar serve dist --port 3000 --build 'trunk build'
+      probar serve --debug --break-on 'request=*.wasm'
+      probar serve tree    (what is served)
+      probar serve viz     (the dashboard)
     """
-    serve_plainly(open_folder(path, flags))
+    return show(open_folder(path, flags), no_tui=True)
 
 
-def serve_plainly(project: Project) -> None:
-    """Serves until it is interrupted, which ends in `KeyboardInterrupt`."""
+@click.command("viz")
+@path_argument
+@no_tui_option
+@server_options
+def _viz(path: Path | None, no_tui: bool, **flags: Any) -> int:
+    """Open the dashboard on its Files tab.
+
+    \b
+    Example:
+      probar serve viz dist --port 3000
+    """
+    project = open_folder(path, flags)
+    if not (no_tui or has_terminal()):
+        hint = "Run it in one, or pass --no-tui for plain lines. `probar serve tree` prints the files."
+        raise MachineError("The dashboard needs a terminal, and there is none.", hint)
+    return show(project, no_tui=no_tui)
+
+
+command = DefaultGroup(
+    "serve",
+    [_serve, _viz, tree.command],
+    default="serve",
+    add_help_option=False,
+    no_args_is_help=False,
+    help="Serve a folder with hot reload, in plain lines.",
+)
+
+
+def show(project: Project, *, no_tui: bool) -> int:
+    """Serves until the user quits, in the dashboard where there is a terminal for it."""
     from probar_tui.cli.running import run
 
-    run(_serve(project))
+    if no_tui or not has_terminal():
+        from probar_tui.cli.plain import serve_plainly
 
+        return run(serve_plainly(project))
+    from probar_tui.tui.app import run_dashboard
 
-async def _serve(project: Project) -> None:
-    import asyncio
-
-    from probar_tui.reports.serving import ServingReport, Totals
-    from probar_tui.workspace import Workspace
-
-    workspace = Workspace(project)
-    report = ServingReport(
-        project,
-        workspace.bus,
-        lambda: Totals(len(workspace.server.pages), workspace.index.file_count, workspace.reload_count),
-    )
-    async with workspace:
-        with report.printing(workspace.server.url):
-            await asyncio.Event().wait()
+    return run(run_dashboard(project))

@@ -24,7 +24,10 @@ class Finished:
     stderr: str
 
 
-async def run_shell(command: str, folder: Path, environment: Mapping[str, str] | None = None) -> Finished:
+async def run_shell(
+    command: str, folder: Path, environment: Mapping[str, str] | None = None, *, merged: bool = False
+) -> Finished:
+    """With `merged`, both streams end up in `stdout`, in the order in which they were written."""
     if sys.platform == "win32":
         # Delayed expansion inserts a variable after the line is parsed, as sh does with ${name}.
         command = 'cmd /d /v:on /s /c "{}"'.format(re.sub(r"\$\{(\w+)\}", r"!\1!", command))
@@ -36,7 +39,7 @@ async def run_shell(command: str, folder: Path, environment: Mapping[str, str] |
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=stdout,
-            stderr=stderr,
+            stderr=stdout if merged else stderr,
             start_new_session=True,
         )
         try:

@@ -21,11 +21,17 @@ class Project:
     """The served folder. It may not exist for a while: builds delete it and make it again."""
     settings: Settings = field(default_factory=Settings)
     warnings: tuple[Problem, ...] = ()
+    _started_in: Path = field(default_factory=Path.cwd, compare=False, repr=False)
 
     @property
     def state_folder(self) -> Path:
         """Where probar writes for itself. It is never served or watched."""
         return self.folder / STATE_FOLDER
+
+    @property
+    def build_folder(self) -> Path:
+        """A build command runs where it was written: beside the config, or where probar was started."""
+        return self.folder if (self.folder / CONFIG_NAME).is_file() else self._started_in
 
 
 def project_folder(path: Path) -> Path:
@@ -37,14 +43,14 @@ def project_folder(path: Path) -> Path:
     return next(configured, None) or next(above_playbooks, own)
 
 
-def open_folder(path: Path | None, flags: Mapping[str, Any] | None = None) -> Project:
+def open_folder(path: Path | None, flags: Mapping[str, Any] | None = None, *, must_exist: bool = False) -> Project:
     """The project for `probar [PATH]`. PATH is what is served, unless it is the project's own folder."""
     start = (path or Path()).resolve()
-    if not start.is_dir():
+    project = open_project(start, flags)
+    if not start.is_dir() and (start.exists() or must_exist or not project.settings.build):
         message = "This is a file, not a folder." if start.exists() else "There is no such folder."
         raise InputError(message, "Name the folder that holds the app's page.", Location(path or start))
-    project = open_project(start, flags)
-    return project if path is None or start == project.folder else replace(project, root=start)
+    return project if path is None or start == project.folder else replace(project, root=site_in(start))
 
 
 def open_project(inside: Path, flags: Mapping[str, Any] | None = None) -> Project:
@@ -52,8 +58,18 @@ def open_project(inside: Path, flags: Mapping[str, Any] | None = None) -> Projec
     folder = project_folder(inside.resolve())
     settings, warnings = _stored_settings(folder / CONFIG_NAME)
     given = {name: value for name, value in (flags or {}).items() if value is not None and value != ()}
+    # A header or a proxy on the command line joins those in the file.
+    given |= {name: getattr(settings, name) | value for name, value in given.items() if isinstance(value, dict)}
     settings = replace(settings, **given)
-    return Project(folder, (folder / settings.root).resolve(), settings, tuple(warnings))
+    mounts = {path: str((folder / name).resolve()) for path, name in settings.mounts.items()}
+    settings = replace(settings, mounts=mounts, log_file=settings.log_file and str(folder / settings.log_file))
+    return Project(folder, site_in((folder / settings.root).resolve()), settings, tuple(warnings))
+
+
+def site_in(folder: Path) -> Path:
+    """Blazor publishes its site one level down."""
+    published = folder / "wwwroot"
+    return published if (published / "index.html").is_file() and not any(folder.glob("*.html")) else folder
 
 
 def _stored_settings(config: Path) -> tuple[Settings, list[Problem]]:

@@ -1,8 +1,9 @@
 """Every setting, with its default. A name is the key in `probar.yaml`, and in capitals the `PROBAR_` variable."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from probar_tui.core import spellings
 from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, lowered
 
 
@@ -23,6 +24,32 @@ def _debug_mode(value: object) -> object:
     return "stepThrough" if word == "stepthrough" else meanings.get(word, value)
 
 
+Verbosity = Literal["minimal", "normal", "verbose", "trace"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault(Shape):
+    path: Text
+    """A glob of the requests that it applies to."""
+    delay_ms: Milliseconds = 0
+    status: int | None = None
+    """Answer with this error."""
+    drop: bool = False
+    """Break the connection in the middle of the answer."""
+    chance: float = 1
+    """How often it applies, from 0 to 1."""
+    times: int | None = None
+    """Apply it to so many requests, and then no more."""
+
+    def __post_init__(self) -> None:
+        if not (self.delay_ms or self.status or self.drop):
+            raise ValueError("it does nothing; give it delay_ms, status or drop")
+        if self.status is not None and not 400 <= self.status <= 599:
+            raise ValueError("status must be from 400 to 599")
+        if not 0 <= self.chance <= 1:
+            raise ValueError("chance must be from 0 to 1")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings(Shape):
     root: Text = "."
@@ -41,6 +68,40 @@ class Settings(Shape):
     """Let pages of any site read the served files."""
     isolation: Annotated[Literal["on", "credentialless", "off"], Read(_switch)] = "on"
     """Cross-origin isolation, which SharedArrayBuffer and WebAssembly threads need."""
+    https: bool = False
+    """Serve over TLS, with a certificate made on this machine."""
+    open: bool = False
+    """Open the app in the browser at the start."""
+    entry: Text = ""
+    """The app's page, where it is not index.html and the folder has several."""
+    spa: bool = False
+    """Answer a navigation to a missing page with the app's page."""
+    base: Annotated[str, Read(spellings.base)] = "/"
+    """The path that the app is served under."""
+    mounts: Annotated[dict[str, str], Read(spellings.mounts)] = field(default_factory=dict)
+    """More folders to serve, by their path in the site."""
+    proxy: Annotated[dict[str, str], Read(spellings.proxies)] = field(default_factory=dict)
+    """Addresses to pass requests and WebSockets on to, by the start of their path."""
+    headers: Annotated[dict[str, str], Read(spellings.headers)] = field(default_factory=dict)
+    """Headers for every answer. An empty value removes one of probar's."""
+    encodings: Annotated[dict[str, str], Read(spellings.encodings)] = field(default_factory=dict)
+    """By glob, the Content-Encoding of files that are stored compressed: br, gzip, zstd or none."""
+    throttle: Annotated[str, Read(spellings.throttle)] = ""
+    """A slow network: 2g, slow-3g, 3g, 4g, dsl, cable, or a rate such as 500kbps/200ms."""
+    faults: tuple[Fault, ...] = ()
+    """Delays and failures, so that loading and error states can be seen."""
+
+    build: Text = ""
+    """The command that builds the app. It runs at the start, and whenever a source is saved."""
+    build_sources: Texts = ()
+    """Globs of the sources, as in .gitignore. Without them, the source files of the usual languages."""
+
+    verbosity: Annotated[Verbosity | None, Read(lowered)] = None
+    """How much the debug trace says. Giving it turns the trace on."""
+    log_file: Text = ""
+    """A file for the debug trace. Giving it turns the trace on."""
+    break_on: Texts = ()
+    """Where to pause: request=GLOB, and for playbooks state=NAME, event=NAME or error."""
 
     watch: bool = True
     """Reload pages when files change."""
@@ -64,4 +125,8 @@ class Settings(Shape):
     chrome_args: Text = ""
     """More arguments for the browser that probar starts, written as in a shell."""
     debug: Annotated[Literal[True, False, "stepThrough"], Read(_debug_mode)] = False
-    """true pauses a playbook at its breakpoints and failures, and stepThrough before every step."""
+    """Trace the server's requests. A playbook pauses at breakpoints and failures; with stepThrough, at every step."""
+
+    @property
+    def tracing(self) -> Verbosity | None:
+        return self.verbosity or ("verbose" if self.debug or self.log_file else None)

@@ -36,18 +36,35 @@ class Access:
 
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = str(root)
+        self.base = settings.base
+        self.entry = settings.entry.strip("/")
+        self.mounts = dict(sorted(settings.mounts.items(), reverse=True))
+        """Other folders on the disk, by their path in the site. One inside another comes first."""
         self._prefix = os.path.join(root, "")
         self._follow_symlinks = settings.follow_symlinks
         self._is_allowed = matcher(settings.allow_files, "allow_files")
 
     def locate(self, path: str) -> str:
+        if self.mounts and (mount := self.mount_of(path)):
+            return self.mounts[mount] + path[len(mount) :].replace("/", os.sep)
         return self._prefix + path.replace("/", os.sep) if path else self.root
 
-    def relative(self, location: str) -> str | None:
-        """The reverse of `locate`; None for a location elsewhere."""
-        if location == self.root:
-            return ""
-        return location[len(self._prefix) :].replace(os.sep, "/") if location.startswith(self._prefix) else None
+    def mount_of(self, path: str) -> str:
+        """The mount that holds `path`; `""` for the root."""
+        return next((mount for mount in self.mounts if f"{path}/".startswith(f"{mount}/")), "")
+
+    def mounted_in(self, folder: str) -> set[str]:
+        """The names in `folder` that are mounts, or lead to one."""
+        inside = f"{folder}/" if folder else ""
+        return {mount[len(inside) :].partition("/")[0] for mount in self.mounts if mount.startswith(inside)}
+
+    def relative(self, location: str) -> list[str]:
+        """The reverse of `locate`. A folder can be served at more than one path."""
+        paths = []
+        for mount, top in {"": self.root, **self.mounts}.items():
+            if f"{location}{os.sep}".startswith(inside := os.path.join(top, "")):
+                paths.append(f"{mount}/{location[len(inside) :]}".replace(os.sep, "/").strip("/"))
+        return paths
 
     def refuse_name(self, path: str) -> Problem | None:
         """Judges the spelling alone, so a refusal does not tell whether the file exists. End a folder with `/`."""
@@ -66,7 +83,7 @@ class Access:
     def refuse_link(self, path: str) -> Problem | None:
         """Judges where the symbolic links along `path` lead."""
         target = Path(os.path.realpath(self.locate(path)))
-        root = os.path.realpath(self.root)
+        root = os.path.realpath(self.locate(self.mount_of(path)))
         if target.is_relative_to(root):
             inside = target.relative_to(root).parts
             return self.refuse_name("/".join(inside) + ("/" if os.path.isdir(target) else ""))

@@ -24,6 +24,11 @@ _REPORT_EXTENSIONS = frozenset(
 )
 
 
+def is_scratch(name: str) -> bool:
+    """An editor's swap or backup file."""
+    return re.fullmatch(_SCRATCH, name, re.IGNORECASE | re.DOTALL) is not None
+
+
 class Relevance(Enum):
     IGNORED = auto()
     """Nobody is told."""

@@ -1,7 +1,7 @@
 """The live snapshot of the served folder. Read and updated on the event loop's thread only."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from probar_tui.files.scan import Listing, join
@@ -41,6 +41,13 @@ class FileIndex:
         folders = [self._folder(join(folder, name)) for name in sorted(listing.folders, key=_order)]
         names = sorted(listing.files, key=_order)
         return folders + [Entry(name, join(folder, name), False, listing.files[name].size) for name in names]
+
+    def names_in(self, folder: str) -> Collection[str]:
+        """The files directly in it."""
+        return self._listings.get(folder, Listing()).files.keys()
+
+    def paths_named(self, name: str) -> list[str]:
+        return [join(folder, name) for folder, listing in self._listings.items() if name in listing.files]
 
     def child_count(self, folder: str) -> int:
         listing = self._listings.get(folder, Listing())

@@ -59,6 +59,22 @@ _EXTENSIONS = {
     "model/gltf-binary": "glb",
 }
 _TYPES = {f".{one}": kind for kind, extensions in _EXTENSIONS.items() for one in extensions.split()}
+_COLOURS = {
+    WASM: "bold magenta",
+    HTML: "blue",
+    CSS: "cyan",
+    JAVASCRIPT: "yellow",
+    "image": "green",
+    "audio": "green",
+    "video": "green",
+    "font": "green",
+    "model": "green",
+}
+
+
+def colour_of(mime: str) -> str:
+    """The style in which the tree and the dashboard show files of this type."""
+    return _COLOURS.get(mime) or _COLOURS.get(mime.partition("/")[0], "")
 
 
 def extension(name: str) -> str:

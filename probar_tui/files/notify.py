@@ -21,7 +21,7 @@ class Notifier:
         from watchfiles._rust_notify import RustNotify
 
         self._access = access
-        locations = [access.locate(folder) for folder in (folders if PER_FOLDER else [""])]
+        locations = [access.locate(folder) for folder in (folders if PER_FOLDER else ["", *access.mounts])]
         while True:
             locations = [location for location in locations if _can_watch(location)]
             try:
@@ -41,7 +41,7 @@ class Notifier:
             return set()
         if len(events) > _MAX_TRUSTED_EVENTS:
             return None
-        return {path for _, location in events if (path := self._access.relative(location)) is not None}
+        return {path for _, location in events for path in self._access.relative(location)}
 
     def close(self) -> None:
         self._backend.close()

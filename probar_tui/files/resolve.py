@@ -7,13 +7,16 @@ from urllib.parse import quote, unquote
 
 from probar_tui.core.errors import Problem
 from probar_tui.files.access import Access
+from probar_tui.files.mime import HTML, UNKNOWN, extension, mime_type
+from probar_tui.files.scan import list_folder
 from probar_tui.files.stamp import Stamp
 
 INDEX_NAME = "index.html"
+_ASSET_EXTENSIONS = {".bin", ".br", ".dat", ".data", ".dll", ".pck", ".unityweb"}
 _WINDOWS = os.name == "nt"
 _ESCAPE = Problem("This path does not name a file inside the served folder.", "Serve a folder that holds the file.")
 
-Rule = Literal["file", "index", "listing", "redirect", "missing", "refused"]
+Rule = Literal["file", "index", "listing", "redirect", "entry", "fallback", "missing", "refused"]
 
 
 class Resolution(NamedTuple):
@@ -31,9 +34,9 @@ class _Refused(Exception):
         self.problem = problem
 
 
-def url_for(path: str) -> str:
+def url_for(path: str, base: str = "/") -> str:
     """The URL path of a relative path. It starts with exactly one slash, so it cannot name another host."""
-    return "/" + quote(path, errors="surrogatepass" if _WINDOWS else "surrogateescape")
+    return quote(base + path, errors="surrogatepass" if _WINDOWS else "surrogateescape")
 
 
 def resolve(access: Access, url_path: str) -> Resolution:
@@ -43,6 +46,10 @@ def resolve(access: Access, url_path: str) -> Resolution:
     if ".." in names or "\0" in decoded or (_WINDOWS and any(map(_misleads_windows, names))):
         return Resolution("refused", "", problem=_ESCAPE)
     path = "/".join(names)
+    if access.base != "/":
+        if not f"/{path}/".startswith(access.base) or (f"/{path}/" == access.base and not decoded.endswith("/")):
+            return _outside_base(access, path)
+        path = path[len(access.base) - 1 :]
     wants_folder = decoded.endswith("/") or not path
     try:
         status = _look(access, path, wants_folder)
@@ -60,6 +67,41 @@ def resolve(access: Access, url_path: str) -> Resolution:
     else:
         problem = Problem("The served folder does not exist at the moment.", "Run the build that makes it.")
     return Resolution("missing", wanted, (wanted,), problem=problem)
+
+
+def resolve_navigation(access: Access, found: Resolution, *, spa: bool) -> Resolution:
+    """A person who finds no page at an address is given the app's."""
+    is_top = found.rule == "listing" and not found.path
+    is_asset = mime_type(found.path) not in (HTML, UNKNOWN) or extension(found.path) in _ASSET_EXTENSIONS
+    is_route = found.rule in ("listing", "missing") and bool(found.searched) and not is_asset
+    if not (is_top or (spa and is_route) or (access.entry and found.rule == "index" and found.path == INDEX_NAME)):
+        return found
+    name = entry_page(access)
+    page = resolve(access, url_for(name, access.base)) if name and name != found.path else found
+    if page is found or page.stamp is None:
+        return found
+    searched = (*found.searched, page.path)
+    return Resolution("fallback", page.path, searched, page.stamp) if spa else Resolution("entry", name, searched)
+
+
+def entry_page(access: Access) -> str:
+    """The app's page: as set, index.html, the only page, or the only one named like a module. Else empty."""
+    if access.entry:
+        return access.entry
+    try:
+        names = list_folder(access, "").files
+    except OSError:
+        return ""
+    pages = [name for name in names if mime_type(name) == HTML]
+    named = [page for page in pages if f"{page.rpartition('.')[0]}.wasm" in names]
+    return INDEX_NAME if INDEX_NAME in pages else next((some[0] for some in (pages, named) if len(some) == 1), "")
+
+
+def _outside_base(access: Access, path: str) -> Resolution:
+    if not path or access.base.startswith(f"/{path}/"):
+        return Resolution("redirect", "")
+    hint = f"Build the app for that base, so that it asks for {access.base}{path}, or drop --base."
+    return Resolution("missing", path, problem=Problem(f"'/{path}' is outside the base path {access.base}.", hint))
 
 
 def _resolve_folder(access: Access, folder: str) -> Resolution:
@@ -96,7 +138,10 @@ def _look(access: Access, path: str, is_folder: bool) -> os.stat_result | None:
 
 
 def _stat_unless_linked(access: Access, path: str) -> os.stat_result | None:
-    end = path.find("/")
+    mount = access.mount_of(path) if access.mounts else ""
+    if mount == path:
+        return os.stat(access.locate(path))
+    end = path.find("/", len(mount) + 1)
     while end != -1:
         if S_ISLNK(os.lstat(access.locate(path[:end])).st_mode):
             return None

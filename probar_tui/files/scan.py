@@ -43,11 +43,16 @@ def join(folder: str, name: str) -> str:
 
 def list_folder(access: Access, folder: str) -> Listing:
     """Raises `OSError` if the folder cannot be read."""
-    files, folders, links = {}, set(), set()
+    mounted = access.mounted_in(folder)
+    if mounted and not os.path.isdir(access.locate(folder)):
+        return Listing(folders=frozenset(mounted))
+    files, folders, links = {}, set(mounted), set()
     has_private_parent = any(map(is_private, folder.split("/")))
     with os.scandir(access.locate(folder)) as entries:
         for entry in entries:
             name = entry.name
+            if name in mounted:
+                continue
             try:
                 is_folder = entry.is_dir()
                 if (has_private_parent or is_private(name)) and access.refuse_name(

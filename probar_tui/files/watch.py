@@ -1,10 +1,11 @@
 """The thread that scans the served folder and then keeps up with it."""
 
+import asyncio
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from probar_tui.core.errors import Problem
@@ -35,17 +36,17 @@ class _Stopped(Exception):
 
 
 class Watcher:
-    """Calls `report` on its own thread."""
+    """Calls `report` on the event loop that starts it."""
 
     def __init__(self, access: Access, report: Callable[[Report], object], *, poll: bool) -> None:
         self.lag_s = 0.0
         """How long a change can go unseen."""
         self._access = access
-        self._report = report
+        self._receive = report
         self._polling = poll
         self._scanner = Scanner(access)
         self._notifier: Notifier | None = None
-        self._root_inode: int | None = None
+        self._root_inodes: list[int | None] = []
         self._followed: dict[str, Stamp | None] = {}
         self._followed_due = self._poll_due = 0.0
         self._cold_due = time.monotonic() + COLD_RESCAN_S
@@ -54,6 +55,7 @@ class Watcher:
         self._thread = threading.Thread(target=self._run, name="probar-watcher", daemon=True)
 
     def start(self) -> None:
+        self._loop = asyncio.get_running_loop()
         self._started_ns = time.time_ns()
         self._thread.start()
 
@@ -65,6 +67,10 @@ class Watcher:
         """A page asked for this file: notice its changes even where no folder is watched. Safe from any thread."""
         if path not in self._followed and len(self._followed) < MAX_FOLLOWED and self._scanner.is_cold(path):
             self._followed[path] = stamp_of(self._access.locate(path))
+
+    def _report(self, report: Report) -> None:
+        with suppress(RuntimeError):  # The loop has closed while this thread was stuck on a slow disk.
+            self._loop.call_soon_threadsafe(self._receive, report)
 
     def _run(self) -> None:
         try:
@@ -105,7 +111,7 @@ class Watcher:
 
     def _take_in(self, paths: set[str] | None) -> None:
         # Nothing is watching a root that was deleted, and a parent that moves says nothing.
-        if paths is None or self._inode() != self._root_inode:
+        if paths is None or self._inodes() != self._root_inodes:
             self._scanner.unwatched.add("")
         if paths:
             self._finish(self._scanner.refresh(paths))
@@ -115,7 +121,7 @@ class Watcher:
         fresh, self._scanner.unwatched = self._scanner.unwatched, set()
         if "" in fresh:
             self._disarm()  # All is about to be read again, so its events are not needed.
-        old, self._root_inode = self._notifier, self._inode()
+        old, self._root_inodes = self._notifier, self._inodes()
         try:
             # A watch cannot be added to a running notifier. The two overlap so that no event falls between them.
             self._notifier = Notifier(self._access, self._scanner.warm)
@@ -178,8 +184,12 @@ class Watcher:
             if self._stop.is_set():
                 raise _Stopped
 
-    def _inode(self) -> int | None:
-        try:
-            return os.stat(self._access.root).st_ino
-        except OSError:
-            return None
+    def _inodes(self) -> list[int | None]:
+        return [_inode(folder) for folder in (self._access.root, *self._access.mounts.values())]
+
+
+def _inode(location: str) -> int | None:
+    try:
+        return os.stat(location).st_ino
+    except OSError:
+        return None

@@ -9,7 +9,7 @@
   const { WebSocket, URL } = window;
   const later = window.setTimeout.bind(window);
 
-  const home = new URL("..", tag.src);
+  const home = new URL(tag.dataset.base ?? "/", tag.src);
   const reloadOnAny = "any" in tag.dataset; // Listings and error pages, which any file may change.
   const CAUGHT_UP = "__probarCaughtUp";
   const SWAP_TIMEOUT_MS = 5000;
@@ -44,10 +44,37 @@
 
   function receive(message) {
     if (message.type === "outdated") return catchUp(message.version);
+    if (message.type === "build") return showBuild(message);
     if (message.type !== "file_change") return;
     version = message.version;
     if (reloadOnAny || message.action === "reload") reload();
     else if (message.action === "css") swaps = swaps.then(() => swap(message.path)).catch(reload);
+  }
+
+  // Styled through the CSSOM, which a Content-Security-Policy allows, and in a shadow root, out of the app's way.
+  let overlay = null;
+  function showBuild({ status, command, output }) {
+    overlay?.remove();
+    overlay = null;
+    if (status !== "failed") return;
+    const make = (parent, name, style, text = "") => {
+      const element = parent.appendChild(document.createElement(name));
+      element.style.cssText = style;
+      element.textContent = text;
+      return element;
+    };
+    overlay = make(document.documentElement, "probar-overlay", "all:initial;position:fixed;inset:0;z-index:2147483647");
+    const backdrop = make(
+      overlay.attachShadow({ mode: "open" }),
+      "div",
+      "position:absolute;inset:0;overflow:auto;padding:5vh 5vw;background:#14141ff2;color:#dcdcea;font:14px/1.5 ui-monospace,monospace",
+    );
+    backdrop.role = "alert";
+    const close = make(backdrop, "button", "float:right;font:inherit;padding:4px 12px;cursor:pointer", "Dismiss");
+    close.onclick = () => overlay.remove();
+    make(backdrop, "h1", "margin:0;font-size:20px;color:#ff6b7a", "The build failed");
+    make(backdrop, "p", "opacity:.75", `${command}. The page behind this is stale; it reloads when the build passes.`);
+    make(backdrop, "pre", "font:inherit;white-space:pre-wrap;overflow-wrap:anywhere", output);
   }
 
   // A build's many messages make one reload: each further call would start the navigation again.

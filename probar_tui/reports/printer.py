@@ -1,5 +1,6 @@
 """Prints from a thread of its own, so that a slow terminal or a full pipe never holds up the event loop."""
 
+import os
 import queue
 import sys
 import threading
@@ -28,7 +29,8 @@ class Printer:
 
     def stop(self) -> None:
         self._queue.put(None)
-        self._thread.join(_LAST_WORDS_S)
+        if self._thread.is_alive():
+            self._thread.join(_LAST_WORDS_S)
 
     def print(self, item: Line | Problem) -> None:
         if self._queue.qsize() >= MAX_QUEUED:
@@ -40,19 +42,27 @@ class Printer:
         self._queue.put(item)
 
     def _run(self) -> None:
-        # Imported here so that the first response does not wait for rich.
-        from rich.text import Text
-
-        from probar_tui.reports.console import console, problem_text
-
-        out, err = console(), console(stderr=True)
+        has_colour = sys.stdout.isatty() or "FORCE_COLOR" in os.environ
         while (item := self._queue.get()) is not None:
-            target, stream = (err, sys.stderr) if isinstance(item, Problem) else (out, sys.stdout)
-            text = problem_text(item, "warning") if isinstance(item, Problem) else Text.assemble(*item)
             with suppress(OSError, ValueError):  # The reader has gone; pages still want their files.
-                with target.capture() as rendered:
-                    target.print(text)
-                _write(stream, rendered.get())
+                text = _styled(item) if has_colour or isinstance(item, Problem) else plain(item) + "\n"
+                _write(sys.stderr if isinstance(item, Problem) else sys.stdout, text)
+
+
+def plain(line: Line) -> str:
+    return "".join([piece if isinstance(piece, str) else piece[0] for piece in line])
+
+
+def _styled(item: Line | Problem) -> str:
+    # Imported here so that the first response does not wait for rich.
+    from rich.text import Text
+
+    from probar_tui.reports.console import console, problem_text
+
+    target = console(stderr=isinstance(item, Problem))
+    with target.capture() as rendered:
+        target.print(problem_text(item, "warning") if isinstance(item, Problem) else Text.assemble(*item))
+    return rendered.get()
 
 
 def _write(stream: TextIO, text: str) -> None:

@@ -2,23 +2,35 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from probar_tui.core.errors import short_path
-from probar_tui.core.events import Bus, Warned
-from probar_tui.core.project import Project
-from probar_tui.core.text import count, one_line, shorten
+from probar_tui.core.events import Warned
+from probar_tui.core.text import count, one_line, printable, shorten
 from probar_tui.core.units import format_clock, format_ms, format_size
 from probar_tui.reports.printer import Line, Printer
-from probar_tui.server.events import FileChanged, Page, PageConnected, PageDisconnected, RequestServed, WatchStarted
+from probar_tui.server.events import (
+    BuildEnded,
+    BuildStarted,
+    Diagnosed,
+    FileChanged,
+    Page,
+    PageConnected,
+    PageDisconnected,
+    PageLogged,
+    RequestServed,
+    WatchStarted,
+)
+from probar_tui.workspace import Workspace
 
 LINES_PER_S = 50
 _TOTALS_DELAY_S = 0.25
 _ECHO_S = 2
 _BAR = (" │ ", "dim")
 CHANGE_STYLES = {"created": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
+CONSOLE_STYLES = {"error": "red", "warn": "yellow"}
 _ACTIONS = {"reload": "pages reload", "css": "style sheet swapped in place", "none": "no page has asked for it"}
 
 
@@ -59,6 +71,44 @@ def page_line(at: float, page: Page, what: str, *, verbose: bool = False) -> Lin
     return _row(at, "PAGE", "blue", *cells, *([one_line(page.user_agent)] if verbose else []))
 
 
+def console_line(logged: PageLogged) -> Line:
+    style = CONSOLE_STYLES.get(logged.level, "")
+    text = printable(f"[{logged.source}] " * bool(logged.source) + logged.text).replace("\n", "\n  ")
+    frames = "".join(f"\n    {one_line(frame)}" for frame in logged.stack)
+    return (*_row(logged.at, logged.level.upper(), style or "dim"), _BAR, (text, style), (frames, "dim"))
+
+
+def diagnosis_line(found: Diagnosed) -> Line:
+    cause, remedy = one_line(found.problem.message), one_line(found.problem.hint)
+    return (*_row(found.at, "CAUSE", "bold reverse red"), _BAR, (cause, "bold"), f" {remedy}")
+
+
+def build_started_line(build: BuildStarted) -> Line:
+    return _row(
+        build.at,
+        "BUILD",
+        "magenta",
+        one_line(build.command),
+        *[f"{one_line(build.because)} changed"] * bool(build.because),
+    )
+
+
+def build_ended_line(build: BuildEnded, *, verbose: bool = False) -> Line:
+    took = format_ms(build.duration_ms)
+    output = [f"\n{printable(build.output)}"] * bool(build.output and (verbose or build.exit_code))
+    if build.exit_code:
+        return (
+            *_row(
+                build.at,
+                "BUILD",
+                "bold red",
+                f"failed with exit code {build.exit_code} after {took}; what is served is stale",
+            ),
+            *output,
+        )
+    return (*_row(build.at, "BUILD", "green", f"ok in {took}"), *output)
+
+
 def totals_line(totals: Totals) -> Line:
     clients, files, reloads = totals
     return ((f"Connected clients: {clients} │ Files watched: {files} │ Reload count: {reloads}", "bold"),)
@@ -84,41 +134,61 @@ class _Budget:
         self._seen = 0
 
 
-class ServingReport:
-    """Make it before the engines start, so that it misses nothing; it prints inside `printing`."""
+def announce(workspace: Workspace) -> None:
+    """The first lines, written at once: a script may be waiting for them."""
+    with suppress(OSError):
+        sys.stdout.write(
+            "".join(f"{line}\n" for line in (f"Served at: {workspace.server.url}", *address_notes(workspace)))
+        )
+        sys.stdout.flush()
 
-    def __init__(self, project: Project, bus: Bus, totals: Callable[[], Totals]) -> None:
-        self._settings = project.settings
-        self._totals = totals
-        self._printer = Printer()
-        nouns = ("request", "failed request", "change", "page event", "warning")
-        self._budgets = {noun: _Budget(self._printer, noun) for noun in nouns}
+
+def address_notes(workspace: Workspace) -> Iterator[str]:
+    yield from (f"On your network: {url}" for url in workspace.server.network_urls)
+    if workspace.project.settings.https:
+        from probar_tui.server.tls import authority_file
+
+        yield f"For browsers not to warn, trust {authority_file()}"
+
+
+class ServingReport:
+    """Make it before the engines start, so that it misses nothing."""
+
+    def __init__(self, workspace: Workspace, printer: Printer) -> None:
+        self._workspace, self._printer = workspace, printer
+        self._settings = workspace.project.settings
+        nouns = ("request", "failed request", "change", "page event", "warning", "console line")
+        self._budgets = {noun: _Budget(printer, noun) for noun in nouns}
         self._totals_timer: asyncio.TimerHandle | None = None
         self._printed_totals: Totals | None = None
         self._last_change: FileChanged | None = None
-        for warning in project.warnings:
-            self._printer.print(warning)
+        for warning in workspace.project.warnings:
+            printer.print(warning)
+        bus = workspace.bus
         bus.subscribe(RequestServed, self._on_request)
         bus.subscribe(FileChanged, self._on_change)
         bus.subscribe(WatchStarted, self._on_watch)
         bus.subscribe(Warned, self._on_warning)
         bus.subscribe(PageConnected, lambda event: self._on_page(event.at, event.page, "connected"))
         bus.subscribe(PageDisconnected, lambda event: self._on_page(event.at, event.page, "disconnected"))
+        bus.subscribe(PageLogged, self._on_console)
+        bus.subscribe(Diagnosed, lambda event: printer.print(diagnosis_line(event)))
+        bus.subscribe(BuildStarted, lambda event: printer.print(build_started_line(event)))
+        bus.subscribe(BuildEnded, lambda event: printer.print(build_ended_line(event, verbose=self._settings.verbose)))
 
-    @contextmanager
-    def printing(self, url: str) -> Iterator[None]:
-        with suppress(OSError):
-            sys.stdout.write(f"Served at: {url}\n")
-            sys.stdout.flush()
-        self._printer.start()
-        try:
-            yield
-        finally:
-            for budget in self._budgets.values():
-                budget.settle()
-            if self._totals() != self._printed_totals:
-                self._print_totals()
-            self._printer.stop()
+    def close(self) -> None:
+        for budget in self._budgets.values():
+            budget.settle()
+        if self._totals() != self._printed_totals:
+            self._print_totals()
+
+    def _totals(self) -> Totals:
+        workspace = self._workspace
+        return Totals(len(workspace.server.pages), workspace.index.file_count, workspace.reload_count)
+
+    def _on_console(self, logged: PageLogged) -> None:
+        if self._budgets["console line"].spend():
+            self._printer.print(console_line(logged))
 
     def _on_request(self, request: RequestServed) -> None:
         if self._budgets["failed request" if request.problem else "request"].spend():

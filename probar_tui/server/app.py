@@ -3,39 +3,36 @@
 import asyncio
 import logging
 import time
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from aiohttp import web
 
+from probar_tui.core import spellings
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.project import Project
+from probar_tui.core.units import format_ms
 from probar_tui.files.access import Access
-from probar_tui.files.mime import HTML, JAVASCRIPT
-from probar_tui.files.resolve import Resolution, resolve, unreadable, url_for
-from probar_tui.files.scan import list_folder
+from probar_tui.files.mime import JAVASCRIPT
+from probar_tui.files.resolve import url_for
 from probar_tui.page import script
-from probar_tui.server import views
-from probar_tui.server.content import ContentCache
-from probar_tui.server.events import RequestServed
-from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX, client_tag, is_navigation
-from probar_tui.server.listen import BACKLOG, listen, url_of
+from probar_tui.server.answer import METHODS, Answer, broken_off, options, written
+from probar_tui.server.events import RequestServed, Route
+from probar_tui.server.holds import Holds
+from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX
+from probar_tui.server.listen import BACKLOG, listen, network_addresses, origin_of
 from probar_tui.server.pages import Pages
 from probar_tui.server.policy import Policy
-from probar_tui.server.repeats import Connection, Repeats
-from probar_tui.server.static import Answer, answer_file, vary_by_navigation
+from probar_tui.server.proxy import Proxy, Unreachable
+from probar_tui.server.repeats import Connection, Repeats, client_of
+from probar_tui.server.shaping import Faults, Pace
+from probar_tui.server.site import Site
 from probar_tui.server.traffic import Traffic
 
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
 SOCKET_URL = f"{OWN_PREFIX}ws"
-_METHODS = "GET, HEAD, OPTIONS"
-_ASKED_BY_BROWSERS = frozenset(
-    {
-        "favicon.ico",
-        "apple-touch-icon.png",
-        "apple-touch-icon-precomposed.png",
-        ".well-known/appspecific/com.chrome.devtools.json",
-    }
-)
 
 # aiohttp logs a traceback for every malformed request, which would land in the middle of the dashboard.
 _LOGGER = logging.getLogger(__name__)
@@ -48,24 +45,42 @@ class DevServer:
 
     def __init__(self, project: Project, bus: Bus) -> None:
         self.url = ""
-        """Ends in a slash. Set on entry."""
+        """The app's address, ending in a slash. Set on entry, as are the next two."""
+        self.network_urls: list[str] = []
+        self.bound: list[str] = []
         self.traffic = Traffic()
         self.pages = Pages(bus, reloads=project.settings.watch)
         self.access = Access(project.root, project.settings)
-        self._settings = project.settings
+        self.holds = Holds(bus)
+        self.policy = Policy(project.settings)
+        self._settings = settings = project.settings
         self._bus = bus
-        self._policy = Policy(project.settings)
-        self._contents = ContentCache()
+        link = spellings.link(settings.throttle)
+        self._pace = Pace(link) if link else None
+        self._faults = Faults(settings.faults)
+        self._site = Site(self.access, settings, self.pages, self._pace)
+        self._proxy = Proxy(settings.proxy, self._pace)
         self._repeats = Repeats(self.access, self._record)
         self._listeners: list[asyncio.Server] = []
         self._handlers: set[asyncio.Task[Any]] = set()
 
     async def __aenter__(self) -> Self:
-        sockets = listen(self._settings.host, self._settings.port)
-        self.url = url_of(self._settings.host, sockets[0].getsockname()[1])
+        settings, addresses = self._settings, network_addresses(self._settings.host)
+        tls = self._tls(addresses) if settings.https else None
+        sockets = listen(settings.host, settings.port)
+        port, base = sockets[0].getsockname()[1], url_for("", settings.base)
+        self.url, *self.network_urls = (
+            origin_of(one, port, https=bool(tls)) + base for one in (settings.host, *addresses)
+        )
+        self.bound = [
+            f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+            for host, *_ in (one.getsockname() for one in sockets)
+        ]
         self._http = web.Server(self._handle)
         loop = asyncio.get_running_loop()
-        self._listeners = [await loop.create_server(self._connect, sock=one, backlog=BACKLOG) for one in sockets]
+        self._listeners = [
+            await loop.create_server(self._connect, sock=one, backlog=BACKLOG, ssl=tls) for one in sockets
+        ]
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -81,6 +96,14 @@ class DevServer:
         for transport in filter(None, transports):
             transport.abort()
         await self._http.shutdown(timeout=0.1)
+        await self._proxy.close()
+
+    def _tls(self, addresses: list[str]) -> "SSLContext":
+        from probar_tui.server.tls import server_context  # Slow to import.
+
+        names = [name.lstrip("*.") for name in self._settings.allow_hosts]
+        below = [f"*{name.lstrip('*')}" for name in self._settings.allow_hosts if name.startswith((".", "*."))]
+        return server_context([*(addresses or [self._settings.host.strip("[]")]), *names, *below])
 
     def _connect(self) -> Connection:
         return Connection(self._http, self._repeats, access_log=None, logger=_LOGGER, auto_decompress=False)
@@ -103,12 +126,11 @@ class DevServer:
             raise
         except Exception as error:
             bug = Problem(f"probar failed on this request: {error!r}.", "This is a bug in probar.")
-            answer = self._error(request, 500, bug, self._policy.own_headers.copy())
-        response, size_bytes, kind, file, problem, holds_for = answer
-        took_ms = (time.perf_counter() - began_s) * 1000
-        served = RequestServed(
-            request.method, request.raw_path, response.status, size_bytes, kind, took_ms, file, problem
-        )
+            answer = self._site.error(request, 500, bug, self.policy.own_headers.copy())
+        response, size_bytes, kind, file, problem, holds_for, route = answer
+        outcome = (response.status, size_bytes, kind, (time.perf_counter() - began_s) * 1000, file, problem, route)
+        exchange = (request.headers, response.headers, client_of(request))
+        served = RequestServed(request.method, request.raw_path, *outcome, *exchange)
         if not url_path.startswith(OWN_PREFIX):
             self._record(served)
         await self._repeats.finish(request, response, served, None if problem else holds_for)
@@ -120,92 +142,85 @@ class DevServer:
 
     async def _route(self, request: web.BaseRequest, url_path: str) -> Answer:
         host, origin = request.headers.get("Host", "localhost"), request.headers.get("Origin")
-        if problem := self._policy.refuse_host(host):
-            return self._error(request, 403, problem, self._policy.own_headers.copy(), heals=False)
+        if problem := self.policy.refuse_host(host):
+            refusal = self._site.error(request, 403, problem, self.policy.own_headers.copy(), heals=False)
+            return refusal._replace(route=Route("refused"))
         if url_path.startswith(OWN_PREFIX):
             return await self._answer_own(request, url_path, host, origin)
-        headers = self._policy.headers(origin)
-        if request.method in ("GET", "HEAD"):
-            answer = await self._answer(request, resolve(self.access, url_path), headers)
-        elif request.method == "OPTIONS":
-            answer = _answer_options(request, headers)
-        else:
-            headers["Allow"] = _METHODS
-            problem = Problem(
-                f"{request.method} is not supported: probar serves files.", "Send it to the app's backend."
+        if self._pace or self._settings.faults or self.holds.globs:
+            return await self._hinder(request, url_path, host, origin)
+        return await self._answer(request, url_path, host, origin)
+
+    async def _hinder(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
+        """The same answer, after breakpoints, faults and a slow link have had their way."""
+        url_paths = (url_path, "/" + url_path.removeprefix(url_for("", self.access.base)).lstrip("/"))
+        headers, notes = self.policy.headers(origin), []
+        if self.holds.match(url_paths):
+            if not await self.holds.hold(request):
+                problem = Problem(
+                    "This request was failed at a breakpoint.", "Release it next time, or drop --break-on."
+                )
+                return self._site.error(request, 503, problem, headers)._replace(route=Route("held"))
+            notes.append("released from a breakpoint")
+        faults = self._faults.meeting(url_paths)
+        if delay_ms := sum(fault.delay_ms for fault in faults):
+            notes.append(f"delayed {format_ms(delay_ms)} by a fault")
+        await asyncio.sleep(delay_ms / 1000 + (self._pace.latency_s if self._pace else 0))
+        if fault := next((one for one in faults if one.status or one.drop), None):
+            problem = Problem(f"The fault for '{fault.path}' failed this request.", "See 'faults' in probar.yaml.")
+            failed = (
+                self._site.error(request, fault.status, problem, headers)
+                if fault.status
+                else await broken_off(request, headers)
             )
-            return self._error(request, 405, problem, headers)
-        if origin and not answer.problem:
-            return answer._replace(problem=self._policy.refuse_reader(origin, host))
+            return failed._replace(problem=problem, route=Route("fault", note=", ".join(notes)))
+        answer = await self._answer(request, url_path, host, origin)
+        if self._pace:
+            notes.append(f"throttled to {self._settings.throttle}")
+            await self._pace.carry(0 if answer.response.prepared else answer.size_bytes)
+        return answer._replace(holds_for=None, route=answer.route._replace(note=", ".join(notes)))
+
+    async def _answer(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
+        headers = self.policy.headers(origin)
+        if self._settings.proxy and (prefix := self._proxy.prefix_of(url_path)) is not None:
+            route = Route("proxy", (str(self._proxy.address(prefix, request.rel_url).with_user(None)),))
+            return (await self._forward(request, prefix, headers, host, origin))._replace(route=route)
+        if request.method in ("GET", "HEAD"):
+            answer = await self._site.answer(request, url_path, headers)
+        elif request.method == "OPTIONS":
+            answer = options(request, headers)
+        else:
+            headers["Allow"] = METHODS
+            hint = "To pass it on to the app's backend, use --proxy."
+            return self._site.error(
+                request, 405, Problem(f"{request.method} is not supported: probar serves files.", hint), headers
+            )
+        if origin and not answer.problem and (problem := self.policy.refuse_reader(origin, host)):
+            return answer._replace(problem=problem)
         return answer
 
-    async def _answer(self, request: web.BaseRequest, found: Resolution, headers: dict[str, str]) -> Answer:
-        if found.problem and found.rule == "refused":
-            return self._error(request, 403, found.problem, headers)
-        if found.problem:
-            answer = self._error(request, 404, found.problem, headers)._replace(file=found.path)
-            return answer._replace(problem=None) if found.path in _ASKED_BY_BROWSERS else answer
-        if found.rule == "redirect":
-            # Not permanent: a browser would remember that for whatever project has this port next.
-            query = request.rel_url.raw_query_string
-            headers["Location"] = url_for(f"{found.path}/") + (f"?{query}" if query and query.isascii() else "")
-            return Answer(web.Response(status=302, headers=headers))
+    async def _forward(
+        self, request: web.BaseRequest, prefix: str, headers: dict[str, str], host: str, origin: str | None
+    ) -> Answer:
+        if "Upgrade" in request.headers and origin and (problem := self.policy.refuse_reader(origin, host)):
+            return self._site.error(request, 403, problem, headers)
         try:
-            if found.stamp is None:
-                return await self._answer_listing(request, found.path, headers)
-            version = self.pages.version  # Before the file is read, so that a page is never older than its mark.
-            content = await self._contents.get(self.access.locate(found.path), found.stamp)
-        except OSError as error:
-            status = {FileNotFoundError: 404, PermissionError: 403}.get(type(error), 500)
-            return self._error(request, status, unreadable(found.path, error), headers)._replace(file=found.path)
-        try:
-            return await answer_file(request, found.path, content, headers, version)
-        finally:
-            if content.file:
-                content.file.close()
-
-    async def _answer_listing(self, request: web.BaseRequest, folder: str, headers: dict[str, str]) -> Answer:
-        tag = client_tag(self.pages.version, reload_on_any=True) if is_navigation(request.headers) else ""
-        page = await asyncio.to_thread(lambda: views.listing_page(folder, list_folder(self.access, folder), tag))
-        vary_by_navigation(headers)
-        return _written(request, 200, page, HTML, headers)
+            # How long a reply may be kept is the backend's affair.
+            return await self._proxy.forward(
+                request, prefix, {k: v for k, v in headers.items() if k != "Cache-Control"}
+            )
+        except Unreachable as failure:
+            return self._site.error(request, failure.status, failure.problem, headers)
 
     async def _answer_own(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
-        headers = self._policy.own_headers.copy()
+        headers, error = self.policy.own_headers.copy(), self._site.error
         if url_path == CLIENT_URL:
-            return _written(request, 200, script("client").encode(), JAVASCRIPT, headers)
+            return written(request, 200, script("client").encode(), JAVASCRIPT, headers)
         if url_path != SOCKET_URL:
-            return self._error(request, 404, Problem(f"{OWN_PREFIX} is reserved for probar's own routes."), headers)
-        if problem := self._policy.refuse_socket(origin, host):
+            return error(request, 404, Problem(f"{OWN_PREFIX} is reserved for probar's own routes."), headers)
+        if problem := self.policy.refuse_socket(origin, host):
             self._bus.publish(Warned("server", problem))
-            return self._error(request, 403, problem, headers)
+            return error(request, 403, problem, headers)
         if not web.WebSocketResponse().can_prepare(request):
-            return self._error(request, 400, Problem("This is a WebSocket.", "Connect with a ws:// URL."), headers)
+            return error(request, 400, Problem("This is a WebSocket.", "Connect with a ws:// URL."), headers)
         return Answer(await self.pages.connect(request, headers))
-
-    def _error(
-        self, request: web.BaseRequest, status: int, problem: Problem, headers: dict[str, str], *, heals: bool = True
-    ) -> Answer:
-        """A page for a person, with the client so that it reloads when the file comes; plain text for a program."""
-        vary_by_navigation(headers)
-        if is_navigation(request.headers):
-            tag = client_tag(self.pages.version, reload_on_any=True) if heals else ""
-            answer = _written(request, status, views.error_page(status, problem, tag), HTML, headers)
-        else:
-            answer = _written(request, status, views.error_text(status, problem), "text/plain", headers)
-        return answer._replace(problem=problem)
-
-
-def _written(request: web.BaseRequest, status: int, body: bytes, kind: str, headers: dict[str, str]) -> Answer:
-    headers["Content-Type"] = f"{kind}; charset=utf-8"
-    headers["X-Content-Type-Options"] = "nosniff"
-    return Answer(web.Response(status=status, body=body, headers=headers), len(body) * (request.method != "HEAD"), kind)
-
-
-def _answer_options(request: web.BaseRequest, headers: dict[str, str]) -> Answer:
-    headers["Allow"] = _METHODS
-    if "Access-Control-Allow-Origin" in headers:
-        headers["Access-Control-Allow-Methods"] = _METHODS
-        wanted = request.headers.get("Access-Control-Request-Headers", "*")
-        headers["Access-Control-Allow-Headers"] = wanted if wanted.isascii() else "*"
-    return Answer(web.Response(status=204, headers=headers))

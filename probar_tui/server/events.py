@@ -1,8 +1,9 @@
 """What the server and hot reload publish. Paths are posix and relative to the served folder."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Event
@@ -25,6 +26,16 @@ class Page:
     """When it last reloaded or swapped a style sheet, in seconds since the epoch."""
 
 
+class Route(NamedTuple):
+    """How a request came by its answer, for its trace."""
+
+    rule: str = ""
+    """One of `files.resolve.Rule`, or `proxy`, `fault`, `held` or `options`."""
+    searched: tuple[str, ...] = ()
+    """The paths that were tried, in order; for a proxy, the address."""
+    note: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class RequestServed(Event):
     method: str
@@ -37,6 +48,50 @@ class RequestServed(Event):
     file: str | None = None
     """The file that was served, or on a 404 the one that was looked for."""
     problem: Problem | None = None
+    route: Route = Route()  # noqa: RUF009 (a tuple)
+    request_headers: Mapping[str, str] = field(default_factory=dict)
+    response_headers: Mapping[str, str] = field(default_factory=dict)
+    client: str = ""
+    """Its address and port."""
+
+
+@dataclass(frozen=True, slots=True)
+class RequestHeld(Event):
+    method: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class PageLogged(Event):
+    """Console output or an uncaught error, from a page or one of its workers."""
+
+    level: Literal["debug", "log", "info", "warn", "error"]
+    text: str
+    source: str = ""
+    """Empty for the page itself, else its worker's script."""
+    stack: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosed(Event):
+    """Why a page does not work."""
+
+    code: str
+    problem: Problem
+
+
+@dataclass(frozen=True, slots=True)
+class BuildStarted(Event):
+    command: str
+    because: str
+    """The source that was saved; empty for the first build."""
+
+
+@dataclass(frozen=True, slots=True)
+class BuildEnded(Event):
+    exit_code: int
+    output: str
+    duration_ms: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ place. The tag has no line break, and comes before any `<base>` or Content-Secur
 import codecs
 import re
 from collections.abc import Mapping
+from urllib.parse import quote
 
 OWN_PREFIX = "/__probar/"
 CLIENT_URL = f"{OWN_PREFIX}client.js"
@@ -35,8 +36,9 @@ def is_navigation(headers: Mapping[str, str]) -> bool:
     return destination in ("document", "iframe", "frame") or (mode == "navigate" and destination in ("empty", None))
 
 
-def client_tag(version: str, *, reload_on_any: bool = False) -> str:
-    return f'<script src="{CLIENT_URL}" data-version="{version}"{" data-any" * reload_on_any}></script>'
+def client_tag(version: str, base: str = "/", *, reload_on_any: bool = False) -> str:
+    options = f' data-base="{quote(base)}"' * (base != "/") + " data-any" * reload_on_any
+    return f'<script src="{CLIENT_URL}" data-version="{version}"{options}></script>'
 
 
 def inject(page: bytes, tag: str) -> tuple[bytes, str | None]:

@@ -9,6 +9,7 @@ from probar_tui.core.errors import MachineError
 DEFAULT_PORT = 8080
 BACKLOG = 1024
 _ATTEMPTS = 100
+_EVERY_ADDRESS = ("", "0.0.0.0", "::")
 _NO_IPV6 = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT)
 
 
@@ -50,8 +51,18 @@ def _open(address: str, port: int) -> socket.socket:
     return socket.create_server((address, port), family=family, backlog=BACKLOG)
 
 
-def url_of(host: str, port: int) -> str:
+def network_addresses(host: str) -> list[str]:
+    """Where other devices can reach a server that listens on every address."""
+    if host.strip("[]") not in _EVERY_ADDRESS:
+        return []
+    import psutil
+
+    found = (one for card in psutil.net_if_addrs().values() for one in card if one.family == socket.AF_INET)
+    return sorted(one.address for one in found if not one.address.startswith("127."))
+
+
+def origin_of(host: str, port: int, *, https: bool) -> str:
     name = host.strip("[]")
-    if name in ("", "0.0.0.0", "::"):
+    if name in _EVERY_ADDRESS:
         name = "localhost"
-    return f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
+    return f"{'https' if https else 'http'}://{f'[{name}]' if ':' in name else name}:{port}"

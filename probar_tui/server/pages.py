@@ -13,6 +13,7 @@ from aiohttp import web
 from probar_tui.core.events import Bus
 from probar_tui.core.text import shorten
 from probar_tui.server.events import Page, PageConnected, PageDisconnected
+from probar_tui.server.repeats import client_of
 
 MAX_QUEUED = 10_000
 _MAX_INCOMING_BYTES = 64 * 1024
@@ -25,6 +26,8 @@ class Pages:
         self._bus = bus
         self._reloads = reloads
         self._outboxes: dict[str, tuple[Page, asyncio.Queue[str]]] = {}
+        self.greeting: Mapping[str, object] | None = None
+        """A message that still stands, for clients that connect after it."""
         self._run_id = os.urandom(4).hex()
         self._change_count = 0
         self.version = f"{self._run_id}.0"
@@ -51,6 +54,10 @@ class Pages:
                     page.last_reload = time.time()
         return reached
 
+    def reload(self) -> int:
+        """Reloads every page though no file has changed."""
+        return self.broadcast({"type": "outdated"}, outdates_pages=True)
+
     async def connect(self, request: web.BaseRequest, headers: Mapping[str, str]) -> web.StreamResponse:
         """Holds one client's socket until it closes."""
         socket = web.WebSocketResponse(compress=False, max_msg_size=_MAX_INCOMING_BYTES, timeout=1)
@@ -60,6 +67,8 @@ class Pages:
         # What changed while the page was loading, asleep or cut off never reached it.
         if self._reloads and request.query.get("version", self.version) != self.version:
             outbox.put_nowait(json.dumps({"type": "outdated", "version": self.version}))
+        if self.greeting:
+            outbox.put_nowait(json.dumps(self.greeting))
         self._outboxes[page.id] = (page, outbox)
         self._bus.publish(PageConnected(page))
         sender = asyncio.create_task(_deliver(outbox, socket))
@@ -80,12 +89,11 @@ async def _deliver(outbox: asyncio.Queue[str], socket: web.WebSocketResponse) ->
 
 
 def _describe(request: web.BaseRequest) -> Page:
-    host, port, *_ = request.get_extra_info("peername") or ("unknown", 0)
     now = time.time()
     return Page(
         id=str(uuid.uuid4()),
         url=shorten(request.query.get("url", ""), 500),
-        addr=f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
+        addr=client_of(request),
         user_agent=shorten(request.headers.get("User-Agent", ""), 300),
         connected_at=now,
         last_reload=now if "reloaded" in request.query else None,

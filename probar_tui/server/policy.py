@@ -38,6 +38,9 @@ def _is_loopback(name: str) -> bool:
 class Policy:
     def __init__(self, settings: Settings) -> None:
         self._cors = settings.cors
+        self._users_headers = {
+            "Vary" if name.lower() == "vary" else name: text for name, text in settings.headers.items()
+        }
         self._own_name = settings.host.lower()
         self._allowed = [_split(name.removeprefix("*"))[0] for name in settings.allow_hosts]
         self.refuse_host = lru_cache(maxsize=64)(self._refuse_host)
@@ -53,6 +56,13 @@ class Policy:
 
     def headers(self, origin: str | None) -> dict[str, str]:
         """A new dictionary of what every answer about a file carries."""
+        headers = self._standard_headers(origin)
+        if not self._users_headers:
+            return headers
+        by_name = {name.lower(): (name, value) for name, value in (*headers.items(), *self._users_headers.items())}
+        return {name: value for name, value in by_name.values() if value}
+
+    def _standard_headers(self, origin: str | None) -> dict[str, str]:
         headers = self.own_headers.copy()
         if self._cors:
             headers["Cross-Origin-Resource-Policy"] = "cross-origin"

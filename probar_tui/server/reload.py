@@ -10,6 +10,7 @@ from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.project import Project
 from probar_tui.core.units import format_size
+from probar_tui.files.access import Access
 from probar_tui.files.ignore import IgnoreRules, Relevance
 from probar_tui.files.mime import CSS, HTML, WASM, extension, mime_type
 from probar_tui.files.scan import Change
@@ -33,7 +34,7 @@ class Reloader:
     def __init__(self, project: Project, bus: Bus, pages: Pages, lag_s: Callable[[], float]) -> None:
         self.reload_count = 0
         """Changes that made pages reload or swap a style sheet."""
-        self._root = project.root
+        self._access = Access(project.root, project.settings)
         self._settings = project.settings
         self._bus = bus
         self._pages = pages
@@ -44,9 +45,27 @@ class Reloader:
         self._pending: dict[str, Change] = {}
         self._announced_early: set[str] = set()
         self._given_up: dict[str, Change] = {}
-        """Modules that stayed incomplete. They hold nothing back until they change again."""
+        """Modules that stayed incomplete, and what a failed build wrote. They wait until they change again."""
         self._changed_at_s = self._module_changed_at_s = 0.0
         self._changed = asyncio.Event()
+        self._free = asyncio.Event()
+        self._free.set()
+        self._owes_reload = False
+
+    def hold(self) -> None:
+        """A build is running. Until `release`, pages get style sheets and nothing else."""
+        self._free.clear()
+
+    def release(self, *, build_passed: bool | None) -> None:
+        """What a failed build left behind waits for the next change to it, or for a build that passes."""
+        if build_passed:
+            self._pending, self._given_up = self._given_up | self._pending, {}
+        elif build_passed is False:
+            self._pending, self._given_up = {}, self._given_up | self._pending
+        self._owes_reload = bool(build_passed) and self._settings.watch
+        self._changed_at_s = time.monotonic() - self._quiet_s() + self._lag_s()
+        self._changed.set()
+        self._free.set()
 
     def note_request(self, path: str) -> bool:
         """True the first time that this file is asked for."""
@@ -83,11 +102,14 @@ class Reloader:
         while True:
             await self._changed.wait()
             await self._wait_for_quiet()
+            if not self._free.is_set():
+                await self._free.wait()
+                continue
             self._changed.clear()
             self._announced_early.clear()
             modules = [path for path, _, after in self._pending.values() if after and mime_type(path) == WASM]
             incomplete = await asyncio.to_thread(self._find_incomplete, modules) if modules else {}
-            if self._changed.is_set():
+            if self._changed.is_set() or not self._free.is_set():
                 continue
             if incomplete:
                 await self._wait_for_modules(incomplete)
@@ -95,7 +117,7 @@ class Reloader:
                 await self._announce_pending()
 
     def _announce_early(self, paths: Iterable[str]) -> None:
-        is_building = any(mime_type(path) == WASM for path in self._pending)
+        is_building = not self._free.is_set() or any(mime_type(path) == WASM for path in self._pending)
         gone = self._gone()
         for path in paths:
             # A reload now would load half a module.
@@ -106,6 +128,10 @@ class Reloader:
     async def _announce_pending(self) -> None:
         gone = self._gone()
         batch, self._pending = self._pending, {}
+        # A build can change what pages get without changing a served file, as through the proxy.
+        if self._owes_reload and not any(self._action(change) != "none" for change in batch.values()):
+            self._pages.reload()
+        self._owes_reload = False
         # Deletions go last, so that those which are half of a rename have been claimed.
         for number, path in enumerate(sorted(batch, key=lambda path: batch[path].after is None), 1):
             if path in batch:
@@ -116,7 +142,7 @@ class Reloader:
     async def _wait_for_quiet(self) -> None:
         warn_at_s: float | None = time.monotonic() + self._quiet_s() + 3 * PATIENCE_S
         while (left_s := self._changed_at_s + self._quiet_s() - time.monotonic()) > 0:
-            if warn_at_s and time.monotonic() > warn_at_s and self._pending:
+            if warn_at_s and time.monotonic() > warn_at_s and self._pending and self._free.is_set():
                 warn_at_s = None
                 busiest = max(self._pending.values(), key=lambda change: change.after.ctime_ns if change.after else 0)
                 hint = (
@@ -144,7 +170,7 @@ class Reloader:
         reasons = {}
         for path in paths:
             try:
-                with (self._root / path).open("rb") as file:
+                with open(self._access.locate(path), "rb") as file:
                     if reason := why_incomplete(file):
                         reasons[path] = reason
             except OSError:  # Gone again, which the watcher is about to say, or unreadable, which the request will.

@@ -61,7 +61,7 @@ class Repeats:
             body = response.body if isinstance(response.body, bytes) else b""
             self._known[asked] = _Repeat(request.rel_url.raw_path, stamp, head, body, served)
 
-    def answer(self, asked: bytes, transport: asyncio.Transport) -> bool:
+    def answer(self, asked: bytes, transport: asyncio.Transport, client: str) -> bool:
         """False if the request has to go the ordinary way."""
         began_s = time.perf_counter()
         repeat = self._known.get(asked)
@@ -75,8 +75,14 @@ class Repeats:
             return False
         transport.write(b"".join((head, _date_line(int(time.time())), body)))
         took_ms = (time.perf_counter() - began_s) * 1000
-        self._record(RequestServed("GET", first.url, first.status, len(body), first.content_type, took_ms, first.file))
+        answered = (first.status, len(body), first.content_type, took_ms, first.file, None, first.route)
+        self._record(RequestServed("GET", first.url, *answered, first.request_headers, first.response_headers, client))
         return True
+
+
+def client_of(request: web.BaseRequest) -> str:
+    assert isinstance(request.protocol, Connection)
+    return request.protocol.client
 
 
 class Connection(web.RequestHandler):
@@ -85,13 +91,19 @@ class Connection(web.RequestHandler):
     def __init__(self, server: web.Server, repeats: Repeats, **options: Any) -> None:
         super().__init__(server, loop=asyncio.get_running_loop(), **options)
         self._repeats = repeats
+        self.client = ""
         self._is_between_exchanges = True
         self._sole_request: bytes | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        host, port, *_ = transport.get_extra_info("peername") or ("unknown", 0)
+        self.client = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        super().connection_made(transport)
 
     def data_received(self, data: bytes) -> None:
         self._sole_request = None
         if self._is_between_exchanges and self.transport and len(data) <= _MAX_REQUEST_BYTES:
-            if self._repeats.answer(data, self.transport):
+            if self._repeats.answer(data, self.transport, self.client):
                 return
             if data.startswith(b"GET ") and data.find(_END_OF_HEAD) == len(data) - len(_END_OF_HEAD):
                 self._sole_request = data

@@ -2,15 +2,18 @@
 
 import asyncio
 import re
+from collections.abc import Mapping
 from typing import BinaryIO, NamedTuple
 
 from aiohttp import web
 
 from probar_tui.core.errors import Problem
-from probar_tui.files.mime import CSS, HTML, JAVASCRIPT, JSON, WASM, mime_type
-from probar_tui.files.stamp import Stamp
+from probar_tui.files.mime import CSS, HTML, JAVASCRIPT, JSON, WASM
+from probar_tui.files.packed import browser_lacks
+from probar_tui.server.answer import Answer, vary_by_navigation
 from probar_tui.server.content import Content
-from probar_tui.server.inject import PAGE_VARY, client_tag, inject, is_navigation
+from probar_tui.server.inject import client_tag, inject, is_navigation
+from probar_tui.server.shaping import Pace
 from probar_tui.wasm.sections import MAGIC
 
 _RANGE = re.compile(r"bytes=(\d{0,19})-(\d{0,19})", re.ASCII | re.IGNORECASE)
@@ -22,30 +25,24 @@ _WANTED = {
 }
 
 
-class Answer(NamedTuple):
-    """A response, and what the log says about it."""
+class Serving(NamedTuple):
+    """How a file is to go out."""
 
-    response: web.StreamResponse
-    size_bytes: int = 0
-    content_type: str = ""
-    file: str | None = None
-    problem: Problem | None = None
-    holds_for: Stamp | None = None
-    """Set if the same request gets this same answer for as long as the file has this stamp."""
-
-
-def vary_by_navigation(headers: dict[str, str]) -> None:
-    headers["Vary"] = f"{headers['Vary']}, {PAGE_VARY}" if "Vary" in headers else PAGE_VARY
+    path: str
+    kind: str
+    encoding: str | None
+    version: str
+    """What a page is marked with."""
+    base: str
+    pace: Pace | None
 
 
-async def answer_file(
-    request: web.BaseRequest, path: str, content: Content, headers: dict[str, str], version: str
-) -> Answer:
-    """A large file has been sent by the time this returns. `version` is the one that a page is marked with."""
+async def answer_file(request: web.BaseRequest, serving: Serving, content: Content, headers: dict[str, str]) -> Answer:
+    """A large file has been sent by the time this returns."""
     asked = request.headers
-    kind = mime_type(path)
-    problem = _mismatch(path, kind, asked.get("Sec-Fetch-Dest"), content.data)
-    is_page = kind == HTML and is_navigation(asked)
+    path, kind, encoding, version, base, pace = serving
+    problem = _undecodable(path, encoding, asked) if encoding else _mismatch(path, kind, asked, content.data)
+    is_page = kind == HTML and not encoding and is_navigation(asked)
     if kind == HTML:
         vary_by_navigation(headers)
     etag = headers["ETag"] = f'"{content.tag}-{version}"' if is_page else f'"{content.tag}"'
@@ -54,10 +51,12 @@ async def answer_file(
         return Answer(web.Response(status=304, headers=headers), 0, kind, path, problem, holds_for)
 
     headers["Content-Type"] = kind
+    if encoding:
+        headers["Content-Encoding"] = encoding
     has_body = request.method != "HEAD"
     if is_page:
         page = await asyncio.to_thread(_read_all, content.file) if content.file else content.data
-        page, charset = inject(page, client_tag(version))
+        page, charset = inject(page, client_tag(version, base))
         if charset:
             headers["Content-Type"] = f"{kind}; charset={charset}"
         return Answer(web.Response(body=page, headers=headers), len(page) * has_body, kind, path, problem)
@@ -80,7 +79,7 @@ async def answer_file(
 
     response = web.StreamResponse(status=status, headers=headers)
     try:
-        sent_bytes = await _send(request, response, content.file, span)
+        sent_bytes = await _send(request, response, content.file, span, pace)
     except OSError:  # The client has gone, as it does when a page reloads during a download.
         response.force_close()
         return Answer(response, max(0, content.file.tell() - span.start), kind, path, problem)
@@ -103,9 +102,16 @@ def parse_range(header: str, size_bytes: int) -> range | None:
     return range(first, min(last + 1, size_bytes)) if first <= last else None
 
 
-async def _send(request: web.BaseRequest, response: web.StreamResponse, file: BinaryIO, span: range) -> int:
+async def _send(
+    request: web.BaseRequest, response: web.StreamResponse, file: BinaryIO, span: range, pace: Pace | None
+) -> int:
     file.seek(span.start)
     await response.prepare(request)
+    if pace:
+        while chunk := file.read(min(pace.chunk_bytes, span.stop - file.tell())):
+            await pace.carry(len(chunk))
+            await response.write(chunk)
+        return file.tell() - span.start
     if request.transport is None or request.transport.is_closing():
         raise ConnectionResetError
     return await asyncio.get_running_loop().sendfile(request.transport, file, span.start, len(span))
@@ -116,7 +122,15 @@ def _read_all(file: BinaryIO) -> bytes:
     return file.read()
 
 
-def _mismatch(path: str, kind: str, destination: str | None, head: bytes) -> Problem | None:
+def _undecodable(path: str, encoding: str, asked: Mapping[str, str]) -> Problem | None:
+    if browser_lacks(encoding, asked):
+        hint = "Browsers take it only from localhost or over HTTPS: pass --https."
+        return Problem(f"'{path}' is compressed with {encoding}, which this browser does not accept here.", hint)
+    return None
+
+
+def _mismatch(path: str, kind: str, asked: Mapping[str, str], head: bytes) -> Problem | None:
+    destination = asked.get("Sec-Fetch-Dest")
     if kind == WASM and not head.startswith(MAGIC):
         found = f"starts with {head[:8]!r}" if head else "is empty"
         return Problem(f"'{path}' is not a WebAssembly module: it {found}.", "Build it again, or check what wrote it.")

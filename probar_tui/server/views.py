@@ -1,7 +1,7 @@
 """The pages that the server writes itself: errors and folder listings."""
 
 from html import escape
-from http import HTTPStatus
+from http.client import responses
 
 from probar_tui.core.errors import Problem
 from probar_tui.core.text import one_line
@@ -23,6 +23,10 @@ footer { margin-top: 2rem; font-size: .85rem }
 """
 
 
+def status_line(status: int) -> str:
+    return f"{status} {responses.get(status, '')}".strip()
+
+
 def _text(text: str) -> str:
     return escape(one_line(text))
 
@@ -36,16 +40,18 @@ def _page(title: str, body: str, tag: str) -> bytes:
     ).encode()
 
 
-def error_page(status: int, problem: Problem, tag: str) -> bytes:
-    body = f'<p>{_text(problem.message)}</p>\n<p class="hint">{_text(problem.hint)}</p>\n<p><a href="/">Home</a></p>'
-    return _page(f"{status} {HTTPStatus(status).phrase}", body, tag)
+def error_page(status: int, problem: Problem, tag: str, home: str) -> bytes:
+    body = (
+        f'<p>{_text(problem.message)}</p>\n<p class="hint">{_text(problem.hint)}</p>\n<p><a href="{home}">Home</a></p>'
+    )
+    return _page(status_line(status), body, tag)
 
 
 def error_text(status: int, problem: Problem) -> bytes:
-    return f"{status} {HTTPStatus(status).phrase}\n{one_line(problem.message)}\n{one_line(problem.hint)}\n".encode()
+    return f"{status_line(status)}\n{one_line(problem.message)}\n{one_line(problem.hint)}\n".encode()
 
 
-def listing_page(folder: str, listing: Listing, tag: str) -> bytes:
+def listing_page(folder: str, listing: Listing, tag: str, base: str) -> bytes:
     """Pages come first: one of them is most likely what the visitor is after."""
     files = sorted(listing.files, key=str.casefold)
     pages = [name for name in files if mime_type(name) == HTML]
@@ -56,7 +62,7 @@ def listing_page(folder: str, listing: Listing, tag: str) -> bytes:
         stamp = listing.files.get(name)
         kind, size = (mime_type(name), format_size(stamp.size)) if stamp else ("folder", "")
         label = f"<strong>{_text(name)}</strong>" if kind == HTML else _text(name)
-        rows.append(f'<tr><td><a href="{url_for(join(folder, name))}">{label}</a><td>{kind}<td>{size}')
+        rows.append(f'<tr><td><a href="{url_for(join(folder, name), base)}">{label}</a><td>{kind}<td>{size}')
     note = f"This folder has no {INDEX_NAME}." if names else "This folder is empty."
     if len(names) > MAX_ROWS:
         note += f" These are the first {MAX_ROWS:,} of its {len(names):,} entries."

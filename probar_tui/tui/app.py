@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -10,12 +11,13 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer, TabbedContent, TabPane, Tabs
 
-from probar_tui.core.desktop import open_in_browser
 from probar_tui.core.errors import ExitCode, Problem
 from probar_tui.core.events import Warned
 from probar_tui.core.project import Project
 from probar_tui.core.storage import shipped
 from probar_tui.core.text import printable
+from probar_tui.reports.debuglog import DebugLog
+from probar_tui.reports.serving import address_notes
 from probar_tui.tui import themes
 from probar_tui.tui.help import help_lines
 from probar_tui.tui.keys import EVERYWHERE, KEYS, TABS, bindings
@@ -24,6 +26,7 @@ from probar_tui.tui.tabs.debugger.session import Launch
 from probar_tui.tui.tabs.debugger.tab import DebuggerTab
 from probar_tui.tui.tabs.files.tab import FilesTab
 from probar_tui.tui.tabs.reload import ReloadTab
+from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.status import StatusLine
 from probar_tui.workspace import Workspace
@@ -49,6 +52,8 @@ class Dashboard(App[None]):
         }
         self._tabbed = TabbedContent(initial="Debugger" if launch else "Files")
         self._status = StatusLine(workspace)
+        self._alerts = Alerts(workspace)
+        self._unavailable: set[str] = set()
         self._badges = dict.fromkeys(self.tabs, "")
         self.ansi_theme_dark, self.ansi_theme_light = map(themes.named_colours, (themes.DARK, themes.LIGHT))
         for theme in (themes.DARK, themes.LIGHT):
@@ -62,6 +67,7 @@ class Dashboard(App[None]):
         with self._tabbed:
             for name, tab in self.tabs.items():
                 yield TabPane(self._title(name), tab, id=name)
+        yield self._alerts
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -70,6 +76,8 @@ class Dashboard(App[None]):
         self.set_interval(PULL_S, self.pull)
         for warning in self.workspace.project.warnings:
             self._warn(warning)
+        if notes := list(address_notes(self.workspace)):
+            self.notify("\n".join(notes), markup=False, timeout=20)
 
     async def run_action(self, *args: Any, **kwargs: Any) -> bool:
         """A key's effect shows at once, and not at the next pull."""
@@ -81,11 +89,21 @@ class Dashboard(App[None]):
         if not self.is_running or not self._tabbed.active:
             return
         self._status.pull()
+        self._alerts.pull()
+        held, builder = self.workspace.server.holds.waiting, self.workspace.builder
+        troubled = self.workspace.diagnoses or (builder and builder.is_stale)
+        needs = {"decide": held, "hold_no_more": held, "alerts": troubled, "build": builder}
+        if (unavailable := {action for action, met in needs.items() if not met}) != self._unavailable:
+            self._unavailable = unavailable
+            self.refresh_bindings()
         self.tabs[self._tabbed.active].tick()
         for name, tab in self.tabs.items():
             if (badge := tab.badge()) != self._badges[name]:
                 self._badges[name] = badge
                 self._tabbed.get_tab(name).label = self._title(name)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in self._unavailable
 
     def on_tabbed_content_tab_activated(self) -> None:
         tab = self.tabs[self._tabbed.active]
@@ -110,8 +128,22 @@ class Dashboard(App[None]):
         self._tabbed.active = name
         self.tabs[name].take_focus()
 
+    def action_decide(self, release: bool) -> None:
+        for hold in self.workspace.server.holds.waiting[:1]:
+            hold.decide(release=release)
+
+    def action_hold_no_more(self) -> None:
+        self.workspace.server.holds.release_all()
+
+    def action_alerts(self) -> None:
+        self.push_screen(Reading("What is wrong", self._alerts.details()))
+
+    def action_build(self) -> None:
+        if self.workspace.builder:
+            self.workspace.builder.ask()
+
     def action_open_browser(self) -> None:
-        self.run_worker(self._open_browser, thread=True)
+        self.run_worker(self.workspace.open_app())
 
     def action_zoom(self) -> None:
         if self.screen.maximized:
@@ -134,11 +166,6 @@ class Dashboard(App[None]):
         if not await self.run_action(action, self.tabs.get(scope, self)):
             self.notify("That does not apply at the moment.", timeout=3)
 
-    def _open_browser(self) -> None:
-        url = self.workspace.server.url
-        if not open_in_browser(url):
-            self.notify(f"No browser could be opened from here. Visit {url}", markup=False)
-
     def _title(self, name: str) -> Content:
         badge = self._badges[name]
         style = "$error" if badge.startswith("✗") else "$success" if badge.startswith("✓") else "$warning"
@@ -153,9 +180,11 @@ async def run_dashboard(project: Project, launch: Launch | None = None) -> int:
     """The server starts first, so that a taken port is a plain error and not a screen."""
     workspace = Workspace(project)
     app = Dashboard(workspace, launch)
+    log = DebugLog(workspace).writing() if project.settings.log_file else nullcontext()
     async with workspace:
         try:
-            await app.run_async()
+            with log:
+                await app.run_async()
         finally:
             for tab in app.tabs.values():
                 await tab.close()

@@ -15,6 +15,11 @@ def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = N
 KEYS: dict[str, list[Binding]] = {
     EVERYWHERE: [
         *(_key(str(number), f"show_tab('{name}')", "", f"Show the {name} tab") for name, number in TABS.items()),
+        _key("R", "decide(True)", "release", "Release the request that is held at a breakpoint"),
+        _key("F", "decide(False)", "fail it", "Fail the request that is held at a breakpoint"),
+        _key("C", "hold_no_more", "", "Release all held requests, and hold no more"),
+        _key("exclamation_mark", "alerts", "details", "Read why the page or the build fails, in full", "!"),
+        _key("B", "build", "", "Run the build command now"),
         _key("o", "open_browser", "", "Open the app in your browser"),
         _key("z", "zoom", "", "Fill the screen with the focused pane, or go back"),
         _key("d", "switch_theme", "", "Switch between dark and light"),
@@ -33,6 +38,8 @@ KEYS: dict[str, list[Binding]] = {
     ],
     "Files": [
         _key("enter,space", "fold", "fold", "Open or close the folder"),
+        _key("enter", "trace", "trace", "Open the trace of the request, or of the file's last one"),
+        _key("enter", "read", "read", "Read the console line in full, with its stack"),
         _key("right,l", "unfold", "", "Open the folder", "→ l"),
         _key("left,h", "fold_parent", "", "Close the folder, or go to the one around it", "← h"),
         _key("slash", "filter", "filter", "Filter files and requests by text or glob", "/"),

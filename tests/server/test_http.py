@@ -132,7 +132,7 @@ async def test_a_folder_redirects_within_the_site(serve):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows forbids these names")
 async def test_listings_and_error_pages_keep_names_as_text(serve):
-    site = await serve({"a.js": "", "game.html": "", '<i x=">#.js': "", ".env": ""})
+    site = await serve({"a.js": "", "other.html": "", "game.html": "", '<i x=">#.js': "", ".env": ""})
     listing = (await site.get("", NAVIGATE)).body.decode()
     assert listing.index('href="/game.html"') < listing.index('href="/a.js"')
     assert 'href="/%3Ci%20x%3D%22%3E%23.js">&lt;i x=&quot;&gt;#.js<' in listing

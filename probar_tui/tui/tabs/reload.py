@@ -1,5 +1,7 @@
 """The Reload tab: what changed, who was told, and the totals."""
 
+from pathlib import Path
+
 from rich.text import Text
 from textual.app import ComposeResult
 
@@ -7,12 +9,14 @@ from probar_tui.core.errors import Location
 from probar_tui.core.text import count, one_line
 from probar_tui.core.units import format_clock
 from probar_tui.reports.serving import CHANGE_STYLES
-from probar_tui.server.events import FileChanged, Page
+from probar_tui.server.events import BuildEnded, FileChanged, Page
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
+from probar_tui.tui.widgets.alerts import output_lines
 from probar_tui.tui.widgets.log import Log
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows, keep_end, spread
+from probar_tui.tui.widgets.status import build_standing
 from probar_tui.workspace import Workspace
 
 _ACTIONS = {"reload": ("reload", "blue"), "css": ("swap CSS", "cyan"), "none": ("no reload", "dim")}
@@ -50,13 +54,20 @@ class ReloadTab(BaseTab):
         super().__init__(workspace)
         self._summary = Notes(id="summary", can_focus=False)
         self._changes = Log(change_row, id="changes")
+        self._build = Notes(id="build")
+        self._build_shown: BuildEnded | None = None
         self._pages = Rows(page_row, id="pages")
         self._pages_shown: list[tuple[str, float | None]] | None = None
 
     def compose(self) -> ComposeResult:
         yield self._summary
         yield self._changes
+        if self.workspace.builder:
+            yield self._build
         yield self._pages
+
+    def badge(self) -> str:
+        return "✗ build" if self.workspace.builder and self.workspace.builder.is_stale else ""
 
     def pull(self) -> None:
         workspace, pages = self.workspace, list(self.workspace.server.pages)
@@ -66,6 +77,15 @@ class ReloadTab(BaseTab):
         self._changes.pull(workspace.changes, advice if watching else "Start probar without --no-watch to see changes.")
         unseen = self._changes.unseen
         entitle(self._changes, "Changes", f"{unseen:,} newer: press end" if unseen else "")
+        if builder := workspace.builder:
+            entitle(
+                self._build,
+                f"Build: {workspace.project.settings.build}",
+                f"{build_standing(builder).plain} · B runs it",
+            )
+            if builder.last and builder.last is not self._build_shown:
+                self._build_shown = builder.last
+                self._build.show(list(output_lines(builder.last.output)) or [Text("It printed nothing.", "dim")])
         if (shown := [(page.id, page.last_reload) for page in pages]) != self._pages_shown:
             self._pages_shown = shown
             self._pages.show(pages, empty=f"No page is connected. Press o to open {workspace.server.url}")
@@ -77,12 +97,12 @@ class ReloadTab(BaseTab):
         return {name for name, can in (("reload_pages", len(self.workspace.server.pages)), ("edit", editable)) if can}
 
     def action_reload_pages(self) -> None:
-        told = self.workspace.server.pages.broadcast({"type": "outdated"}, outdates_pages=True)
+        told = self.workspace.server.pages.reload()
         self.notify(f"Reloading {count(told, 'page')}.", timeout=2)
 
     async def action_edit(self) -> None:
         if change := self._changes.selected:
-            await self.edit(Location(self.workspace.project.root / change.path))
+            await self.edit(Location(Path(self.workspace.server.access.locate(change.path))))
 
     def _standing(self) -> Text:
         workspace = self.workspace

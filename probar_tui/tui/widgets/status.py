@@ -1,9 +1,13 @@
 """The top line: what is served, where, and how it stands."""
 
+import time
+
 from rich.text import Text
 from textual.widget import Widget
 
 from probar_tui.core.text import count, one_line, shorten
+from probar_tui.core.units import format_ms
+from probar_tui.server.build import Builder
 from probar_tui.workspace import Workspace
 
 _ISOLATION = {
@@ -11,6 +15,18 @@ _ISOLATION = {
     "credentialless": ("credentialless", "green"),
     "off": ("not isolated", "yellow"),
 }
+
+
+def build_standing(builder: Builder) -> Text:
+    if builder.running_since is not None:
+        return Text(f"building {time.monotonic() - builder.running_since:.0f}s", "yellow")
+    if builder.last is None:
+        return Text("building", "yellow")
+    return (
+        Text("✗ build stale", "bold red")
+        if builder.is_stale
+        else Text(f"build ok {format_ms(builder.last.duration_ms)}", "green")
+    )
 
 
 class StatusLine(Widget):
@@ -28,6 +44,10 @@ class StatusLine(Widget):
             Text(*_ISOLATION[project.settings.isolation]),
             Text(count(len(server.pages), "page"), "" if len(server.pages) else "dim"),
         ]
+        if builder := self._workspace.builder:
+            parts.append(build_standing(builder))
+        if project.settings.throttle:
+            parts.append(Text(project.settings.throttle, "yellow"))
         if not project.settings.watch:
             parts.append(Text("no reload", "yellow"))
         text = Text("   " if self.size.width >= 100 else "  ", no_wrap=True, overflow="ellipsis").join(parts)

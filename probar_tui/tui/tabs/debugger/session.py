@@ -59,7 +59,9 @@ class _PicturedRun(Run):
 
 
 class Session:
-    def __init__(self, book: Book, project: Project, launch: Launch, url: str, changed: Callable[[], object]) -> None:
+    def __init__(
+        self, book: Book, project: Project, launch: Launch, url: str | None, changed: Callable[[], object]
+    ) -> None:
         self.debugger: Debugger | None = None
         """`None` while the browser starts."""
         self.history: list[Moment] = []
@@ -126,7 +128,7 @@ class Session:
         self._changed()
         return True
 
-    async def _play(self, project: Project, url: str) -> None:
+    async def _play(self, project: Project, url: str | None) -> None:
         try:
             async with staged(project, url, headed=self._launch.headed) as stage:
                 await self._debug(stage)

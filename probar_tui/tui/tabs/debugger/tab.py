@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 
 from rich.text import Text
@@ -25,6 +26,11 @@ from probar_tui.workspace import Workspace
 SHELF_READ_S = 1
 
 
+def _breakpoints(specs: Iterable[str]) -> Breakpoints:
+    """Requests are left to the dashboard's server, which holds them for every page."""
+    return replace(Breakpoints.parse(specs), requests=[])
+
+
 class DebuggerTab(BaseTab):
     BINDINGS = bindings("Debugger")
 
@@ -32,7 +38,7 @@ class DebuggerTab(BaseTab):
         super().__init__(workspace)
         self.session: Session | None = None
         self.panes = Panes()
-        self._launch = launch or Launch([], "step", Breakpoints())
+        self._launch = launch or Launch([], "step", _breakpoints(workspace.project.settings.break_on))
         self._shelf = Shelf(workspace.project, [book.path for book in self._launch.books])
         self._shelf_read_at = float("-inf")
         self._watches: list[str] = []
@@ -194,7 +200,8 @@ class DebuggerTab(BaseTab):
             self._start(selected.book, mode)
 
     def _start(self, book: Book, mode: Mode) -> None:
-        url = self._launch.url or self.workspace.server.url
+        # The driven browser does not trust probar's certificate, so over HTTPS it gets a plain server of its own.
+        url = self._launch.url or (None if self.workspace.project.settings.https else self.workspace.server.url)
         self.session = Session(book, self.workspace.project, replace(self._launch, mode=mode), url, self._redraw_soon)
         self.session.watches = self._watches
         self._redraw_soon()

@@ -5,31 +5,17 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from probar_tui.core.errors import Problem
-from probar_tui.core.text import count, one_line
+from probar_tui.core.text import count, one_line, printable
 from probar_tui.core.units import format_clock, format_ms, format_size
-from probar_tui.files.mime import mime_type
-from probar_tui.server.events import RequestServed
+from probar_tui.files.mime import colour_of, mime_type
+from probar_tui.reports.serving import CONSOLE_STYLES
+from probar_tui.server.events import PageLogged, RequestServed
 from probar_tui.server.traffic import Stats
 from probar_tui.tui.tabs.files.outline import Row
 from probar_tui.tui.widgets.rows import keep_end, spread
 
 HEAT_CELLS = 5
-_COLOURS = {
-    "application/wasm": "bold magenta",
-    "text/html": "blue",
-    "text/css": "cyan",
-    "text/javascript": "yellow",
-    "image": "green",
-    "audio": "green",
-    "video": "green",
-    "font": "green",
-    "model": "green",
-}
 _RAMP = ("#4c7dff", "#b06cf0", "#f0609e", "#ff7a3d", "#ff4a2d")
-
-
-def colour_of(mime: str) -> str:
-    return _COLOURS.get(mime) or _COLOURS.get(mime.partition("/")[0], "")
 
 
 def heat_bar(heat: float) -> Text:
@@ -78,6 +64,18 @@ def request_row(request: RequestServed, width: int) -> Text:
     )
     url = keep_end(one_line(request.url), max(4, width - left.cell_len - right.cell_len - 1))
     return spread(left.append(url, "red" if request.problem else colour_of(request.content_type)), right, width)
+
+
+def console_row(logged: PageLogged, width: int) -> Text:
+    mark = {"error": "✗", "warn": "⚠"}.get(logged.level, " ")
+    line = Text.assemble((f"{format_clock(logged.at)} " * (width >= 60), "dim"))
+    source = f"[{logged.source}] " * bool(logged.source)
+    return line.append(one_line(f"{mark} {source}{logged.text[:width]}"), CONSOLE_STYLES.get(logged.level, ""))
+
+
+def console_details(logged: PageLogged) -> Iterator[Text]:
+    yield Text(printable(logged.text), CONSOLE_STYLES.get(logged.level, ""))
+    yield from (Text(f"  {one_line(frame)}", "dim") for frame in logged.stack)
 
 
 def problem_lines(problem: Problem | None) -> Iterator[Text]:

@@ -1,20 +1,24 @@
 """Lays the tree and the request log side by side, and takes their keys."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.widgets import Input
 
 from probar_tui.core.errors import Location
 from probar_tui.core.text import count
-from probar_tui.server.events import RequestServed
+from probar_tui.core.units import format_clock
+from probar_tui.reports.trace import Tracer
+from probar_tui.server.events import PageLogged, RequestServed
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
-from probar_tui.tui.tabs.files.draw import file_details, request_details, request_row
+from probar_tui.tui.tabs.files.draw import console_details, console_row, file_details, request_details, request_row
 from probar_tui.tui.tabs.files.outline import Row, matcher
 from probar_tui.tui.tabs.files.tree import FileTree
+from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.log import Log
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows
@@ -29,6 +33,8 @@ class FilesTab(BaseTab):
         self._traffic = workspace.server.traffic
         self._files = FileTree(workspace)
         self._requests = Log(request_row, id="requests")
+        self._logged = Log(console_row, id="console")
+        self._tracer = Tracer(workspace)
         self._details = Notes(id="details", can_focus=False)
         self._filter = Input(placeholder="Filter by text, or by a glob such as *.wasm", id="filter", compact=True)
         self._filter.display = False
@@ -39,7 +45,9 @@ class FilesTab(BaseTab):
         yield self._filter
         with Horizontal(id="lists"):
             yield self._files
-            yield self._requests
+            with Vertical(id="logs"):
+                yield self._requests
+                yield self._logged
         yield self._details
 
     def badge(self) -> str:
@@ -58,6 +66,9 @@ class FilesTab(BaseTab):
         if self._requests.unseen:
             facts = [f"{self._requests.unseen:,} newer: press end"]
         entitle(self._requests, "Requests with a problem" if self._only_problems else "Requests", " · ".join(facts))
+        self._logged.pull(self.workspace.console, "What your pages and their workers log appears here.")
+        unseen = self._logged.unseen
+        entitle(self._logged, "Console", f"{unseen:,} newer: press end" if unseen else "")
         self._details.show(self._detail_lines())
 
     def available(self) -> set[str]:
@@ -65,11 +76,20 @@ class FilesTab(BaseTab):
         usable = {"filter", "problems"} | ({"clear_filter"} if self._filter.display else set())
         if row and not row.whole_path:
             usable |= {"fold_parent", "fold", "unfold"} if row.entry.is_dir else {"fold_parent"}
+        usable |= (
+            {"trace"}
+            if self._request or (row and not row.entry.is_dir and self._traffic.stats(row.entry.path).hits)
+            else set()
+        )
+        usable |= {"read"} if self._line else set()
         return usable | ({"edit"} if self._file() else set())
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.clicks and "fold" in self.available():
             self.action_fold()
+        elif event.clicks == 2:
+            self.action_trace()
+            self.action_read()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         pattern = self._files.pattern = event.value.strip()
@@ -83,6 +103,26 @@ class FilesTab(BaseTab):
     def action_fold(self) -> None:
         if row := self._row:
             self._files.set_open(row, not row.is_open)
+
+    def action_trace(self) -> None:
+        path = self._row.entry.path if self._row else None
+        logs = (*self._traffic.problems, *self._traffic.log) if path else ()
+        if request := self._request or max(
+            (one for one in logs if one.file == path), key=lambda one: one.at, default=None
+        ):
+            settings = self.workspace.project.settings
+            blocks = self._tracer.blocks(request, headers=settings.tracing == "trace")
+            # What went wrong comes first, since a small screen does not reach the end.
+            blocks = iter(sorted(blocks, key=lambda block: block.category not in ("ERROR", "WARNING")))
+            lines = (Text.assemble(*block.pieces(compact=True)) for block in blocks)
+            self.app.push_screen(Reading(f"Trace at {format_clock(request.at)}", lines))
+        elif path:
+            self.notify("Its requests are no longer in the log.", timeout=3)
+
+    def action_read(self) -> None:
+        if logged := self._line:
+            title = f"{logged.level} from {logged.source or 'the page'} at {format_clock(logged.at)}"
+            self.app.push_screen(Reading(title, console_details(logged)))
 
     def action_unfold(self) -> None:
         if row := self._row:
@@ -108,7 +148,7 @@ class FilesTab(BaseTab):
 
     async def action_edit(self) -> None:
         if file := self._file():
-            await self.edit(Location(self.workspace.project.root / file))
+            await self.edit(Location(Path(self.workspace.server.access.locate(file))))
 
     @property
     def _row(self) -> Row | None:
@@ -118,6 +158,10 @@ class FilesTab(BaseTab):
     def _request(self) -> RequestServed | None:
         return self._requests.selected if self.screen.focused is self._requests else None
 
+    @property
+    def _line(self) -> PageLogged | None:
+        return self._logged.selected if self.screen.focused is self._logged else None
+
     def _file(self) -> str | None:
         path = self._request.file if self._request else self._row.entry.path if self._row else None
         entry = self.workspace.index.get(path) if path else None
@@ -126,5 +170,7 @@ class FilesTab(BaseTab):
     def _detail_lines(self) -> Iterable[Text]:
         if request := self._request:
             return request_details(request)
+        if logged := self._line:
+            return console_details(logged)
         row = self._files.selected
         return file_details(row, self._traffic.stats(row.entry.path)) if row else ()

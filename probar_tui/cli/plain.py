@@ -1,0 +1,59 @@
+"""The front end with no screen: prints the workspace's events, and asks what to do with held requests."""
+
+import asyncio
+from contextlib import ExitStack
+from typing import NoReturn
+
+from probar_tui.cli.keyboard import read_line
+from probar_tui.core.breaks import BreakOn
+from probar_tui.core.errors import InputError
+from probar_tui.core.project import Project
+from probar_tui.core.text import one_line
+from probar_tui.reports.debuglog import DebugLog
+from probar_tui.reports.printer import Printer
+from probar_tui.reports.serving import ServingReport, announce
+from probar_tui.server.events import RequestHeld
+from probar_tui.workspace import Workspace
+
+_CHOICES = "[Enter] releases it, [f] fails it, [c] releases it and holds no more."
+
+
+async def serve_plainly(project: Project) -> NoReturn:
+    """Serves until it is cancelled."""
+    for spec in project.settings.break_on:
+        if not BreakOn.parse([spec]).requests:
+            raise InputError(f"--break-on {spec} needs a playbook.", "Use it with `probar test`, or give request=GLOB.")
+    workspace, printer, settings = Workspace(project), Printer(), project.settings
+    # A log file alone leaves the terminal as it is.
+    traces_here = bool(settings.debug or settings.verbosity)
+    report = None if traces_here else ServingReport(workspace, printer)
+    log = DebugLog(workspace, printer.print if traces_here else None) if settings.tracing else None
+    async with workspace:
+        with ExitStack() as stack:
+            stack.callback(printer.stop)
+            if report:
+                stack.callback(report.close)
+            if log:
+                stack.enter_context(log.writing())
+            announce(workspace)
+            printer.start()
+            await _attend_holds(workspace, printer)
+
+
+async def _attend_holds(workspace: Workspace, printer: Printer) -> NoReturn:
+    holds, arrived = workspace.server.holds, asyncio.Event()
+    workspace.bus.subscribe(RequestHeld, lambda _: arrived.set())
+    while True:
+        while not holds.waiting:
+            arrived.clear()
+            await arrived.wait()
+        hold = holds.waiting[0]
+        request = one_line(f"{hold.request.method} {hold.request.url}")
+        printer.print((("PAUSED", "bold yellow"), f" {request} is held. {_CHOICES}"))
+        line = await read_line()
+        if line is None:
+            printer.print((("There is no input to read, so requests are not held.", "yellow"),))
+        if line is None or line.lower() in ("c", "continue"):
+            holds.release_all()
+        elif line.lower() in ("", "r", "release", "f", "fail"):
+            hold.decide(release=not line.lower().startswith("f"))

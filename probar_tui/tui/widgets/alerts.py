@@ -1,0 +1,62 @@
+"""What needs the user now, above the footer of every tab: a held request, a failed build, why the page is blank."""
+
+import re
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from probar_tui.core.text import one_line, printable
+from probar_tui.tui.widgets.notes import Notes
+from probar_tui.workspace import Workspace
+
+
+def output_lines(output: str) -> Iterator[Text]:
+    for line in printable(output).splitlines():
+        kind = re.search(r"\b(error|warning)\b", line, re.IGNORECASE)
+        yield Text(line, {"error": "red", "warning": "yellow"}[kind[1].lower()] if kind else "")
+
+
+class Alerts(Notes):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(id="alerts", can_focus=False)
+        self._workspace = workspace
+        self.display = False
+
+    def pull(self) -> None:
+        lines = list(self._lines())
+        self.display = bool(lines)
+        self.show(lines)
+
+    def details(self) -> list[Text]:
+        """In full, where the banner has room only for the start."""
+        builder, lines = self._workspace.builder, list[Text]()
+        for found in self._workspace.diagnoses:
+            lines += [
+                Text(f"✗ {one_line(found.problem.message)}", "bold red"),
+                Text(f"  {one_line(found.problem.hint)}\n"),
+            ]
+        if builder and builder.last and builder.is_stale:
+            lines += [
+                Text(f"✗ The build exited with {builder.last.exit_code}", "bold red"),
+                *output_lines(builder.last.output),
+            ]
+        return lines
+
+    def _lines(self) -> Iterator[Text]:
+        builder, diagnoses = self._workspace.builder, self._workspace.diagnoses
+        if held := self._workspace.server.holds.waiting:
+            request = one_line(f"{held[0].request.method} {held[0].request.url}")
+            yield Text.assemble(
+                ("Held: ", "bold yellow"), request, (f"  and {len(held) - 1} more" * (len(held) > 1), "dim")
+            )
+        if builder and builder.last and builder.is_stale:
+            output = list(output_lines(builder.last.output))
+            first_error = next(
+                (line.plain for line in output if line.style == "red"), output[-1].plain if output else ""
+            )
+            yield Text.assemble(("✗ The build failed. ", "bold red"), first_error.strip())
+        for found in diagnoses[:1]:
+            more = f"  (and {len(diagnoses) - 1} more)" * (len(diagnoses) > 1)
+            yield Text.assemble(
+                (f"✗ {one_line(found.problem.message)} ", "bold red"), one_line(found.problem.hint), (more, "dim")
+            )

@@ -51,6 +51,14 @@ def _spelled(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def _not_blank(value: object) -> object:
+    if value is None or value == "":
+        raise ValueError('it is blank. Put quotes around a selector, as in "#start": to YAML, # starts a comment')
+    return value
+
+
 Text = Annotated[str, Read(_spelled, str | float | bool)]
+Selector = Annotated[Text, Read(_not_blank)]
+OptionalSelector = Annotated[Text | None, Read(_not_blank)]
 Texts = Annotated[tuple[Text, ...], Read(listed, str | list[str])]
 Milliseconds = Annotated[float, Read(parse_ms, float | str)]

@@ -40,11 +40,15 @@ def adapter(shape: Any) -> TypeAdapter[Any]:
 
 def validate(shape: type[T], data: Any, locate: Callable[[Keys], Location | None]) -> tuple[T, list[Problem]]:
     """Returns the value, and a warning for each unknown key. Raises `InputError` with all else that is wrong."""
-    data = _without_blanks(data)
-    try:
-        return adapter(shape).validate_python(data), []
-    except ValidationError as failure:
-        details = failure.errors(include_url=False)
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if value is not None}
+    while True:
+        try:
+            return adapter(shape).validate_python(data), []
+        except ValidationError as failure:
+            details = failure.errors(include_url=False)
+        if not [detail for detail in details if _drop_blank(data, detail)]:
+            break
     warnings, errors = list[Problem](), list[Problem]()
     known = _known_keys(shape)
     for detail in details:
@@ -59,17 +63,22 @@ def validate(shape: type[T], data: Any, locate: Callable[[Keys], Location | None
     return adapter(shape).validate_python(data, extra="ignore"), warnings
 
 
-def _without_blanks(data: Any) -> Any:
-    """A key with nothing after it, such as a list whose items are all commented out, is an empty value."""
-    if isinstance(data, dict):
-        return {key: value for key, value in data.items() if value is not None}
-    return data
+def _drop_blank(data: Any, detail: Mapping[str, Any]) -> bool:
+    """A key with nothing after it, such as a list whose items are all commented out, counts as not given."""
+    if detail["input"] is not None or detail["type"] in ("value_error", "unexpected_keyword_argument"):
+        return False
+    *around, key = _keys_in(data, detail["loc"]) or [0]
+    for outer in around:
+        data = data[outer]
+    return isinstance(data, dict) and key in data and data[key] is None and not data.pop(key)
 
 
 def _keys_in(data: Any, loc: Keys) -> Keys:
     """pydantic's location without its names for the members of a union, which are not keys in the file."""
     keys = []
-    for key in loc:
+    for before, key in zip((None, *loc), loc, strict=False):
+        if isinstance(before, int) and isinstance(data, dict) and str(data.get("type")).lower() == key:
+            continue  # The member's name, though the action `type` also has a key of that name.
         if (isinstance(data, dict) and key in data) or (isinstance(data, list) and isinstance(key, int)):
             data = data[key]  # type: ignore[index]
             keys.append(key)

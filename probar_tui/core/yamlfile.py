@@ -44,7 +44,7 @@ def read_yaml(path: Path) -> Document:
     if len(source) > MAX_BYTES:
         raise InputError(f"The file is larger than {format_size(MAX_BYTES)}.", "Split it.", Location(path))
     try:
-        _check_depth(path, source)
+        _screen(path, source)
         builder = _Builder(path)
         root = yaml.compose(source, _Loader)
         return Document(path, builder.build(root, ()) if root else None, builder.lines)
@@ -59,13 +59,18 @@ def read_yaml(path: Path) -> Document:
         raise InputError(f"This is not UTF-8 text: {error.reason}.", "Save the file as UTF-8.", where) from error
 
 
-def _check_depth(path: Path, source: bytes) -> None:
-    """The composer recurses in C, where a file nested too deeply is a crash and not an exception."""
+def _screen(path: Path, source: bytes) -> None:
+    """What cannot wait for the composer. It recurses in C, where a file nested too deeply is a crash and not an
+    exception, and it drops the tag in `! is_ready()`, which would turn the condition into its opposite."""
     depth = 0
     for event in yaml.parse(source, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        mark: Any = event.start_mark
         if depth > MAX_DEPTH:
-            raise _too_deep(Location(path, event.start_mark.line + 1))
+            raise _too_deep(Location(path, mark.line + 1))
+        if getattr(event, "tag", None):
+            hint = 'Put quotes around the value, as in "!is_ready()".'
+            raise InputError("YAML reads a leading '!' as a tag.", hint, Location(path, mark.line + 1))
 
 
 def _too_deep(where: Location) -> InputError:
@@ -74,12 +79,12 @@ def _too_deep(where: Location) -> InputError:
 
 
 def _scalar(node: yaml.ScalarNode) -> object:
-    """Only what reads back as written is a number or a boolean, so `007`, `1.10`, `no` and `12:30` stay text."""
+    """Only what reads back as written is a number or a boolean, so `007`, `1.10`, `no` and `True` stay text."""
     text: str = node.value
     if node.style:
         return text
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
+    if text in _WORDS:
+        return _WORDS[text]
     if _NUMBER.fullmatch(text):
         number = float(text) if "." in text else int(text)
         if str(number) == text:
@@ -103,9 +108,6 @@ class _Builder:
             raise InputError(message, "Use fewer aliases inside aliases.", self._at(node))
         if depth > MAX_DEPTH:
             raise _too_deep(self._at(node))
-        if node.tag.startswith("!"):
-            hint = 'Put quotes around it, as in "!is_ready()".'
-            raise InputError(f"YAML reads the leading '!' of '{node.tag}' as a tag.", hint, self._at(node))
         self.lines.setdefault(keys, node.start_mark.line + 1)
         if isinstance(node, yaml.ScalarNode):
             return _scalar(node)

@@ -27,7 +27,8 @@ class Browser:
     async def new_tab(self, viewport: Viewport, *, touch: bool = False) -> Tab:
         """A page with its own storage, cookies and cache."""
         try:
-            return await asyncio.wait_for(self._new_tab(viewport, touch=touch), NEW_TAB_TIMEOUT_S)
+            async with asyncio.timeout(NEW_TAB_TIMEOUT_S):
+                return await self._new_tab(viewport, touch=touch)
         except TimeoutError:
             raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from playwright.async_api import Error
 
 _CALL = re.compile(r"^\w+\.\w+: (Error: )?")
+_NO_SERVER = re.compile(r"^net::ERR_(CONNECTION_|NAME_|ADDRESS_|INTERNET_)")
 
 
 class PageFailure(Exception):
@@ -23,6 +24,14 @@ class DocumentChanged(PageFailure):
     """The page navigated while it was being asked; asking again may work."""
 
 
+class Unresponsive(PageFailure):
+    """The page is hung or still on its way, so asking it anything more would only add to the wait."""
+
+
+class Unreachable(PageFailure):
+    """No server answers at the address."""
+
+
 @contextmanager
 def translated(doing: str = "") -> Iterator[None]:
     try:
@@ -36,4 +45,7 @@ def translated(doing: str = "") -> Iterator[None]:
             raise DocumentChanged("The page navigated away.") from error
         if "has been closed" in reason or "onnection closed" in reason:
             reason = "The browser closed or died."
-        raise PageFailure(f"{doing}: {reason}" if doing else reason) from error
+        message = f"{doing}: {reason}" if doing else reason
+        if _NO_SERVER.search(reason):
+            raise Unreachable(message, "Check the address, and that its server is running.") from error
+        raise PageFailure(message) from error

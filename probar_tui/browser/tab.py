@@ -128,12 +128,14 @@ class Tab:
     async def glimpse(self, *, jpeg: bool = True) -> bytes | None:
         """A screenshot, or nothing from a page that is hung, gone or between documents."""
         with suppress(PageFailure, TimeoutError):
-            return await asyncio.wait_for(self.screenshot(jpeg=jpeg), PATIENCE_S)
+            async with asyncio.timeout(PATIENCE_S):
+                return await self.screenshot(jpeg=jpeg)
         return None
 
     async def responds(self) -> bool:
         try:
-            await asyncio.wait_for(self.evaluate("0"), PATIENCE_S)
+            async with asyncio.timeout(PATIENCE_S):
+                await self.evaluate("0")
         except TimeoutError:
             return False
         except PageFailure:

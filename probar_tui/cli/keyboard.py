@@ -1,12 +1,15 @@
 """Lines from standard input, whether a terminal or a pipe, without holding up the loop or the exit."""
 
 import asyncio
+import sys
 import threading
 from contextlib import suppress
 
 
 async def read_line() -> str | None:
     """`None` when there is nothing more to read."""
+    if sys.__stdin__ is None:  # It was closed at the start, so descriptor 0 is some other file by now.
+        return None
     loop = asyncio.get_running_loop()
     line: asyncio.Future[bytes] = loop.create_future()
 

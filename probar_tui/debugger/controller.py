@@ -100,11 +100,8 @@ class Debugger:
         try:
             await self._task
         except asyncio.CancelledError:
-            caller = asyncio.current_task()
-            self.interrupted = bool(caller and caller.cancelling())
             self._stopped = True
-            if caller and self.interrupted:
-                caller.uncancel()
+            self._absorb_interrupt()
         except BaseException:
             await self.run.finish(stopped=True)
             raise
@@ -112,7 +109,14 @@ class Debugger:
         if self.pause and self.pause.request:
             self.resume(Command.CONTINUE)
         self.running = None
-        result = await self.run.finish(stopped=self._stopped)
+        finishing = asyncio.create_task(self.run.finish(stopped=self._stopped))
+        try:
+            result = await (finishing if self.interrupted else asyncio.shield(finishing))
+        except asyncio.CancelledError:
+            if self.interrupted:  # Only a second interrupt cuts the teardown short.
+                raise
+            self._absorb_interrupt()
+            result = await finishing
         for step in result.steps[reported:]:
             self._bus.publish(StepEnded(step))
         return result
@@ -176,9 +180,16 @@ class Debugger:
                 self.pause = replace(self.pause, step=await self._renewed(self.pause.step))
             self._bus.publish(PlaybookReloaded(self.edit_problems))
 
+    def _absorb_interrupt(self) -> None:
+        if (caller := asyncio.current_task()) and caller.cancelling():
+            self.interrupted = True
+            caller.uncancel()
+
     async def _steps(self) -> None:
         reason: str | None = None
         while True:
+            async with self._one_pause:  # A step can end while a request that it did not wait for is held.
+                pass
             known = len(self.run.results)
             step = await self.run.next_step()
             for passed_over in self.run.results[known:]:
@@ -222,10 +233,12 @@ class Debugger:
             step = chosen
 
     def _chosen(self, answer: Command | Transition) -> Step | None:
+        """Choosing the transition that comes next anyway is no detour."""
         known = self.run.book.graph.transitions
-        return (
-            taking(self.run.book, known[answer.id]) if isinstance(answer, Transition) and answer.id in known else None
-        )
+        if not isinstance(answer, Transition) or answer.id not in known:
+            return None
+        upcoming = (step for step in self.run.ahead()[:1] if step.transition is known[answer.id])
+        return next(upcoming, None) or taking(self.run.book, known[answer.id])
 
     async def _renewed(self, step: Step | None) -> Step | None:
         """The step as the playbook now has it."""
@@ -246,8 +259,9 @@ class Debugger:
     def _reason_after(self, step: Step, state: str | None, results: list[StepResult]) -> str | None:
         if not results or results[-1].status == "failed":
             return None
-        if results[-1].event != step.event and results[-1].event in self.breakpoints.events:
-            return f"breakpoint on event '{results[-1].event}'"
+        instead = self.run.book.graph.transitions.get(results[-1].id) if results[-1].id != step.id else None
+        if instead and (reason := self.breakpoints.before(taking(self.run.book, instead))):
+            return reason
         entered = step.kind == "open" or self.run.state != state
         return self.breakpoints.on_entering(self.run.book, self.run.state) if entered else None
 

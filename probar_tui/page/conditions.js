@@ -8,7 +8,12 @@
   const helpers = makeHelpers((selector) => trace?.missed.add(selector));
 
   const RUST = {
-    len: (value) => value.length ?? value.size ?? Object.keys(value).length,
+    len(value) {
+      const isRecord = Object.prototype.toString.call(value) === "[object Object]";
+      const length = value.length ?? value.size ?? (isRecord ? Object.keys(value).length : null);
+      if (typeof length !== "number") throw new TypeError(`${show(value)} has no length`);
+      return length;
+    },
     is_empty: (value) => RUST.len(value) === 0,
     contains: (value, part) => (value.includes ? value.includes(part) : value.has(part)),
     starts_with: (value, part) => value.startsWith(part),
@@ -50,6 +55,10 @@
       if (next.done) return next.value;
       const [label, operand] = next.value;
       return then(operand, (value) => {
+        // A function is truthy, so `is_ready && ...` would hold whatever the app does.
+        if (typeof value === "function" && /^[\w$]+$/.test(label ?? "")) {
+          throw new TypeError(`${label} is a function: call it, with ()`);
+        }
         if (label && own.notes.length < 100) own.notes.push({ label, value, depth });
         return advance(value);
       });

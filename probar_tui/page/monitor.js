@@ -11,17 +11,20 @@
   let current = null;
   let entries = 0;
   let unjudged = null;
-  let observeError = "";
+  let observed = { state: null, error: "" };
   let watched = new Map();
   let outbox = [];
+  let delivered = Promise.resolve();
 
   function post(message) {
     if (outbox.push(message) === 1) queueMicrotask(flush);
   }
 
+  /** Settles once the run has all that was posted. */
   function flush() {
-    if (outbox.length) window.__probarPost(outbox).catch(() => {});
+    if (outbox.length) delivered = window.__probarPost(outbox).catch(() => {});
     outbox = [];
+    return delivered;
   }
 
   const parsing = () => document.readyState === "loading";
@@ -70,9 +73,9 @@
   }
 
   function see(value) {
-    observeError = "";
-    if (value == null || value === "") return;
-    const state = String(value);
+    const state = String(value ?? "") || null;
+    observed = { state, error: "" };
+    if (state === null) return;
     if (state === current) return unjudged && review(unjudged);
     closeEntry();
     const { invariants = [], arrivals = [] } = machine.states.get(state) ?? {};
@@ -81,6 +84,10 @@
     broken.clear();
     unjudged = { id: announce(state), keys: [...new Set([...invariants, ...assertions])] };
     review(unjudged);
+  }
+
+  function unseen(error) {
+    observed = { state: null, error: String(error) };
   }
 
   // With nothing to observe, a state is entered when its invariants come to hold.
@@ -93,10 +100,13 @@
     });
   }
 
+  // With nothing to observe, `current` is the run's word, and the app may be a step ahead of it.
+  const hasLeft = () => !watched.get(current) && [...watched.values()].includes(true);
+
   function checkViolation(key) {
     const state = current;
     return conditions.then(judgeKey(key), (verdict) => {
-      if (!(verdict.holds || verdict.error) || state !== current || broken.has(key)) return;
+      if (!(verdict.holds || verdict.error) || state !== current || broken.has(key) || hasLeft()) return;
       broken.add(key);
       post({ type: "violated", state, key, verdict });
     });
@@ -104,7 +114,7 @@
 
   function sample() {
     if (!machine || location.href === "about:blank") return;
-    if (machine.observe) alone("observe", () => attempt(machine.observe, see, (error) => (observeError = `${error}`)));
+    if (machine.observe) alone("observe", () => attempt(machine.observe, see, unseen));
     if (parsing()) return;
     for (const state of watched.keys()) alone(`state ${state}`, () => infer(state));
     for (const key of machine.states.get(current)?.violations ?? []) alone(key, () => checkViolation(key));
@@ -121,7 +131,8 @@
     define(definition) {
       machine = definition;
       conditions.define(definition.functions);
-      watched = new Map(definition.watch.map((state) => [state, false]));
+      if (current === null) watched = new Map(definition.watch.map((state) => [state, false]));
+      else watched = new Map([...watched].filter(([state]) => machine.states.has(state)));
     },
     /** With nothing to observe: the state that the run is in, and those that may come next. */
     expect(state, next) {
@@ -129,14 +140,17 @@
       current = state;
       watched = new Map(next.map((name) => [name, watched.get(name)]));
       sample();
+      return flush();
     },
-    /** Verdicts for now. Whatever led up to now is posted first. */
-    judge(codes) {
+    rearm: () => (broken.clear(), sample(), flush()),
+    /** Verdicts for now. Whatever led up to them reaches the run first. */
+    async judge(codes) {
       sample();
-      flush();
-      return Promise.all(codes.map(judge));
+      const verdicts = await Promise.all(codes.map(judge));
+      await flush();
+      return verdicts;
     },
     nextFrame: () => new Promise((resolve) => frame(() => later(resolve))).then(() => (sample(), flush())),
-    observed: () => ({ state: current, error: observeError }),
+    observed: () => observed,
   };
 }

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
+from pydantic import PositiveInt
+
 from probar_tui.browser.hands import Button, Point
-from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, lowered
+from probar_tui.core.fields import Milliseconds, OptionalSelector, Read, Selector, Shape, Text, Texts, lowered
 from probar_tui.core.storage import write_atomically
 from probar_tui.playbook.results import Check
 from probar_tui.playbook.scene import CheckFailure, Scene
@@ -48,7 +50,7 @@ def _given(shape: Any) -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True)
 class Gesture(Action):
-    selector: Text
+    selector: Selector
     at: Point | None = None
     """[x, y] in pixels from the element's top left corner. Without it, the centre."""
 
@@ -57,7 +59,7 @@ class Gesture(Action):
 class Click(Gesture):
     type: Literal["click"]
     button: Button = "left"
-    count: int = 1
+    count: PositiveInt = 1
 
     async def perform(self, scene: Scene) -> None:
         await scene.tab.hands.click(scene.element(self.selector), self.at, self.button, self.count)
@@ -118,7 +120,7 @@ class Swipe(Gesture):
 @dataclass(frozen=True, kw_only=True)
 class Type(Action):
     type: Literal["type"]
-    selector: Text | None = None
+    selector: OptionalSelector = None
     """The field whose value is replaced. Without it, keys go to whatever has the focus."""
     text: Text
     delay_ms: Milliseconds | None = None
@@ -137,7 +139,7 @@ class Type(Action):
 @dataclass(frozen=True, kw_only=True)
 class Press(Action):
     type: Literal["press"]
-    selector: Text | None = None
+    selector: OptionalSelector = None
     key: Text
     """Such as Enter, ArrowLeft or Control+z."""
     hold_ms: Milliseconds = 0
@@ -150,7 +152,7 @@ class Press(Action):
 @dataclass(frozen=True, kw_only=True)
 class Select(Action):
     type: Literal["select"]
-    selector: Text
+    selector: Selector
     value: Texts
     """The options' values or labels."""
 
@@ -161,7 +163,7 @@ class Select(Action):
 @dataclass(frozen=True, kw_only=True)
 class Upload(Action):
     type: Literal["upload"]
-    selector: Text
+    selector: Selector
     path: Texts
 
     async def perform(self, scene: Scene) -> None:
@@ -199,7 +201,7 @@ class Screenshot(Action):
     name: Text = "screenshot"
     """Kept as NAME.png with the run's other output, under .probar/."""
     path: Text | None = None
-    selector: Text | None = None
+    selector: OptionalSelector = None
 
     async def perform(self, scene: Scene) -> None:
         name = re.sub(r"[^\w.-]+", "-", scene.variables.expand(self.name)).removesuffix(".png")
@@ -226,7 +228,7 @@ class Assert(Action):
 @dataclass(frozen=True, kw_only=True)
 class Until(Shape):
     type: Annotated[Literal["visible", "hidden", "duration", "network_idle", "condition"], Read(lowered)]
-    selector: Text | None = None
+    selector: OptionalSelector = None
     ms: Milliseconds | None = None
     expression: Text | None = None
 
@@ -243,7 +245,7 @@ def _until(value: object) -> object:
 @dataclass(frozen=True, kw_only=True)
 class Wait(Action):
     type: Literal["wait"]
-    selector: Text | None = None
+    selector: OptionalSelector = None
     """Wait until this is visible."""
     condition: Annotated[Until | None, Read(_until, str | Until)] = None
     ms: Milliseconds | None = None

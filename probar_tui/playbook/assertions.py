@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal
 
-from probar_tui.core.fields import Shape, Text
+from probar_tui.core.fields import Selector, Shape, Text
 from probar_tui.playbook.results import Check
 
 
@@ -28,7 +28,7 @@ class Assertion(Shape, ABC):
 @dataclass(frozen=True, kw_only=True)
 class ElementExists(Assertion):
     type: Literal["element_exists"]
-    selector: Text
+    selector: Selector
 
     def condition(self) -> str:
         return f"has_element({quoted(self.selector)})"
@@ -37,7 +37,7 @@ class ElementExists(Assertion):
 @dataclass(frozen=True, kw_only=True)
 class TextEquals(Assertion):
     type: Literal["text_equals"]
-    selector: Text
+    selector: Selector
     expected: Text
 
     def condition(self) -> str:
@@ -47,7 +47,7 @@ class TextEquals(Assertion):
 @dataclass(frozen=True, kw_only=True)
 class TextContains(Assertion):
     type: Literal["text_contains"]
-    selector: Text
+    selector: Selector
     substring: Text
 
     def condition(self) -> str:
@@ -57,7 +57,7 @@ class TextContains(Assertion):
 @dataclass(frozen=True, kw_only=True)
 class AttributeEquals(Assertion):
     type: Literal["attribute_equals"]
-    selector: Text
+    selector: Selector
     attribute: Text
     expected: Text
 

@@ -25,6 +25,8 @@ class Record:
 
     scene: Scene
     path: Sequence[str]
+    afterwards: Sequence[str]
+    """The states that the app went on to after a page's last step."""
     results: Sequence[StepResult]
 
 
@@ -68,7 +70,9 @@ def _required(subject: str, verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
 async def _path(wanted: PathAssertions, record: Record) -> tuple[Verdict, ...]:
     path, actual = list(record.path), f"the path was {' → '.join(record.path)}"
     verdicts = [_fact(f"visits {state}", state in path, actual) for state in wanted.must_visit]
-    verdicts += [_fact(f"never visits {state}", state not in path, actual) for state in wanted.must_not_visit]
+    for state in wanted.must_not_visit:
+        seen = actual if state in path else "the app went there after the last step"
+        verdicts.append(_fact(f"never visits {state}", state not in (*path, *record.afterwards), seen))
     if wanted.expected is not None:
         verdicts.append(_fact(f"is {' → '.join(wanted.expected)}", path == list(wanted.expected), actual))
     if wanted.ends_at is not None:
@@ -122,7 +126,8 @@ async def _memory(_limit: float, _record: Record) -> tuple[Verdict, ...]:
 
 
 async def _real_time_factor(limit: float, record: Record) -> tuple[Verdict, ...]:
-    return _required("Over budget", await record.scene.monitor.judge([Check(f"rtf() <= {limit}")]))
+    check = Check(f"rtf() <= {limit} && rtf() !== null")  # To JavaScript, null is below any limit.
+    return _required("Over budget", await record.scene.monitor.judge([check]))
 
 
 async def _budget(budget: PerformanceAssertion, record: Record) -> tuple[Verdict, ...]:

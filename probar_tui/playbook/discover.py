@@ -1,5 +1,6 @@
 """Where a project's playbooks are."""
 
+import json
 import re
 from collections.abc import Sequence
 from glob import iglob
@@ -10,7 +11,7 @@ from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _SNIFFED_BYTES = 256 * 1024
-_TOP_KEY = re.compile(rb"""^(\xef\xbb\xbf)?(machine|playbook)\s*:""", re.MULTILINE)
+_TOP_KEY = re.compile(r"""^["']?(machine|playbook)["']?\s*:""", re.MULTILINE)
 
 
 def playbook_files(project: Project) -> list[Path]:
@@ -59,6 +60,8 @@ def _readable_kind(path: Path) -> bool:
 def _looks_like_one(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return path.suffix.lower() != ".json" and bool(_TOP_KEY.search(file.read(_SNIFFED_BYTES)))
+            start = file.read(_SNIFFED_BYTES)
     except OSError:
         return False
+    text = start.decode(json.detect_encoding(start), "replace")
+    return path.suffix.lower() != ".json" and bool(_TOP_KEY.search(text))

@@ -4,7 +4,7 @@ import asyncio
 import re
 from contextlib import suppress
 
-from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.failure import PageFailure, Unresponsive
 from probar_tui.browser.tab import PATIENCE_S
 from probar_tui.core.text import nearest
 from probar_tui.core.units import format_ms
@@ -23,10 +23,10 @@ async def why_it_timed_out(walker: Walker, step: Step, limit_ms: float) -> PageF
             f"{after} in the '{action.type}' action.", "Give the step a longer timeout_ms if it needs one."
         )
     if action and action.type == "navigate" and walker.scene.tab.navigating:
-        return PageFailure(f"{after}: the page's request was not answered.", "Check that its server is running.")
+        return Unresponsive(f"{after}: the page's request was not answered.", "Check that its server is running.")
     if not await walker.scene.tab.responds():
         hint = "A script of the app, or a condition of the playbook, may be in an endless loop."
-        return PageFailure(f"{after}: the page has stopped responding.", hint)
+        return Unresponsive(f"{after}: the page has stopped responding.", hint)
     with suppress(PageFailure, TimeoutError):
         return await asyncio.wait_for(_what_it_waited_for(walker, step, after), PATIENCE_S)
     return PageFailure(f"{after}.")
@@ -56,7 +56,9 @@ async def _what_it_waited_for(walker: Walker, step: Step, after: str) -> PageFai
         return PageFailure(f"{after}: a check of '{target}' returned a promise that never settled.")
     if error or state is None:
         what = f"throws {error}" if error else "gives nothing"
-        return PageFailure(f"{after} waiting for '{target}': 'observe' {what}.", f"It reads: {graph.machine.observe}")
+        hint = await _missing_names(walker) if error.startswith("ReferenceError") else ""
+        message = f"{after} waiting for '{target}': 'observe' {what}."
+        return PageFailure(message, hint or f"It reads: {graph.machine.observe}")
     return PageFailure(f"{after} waiting for '{target}': the app is in '{state}'.", hint)
 
 
@@ -67,11 +69,16 @@ async def advice(walker: Walker, failure: PageFailure) -> str:
     with suppress(PageFailure, TimeoutError):
         async with asyncio.timeout(PATIENCE_S):
             undefined = any(one.error.startswith("ReferenceError") for one in failed)
-            if undefined and (names := await walker.scene.monitor.undefined_names()):
-                return f"Define under 'functions' in the playbook, or as globals in the page: {', '.join(names)}."
+            if undefined and (missing := await _missing_names(walker)):
+                return missing
             for selector in dict.fromkeys(selector for one in failed for selector in one.missed):
                 hints.append(await _closest(walker, selector))
     return " ".join(filter(None, (*hints, failure.hint)))
+
+
+async def _missing_names(walker: Walker) -> str:
+    names = ", ".join(await walker.scene.monitor.undefined_names())
+    return names and f"Define under 'functions' in the playbook, or as globals in the page: {names}."
 
 
 async def _closest(walker: Walker, selector: str) -> str:

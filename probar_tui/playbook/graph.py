@@ -27,7 +27,9 @@ class Graph:
         return transition.actions or self._events.get(transition.event, ())
 
     def exits(self, state: str) -> list[Transition]:
-        return [*self._exits[state], *self._exits[ANY_STATE]]
+        """Those from any state too, but for the exceptions that `forbidden` makes to them."""
+        anywhere = (one for one in self._exits[ANY_STATE] if not self.forbidding(state, one.to))
+        return [*self._exits[state], *anywhere]
 
     def free_exits(self, state: str) -> list[Transition]:
         """The state's own, not those from any state."""

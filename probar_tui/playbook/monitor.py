@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import InputError
 from probar_tui.page import script
 from probar_tui.playbook.code import Code
+from probar_tui.playbook.deadline import Deadline
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.model import ANY_STATE
 from probar_tui.playbook.parts import expressions_in
@@ -22,6 +23,7 @@ from probar_tui.playbook.variables import Variables
 
 ASSERTION_WAIT_S = 5
 POLL_S = 0.025
+HEARTBEAT_S = 1
 MAX_LOG = 10_000
 
 _RUN = "window.__probarRun"
@@ -33,6 +35,12 @@ class Entry:
     first: bool
     """The first state of its document."""
     judged: "asyncio.Future[dict[str, Any]]" = field(default_factory=asyncio.Future)
+
+    @classmethod
+    def unjudged(cls, state: str) -> "Entry":
+        entry = cls(state, first=False)
+        entry.judged.set_result({})
+        return entry
 
 
 def _verdict(check: Check, raw: dict[str, Any]) -> Verdict:
@@ -46,13 +54,13 @@ def holding(verdicts: Iterable[Verdict]) -> bool:
 
 
 class Monitor:
-    def __init__(self, tab: Tab, book: Book, variables: Variables, fail: Callable[[PageFailure], object]) -> None:
+    def __init__(self, tab: Tab, book: Book, variables: Variables, deadline: Deadline) -> None:
         self.log: deque[Entry] = deque()
         """States entered that the run has not dealt with yet, oldest first."""
         self.last_verdicts: tuple[Verdict, ...] = ()
         """What the running wait last saw, to explain a timeout."""
-        self.on_entry: Callable[[Entry], object] = lambda _entry: None
-        self._tab, self._book, self._variables, self._fail = tab, book, variables, fail
+        self._listener: Callable[[], object] | None = None
+        self._tab, self._book, self._variables, self._deadline = tab, book, variables, deadline
         self._latest: str | None = None
         self._unjudged: dict[str, Entry] = {}
         self._arrived = asyncio.Event()
@@ -84,15 +92,28 @@ class Monitor:
         self._variables.refer_to(self._wanted)
         values = {name: value for name, value in self._variables.values.items() if name in self._wanted}
         if values != self._sent:
-            self._sent = values
             update = f"{_RUN}?.conditions.setVariables({json.dumps(values)})"
             await self._tab.prepare(update)
             await self._ask(update)
+            self._sent = values
+
+    @contextmanager
+    def listening(self, listener: Callable[[], object]) -> Iterator[None]:
+        """Calls `listener` after each new entry in the log."""
+        self._listener = listener
+        try:
+            yield
+        finally:
+            self._listener = None
 
     async def next_entry(self) -> Entry:
         while not self.log:
             self._arrived.clear()
-            await self._arrived.wait()
+            try:
+                async with asyncio.timeout(HEARTBEAT_S):
+                    await self._arrived.wait()
+            except TimeoutError:  # When Playwright's driver dies, only a call finds out.
+                await self._ask("0")
         return self.log.popleft()
 
     async def on_arrival(self, entry: Entry, checks: Sequence[Check]) -> tuple[Verdict, ...]:
@@ -118,8 +139,8 @@ class Monitor:
 
     async def expect(self, checks: Sequence[Check], give_up: Callable[[], object] = bool) -> tuple[Verdict, ...]:
         """Gives checks a few seconds to come true, since a page often shows a result a moment after its cause."""
-        limit = time.monotonic() + ASSERTION_WAIT_S
-        return await self.wait_for(checks, lambda: time.monotonic() > limit or give_up())
+        limit_s = self._deadline.spent_s + ASSERTION_WAIT_S
+        return await self.wait_for(checks, lambda: self._deadline.spent_s > limit_s or give_up())
 
     async def run(self, source: str) -> Any:
         """Runs a script once, and returns its value."""
@@ -130,13 +151,13 @@ class Monitor:
 
     async def read(self, expression: str) -> Any:
         """An expression's value, waiting a few seconds for the elements that it reads."""
-        limit = time.monotonic() + ASSERTION_WAIT_S
+        limit_s = self._deadline.spent_s + ASSERTION_WAIT_S
         while True:
             try:
                 return (await self._value(expression, self._ask))["value"]
             except CheckFailure as failure:
                 self.last_verdicts = failure.verdicts
-                if not failure.verdicts[0].missed or time.monotonic() > limit:
+                if not failure.verdicts[0].missed or self._deadline.spent_s > limit_s:
                     raise
             await asyncio.sleep(POLL_S)
 
@@ -146,7 +167,12 @@ class Monitor:
         return shown
 
     async def watch(self, state: str, following: Iterable[str]) -> None:
-        await self._ask(f"{_RUN}.expect({json.dumps(state)}, {json.dumps(_checkable(self._book, following))})")
+        watched = _checkable(self._book, {state, *following})
+        await self._ask(f"{_RUN}.expect({json.dumps(state)}, {json.dumps(watched)})")
+
+    async def rearm(self) -> None:
+        """A violation is reported once, until this is called."""
+        await self._ask(f"{_RUN}.rearm()")
 
     async def next_frame(self) -> None:
         await self._ask(f"{_RUN}.nextFrame()")
@@ -161,7 +187,7 @@ class Monitor:
 
     async def undefined_names(self) -> list[str]:
         """Every name that the playbook's conditions use and that neither it nor the page defines now."""
-        names = sorted({name for code in self._codes() for name in code.names})
+        names = sorted({name for code in self._codes() for name in code.names} - self._book.playbook.functions.keys())
         kinds = await self._value(f"[{', '.join(f'typeof {name}' for name in names)}]", self._ask)
         return [name for name, kind in zip(names, kinds["value"], strict=True) if kind == "undefined"]
 
@@ -213,20 +239,23 @@ class Monitor:
             if entry.state == self._latest and self._book.graph.observed:
                 return
         if len(self.log) >= MAX_LOG:
-            self._fail(PageFailure(f"The app changed state more than {MAX_LOG:,} times ahead of the playbook."))
+            self._deadline.fail(
+                PageFailure(f"The app changed state more than {MAX_LOG:,} times ahead of the playbook.")
+            )
             return
         self._latest = entry.state
         self._unjudged[name] = entry
         self.log.append(entry)
         self._arrived.set()
-        self.on_entry(entry)
+        if self._listener:
+            self._listener()
 
     def _violated(self, state: str, condition: str, raw: dict[str, Any]) -> None:
-        rules = self._book.graph.machine.invariant_violations
+        rules = [one for one in self._book.graph.machine.invariant_violations if one.state in (state, ANY_STATE)]
         reason = next((rule.reason for rule in rules if rule.condition == condition), "")
         verdict = _verdict(Check(f"!({condition})", reason), {**raw, "holds": False})
         what = "cannot be checked" if verdict.error else "came true"
-        self._fail(CheckFailure(f"In '{state}', a violation {what}: {reason or condition}", (verdict,)))
+        self._deadline.fail(CheckFailure(f"In '{state}', a violation {what}: {reason or condition}", (verdict,)))
 
 
 def _checkable(book: Book, states: Iterable[str]) -> list[str]:

@@ -1,11 +1,13 @@
 """The actions that reach outside the page: HTTP requests and shell commands."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.core.fields import Read, Text, listed
@@ -14,7 +16,7 @@ from probar_tui.core.text import shorten
 from probar_tui.core.units import format_size
 from probar_tui.playbook.actions import Action
 from probar_tui.playbook.scene import Scene
-from probar_tui.playbook.variables import REFERENCE, as_text
+from probar_tui.playbook.variables import REFERENCE
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
 SHOWN_CHARS = 500
@@ -41,9 +43,12 @@ async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any) ->
     import httpx  # Slow to import, and most playbooks never need it.
 
     payload = {"content": body} if isinstance(body, str) else {"json": body}
+    # A browser never sends this machine's addresses to a proxy, whatever HTTP_PROXY says.
+    direct = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")}
     try:
+        _ = urlsplit(url).port  # httpx lets one that is out of range through to the socket.
         async with (
-            httpx.AsyncClient(timeout=None, follow_redirects=True) as client,
+            httpx.AsyncClient(timeout=None, follow_redirects=True, mounts=direct) as client,
             client.stream(method.upper(), url, headers=headers, **payload) as response,
         ):
             content = bytearray()
@@ -54,18 +59,20 @@ async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any) ->
             return Reply(
                 response.status_code, response.headers, content.decode(response.encoding or "utf-8", "replace")
             )
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise PageFailure(f"{method.upper()} {url} failed: {error or type(error).__name__}") from error
 
 
 async def shell(scene: Scene, command: str, folder: Path, exit_codes: tuple[int, ...]) -> Finished:
     """`${name}` is left for the shell, which reads it from its environment and never runs it."""
     for name in REFERENCE.findall(command):
-        scene.variables.refer_to([name])
+        # Left to the shell, a name that is not set would be empty: `rm -r ${out}/x` must not run.
+        if not re.search(rf"\b{name}=|\b(for|read)\b[-\w ]* {name}\b", command):
+            scene.variables.get(name)
     try:
-        finished = await run_shell(command, folder, scene.variables.environment())
-    except OSError as error:
-        raise PageFailure(f"Cannot run the command in {folder}: {error.strerror}.") from error
+        finished = await run_shell(command, folder, scene.variables.environment(command))
+    except (OSError, ValueError) as error:
+        raise PageFailure(f"Cannot run the command in {folder}: {error}.") from error
     if finished.exit_code not in exit_codes:
         expected = " or ".join(map(str, exit_codes))
         output = scene.variables.mask(finished.stderr or finished.stdout).strip()[-SHOWN_CHARS:]
@@ -128,5 +135,5 @@ def _keep(scene: Scene, name: str | None, value: Any) -> None:
 
 def _expect_text(scene: Scene, what: str, text: str, part: str | None) -> None:
     if part is not None and (expected := scene.variables.expand(part)) not in text:
-        actual = shorten(scene.variables.mask(as_text(text)).strip(), SHOWN_CHARS)
+        actual = shorten(scene.variables.mask(text).strip(), SHOWN_CHARS)
         raise PageFailure(f"The {what} does not contain '{expected}'.", f"It was: {actual}")

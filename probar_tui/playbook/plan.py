@@ -40,22 +40,29 @@ class Planner:
         self._own_move: dict[Place, Transition] = {}
         self._tries: Counter[str] = Counter()
         self._guarded: set[str] = set()
+        self._refused: set[tuple[str, str]] = set()
+        """Each state and transition where a guard has ever not held."""
         self._closed: set[tuple[str, str]] = set()
+        """Those of them that are not worth another look for now."""
         self._stayed: set[str] = set()
+        self._given_a_page: set[str] = set()
         self._route: deque[Transition] = deque()
 
     def next(self) -> Transition | None:
         """The next transition in this page; `None` when no more can be covered in it."""
         if not self._route:
-            routes = (self._search(self.place, effort) for effort in _Effort)
-            self._route = next(filter(None, routes), deque())
+            self._route = self._best_route(self.place)
         return self._route[0] if self._route else None
 
     def restart(self) -> bool:
         """Moves to a fresh page, if one would help."""
-        start, closed, self._closed = Place(self.graph.initial), self._closed, set()
-        if route := self._search(start, _Effort.DIRECT) or self._search(start, _Effort.LINGER):
+        start, closed = Place(self.graph.initial), self._closed
+        # A guard that an earlier step spoilt may hold in a fresh page. One that has had its page is not given another.
+        hopeless = (self._guarded & self._given_a_page) - self.covered
+        self._closed = {(state, name) for state, name in self._refused if name in hopeless}
+        if route := self._best_route(start):
             self.place, self._route = start, route
+            self._given_a_page.add(route[-1].id)
         else:
             self._closed = closed
         return bool(route)
@@ -85,6 +92,7 @@ class Planner:
 
     def blocked(self, transition: Transition) -> None:
         self._guarded.add(transition.id)
+        self._refused.add((self.place.state, transition.id))
         self._closed.add((self.place.state, transition.id))
         self.reasons[transition.id] = f"its guard did not hold: {transition.guard}"
         if len(self._route) > 1:
@@ -122,6 +130,9 @@ class Planner:
     def _after(self, transition: Transition) -> Place:
         return Place(transition.to, transition.id if self.graph.moves_by_itself(transition.to) else "")
 
+    def _best_route(self, start: Place) -> deque[Transition]:
+        return next(filter(None, (self._search(start, effort) for effort in _Effort)), deque())
+
     def _search(self, start: Place, effort: _Effort) -> deque[Transition] | None:
         came_by: dict[Place, tuple[Place, Transition] | None] = {start: None}
         waiting = deque([start])
@@ -156,7 +167,7 @@ class Planner:
             if graph.actions(one)
             and self._open(one)
             and (state, one.id) not in self._closed
-            and (here or effort is _Effort.RETRY_GUARDS or one.id in self.covered or one.id not in self._guarded)
+            and (here or effort is not _Effort.DIRECT or one.id in self.covered or one.id not in self._guarded)
         ]
         # Loops first, and ways out with no way on last: both keep the paths few and short.
         ways.sort(key=lambda one: (one.to != state or one.from_ == ANY_STATE, one.to == state, not graph.exits(one.to)))

@@ -54,6 +54,8 @@ class StepResult:
     stack: tuple[str, ...] = ()
     duration_ms: float = 0
     attempts: int = 1
+    unreachable: bool = False
+    """It failed because no server answered, which is no fault of the app."""
 
 
 @dataclass(frozen=True)

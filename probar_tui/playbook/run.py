@@ -1,6 +1,7 @@
 """One run of a playbook, a step at a time. Whoever drives it decides when to go on, retry or skip."""
 
 import asyncio
+import math
 import re
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -9,24 +10,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from probar_tui.browser.chromium import Browser
-from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.failure import PageFailure, Unresponsive
 from probar_tui.browser.tab import PATIENCE_S, Tab, Viewport
 from probar_tui.core.errors import InputError, MachineError
 from probar_tui.core.project import Project
 from probar_tui.core.storage import write_atomically
-from probar_tui.playbook.closing import Record, Unsupported, closing_checks
+from probar_tui.core.units import format_ms
+from probar_tui.playbook.closing import Record, closing_checks
 from probar_tui.playbook.coverage import coverage_of
 from probar_tui.playbook.deadline import Deadline
-from probar_tui.playbook.explain import advice, why_it_timed_out
+from probar_tui.playbook.explain import why_it_timed_out
 from probar_tui.playbook.itinerary import Planned, itinerary_for
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.masking import masked
 from probar_tui.playbook.model import Transition
 from probar_tui.playbook.monitor import Monitor
+from probar_tui.playbook.outcome import failed, passed
 from probar_tui.playbook.parts import actions_in
 from probar_tui.playbook.results import Check, Coverage, RunResult, StepResult
-from probar_tui.playbook.scene import CheckFailure, Scene
+from probar_tui.playbook.scene import Scene
 from probar_tui.playbook.step import Step, tearing_down
+from probar_tui.playbook.teardown import tear_down
 from probar_tui.playbook.variables import Variables
 from probar_tui.playbook.walker import Arrival, Walker
 
@@ -55,11 +59,15 @@ class Run:
         self._itinerary = itinerary_for(book)
         self._paths: list[list[str]] = []
         self._covered: set[str] = set()
-        self._led_astray: set[str] = set()
+        self._afterwards: list[str] = []
+        self._strays: set[str] = set()
+        """Transitions whose actions were followed by another change than theirs, in any page."""
         self._closing: deque[Step] | None = None
         """What is left to do in this page, once its path has ended."""
         self._torn_down = True
-        self._attempted: tuple[str, int] = ("", 0)
+        self._attempts = 0
+        """At the step in hand, which an edit may replace between two of them."""
+        self._attempted: Step | None = None
         self._source: str | None = None
         self._arrival: Arrival | None = None
         self._failure_picture: bytes | None = None
@@ -86,14 +94,17 @@ class Run:
         """The same step until it is recorded. Steps that no longer join up, after a skip or a detour, are skipped."""
         while not self._closing:
             step = self._itinerary.next()
+            if step and self._attempts:
+                return step
             if (step is None or step.kind == "open") and self._closing is None and not self._torn_down:
                 checks = [one for one, _ in closing_checks(self.book.playbook) if step is None]
                 teardown = [tearing_down(self.book)] if self.book.playbook.playbook.teardown else []
                 self._closing = deque([AFTERMATH, *checks, *teardown])
-            elif step is None or step.transition is None or self._attempted[1]:
+            elif step is None or step.transition is None:
                 return step
-            elif not step.transition.starts_from(self.state):
-                message = f"It starts from '{step.transition.from_}', and the app is in '{self.state}'."
+            elif self.state is None or not step.transition.starts_from(self.state):
+                now = f"in '{self.state}'" if self.state else "in no state"
+                message = f"It starts from '{step.transition.from_}', and the app is {now}."
                 self.record(step, replace(self._result(step), status="skipped", message=message))
             elif not await self._is_blocked(step, step.transition):
                 return step
@@ -101,29 +112,36 @@ class Run:
 
     async def attempt(self, step: Step) -> StepResult | None:
         """Does the step, or does it again. `None` is a step with nothing to report."""
-        again = self._attempted[0] == step.id
-        self._attempted = (step.id, self._attempted[1] + 1 if again else 1)
+        again = bool(self._attempts and self._attempted and self._attempted.id == step.id)
+        self._attempts, self._attempted = self._attempts + 1, step
         self._arrival, self._source = None, self._source if again else self.state
-        limit_ms = step.timeout_ms or self.stage.project.settings.timeout_ms
+        limit_ms, final = self._limit_ms(step), step.kind == "teardown"
         failure: PageFailure | None = None
         try:
             if step.kind == "open" and not (again and self.state):
                 await self._open_page()
-            async with self.deadline.running(limit_ms):
+            if self.walker and not again:
+                self.walker.begin()
+            async with self.deadline.running(math.inf if final else limit_ms, heeding=not final):
                 self._arrival = await self._do(step, again=again)
         except TimeoutError:
             assert self.walker is not None
             failure = await why_it_timed_out(self.walker, step, limit_ms)
         except PageFailure as error:
             failure = error
-        result = replace(self._result(step), source=self._source, duration_ms=self.deadline.spent_ms)
+        result = replace(self._result(step), source=self._source, duration_ms=self.deadline.spent_s * 1000)
         if failure:
-            return masked(await self._failed(result, failure), self.variables)
-        return masked(self._passed(result, self._arrival), self.variables) if self._arrival else None
+            result, picture = await failed(result, failure, self.walker)
+            self._failure_picture = self._failure_picture if self._has_failed else picture
+        elif self._arrival or self._attempts > 1:
+            result = passed(result, self._arrival or Arrival(), self.book)
+        else:
+            return None
+        return masked(result, self.variables)
 
     def record(self, step: Step, result: StepResult | None) -> None:
         """Closes the step with this result, and moves on."""
-        arrival, self._arrival, self._attempted = self._arrival, None, ("", 0)
+        arrival, self._arrival, self._attempts = self._arrival, None, 0
         if result:
             self.results.append(result)
         if arrival and arrival.transition:
@@ -165,16 +183,15 @@ class Run:
 
     async def finish(self, *, stopped: bool = False) -> RunResult:
         """Runs the teardown if it is still owed, closes the page and sums up."""
-        failed = any(result.status == "failed" for result in self.results)
-        if failed or stopped:
-            why = "An earlier step failed." if failed else "The run was stopped."
+        has_failed, self._attempts = self._has_failed, 0
+        if has_failed or stopped:
+            why = "An earlier step failed." if has_failed else "The run was stopped."
             left = [] if isinstance(self._itinerary, Planned) else self.ahead()
             self.results += [replace(self._result(step), status="skipped", message=why, state=None) for step in left]
-        tab, picture = self.walker and self.walker.scene.tab, self._failure_picture if failed else None
+        tab, picture = self.walker and self.walker.scene.tab, self._failure_picture if has_failed else None
         try:
             if tab and not self._torn_down and self.book.playbook.playbook.teardown:
                 self.deadline.forget()
-                self._attempted = ("", 0)
                 self.results += filter(None, [await self.attempt(tearing_down(self.book))])
         finally:
             if tab:
@@ -186,7 +203,7 @@ class Run:
             str(self.stage.viewport),
             tuple(self.results),
             self.paths,
-            self.coverage(finished=not (failed or stopped)),
+            self.coverage(finished=not (has_failed or stopped)),
             stopped,
             self._notes(),
             tuple(tab.console) if tab else (),
@@ -197,20 +214,26 @@ class Run:
         return masked(result, self.variables)
 
     @property
+    def _has_failed(self) -> bool:
+        return any(result.status == "failed" for result in self.results)
+
+    @property
     def _output_folder(self) -> Path:
         name = re.sub(r"[^\w.-]+", "-", self.book.output_name)[:100]
         return self.stage.project.state_folder / "runs" / name
 
     async def _open_page(self) -> None:
         if self.walker:
+            self._afterwards += self.walker.afterwards
             await self.walker.scene.tab.close()
         self.deadline.forget()
         stage, touch = self.stage, any(action.needs_touch for _, action in actions_in(self.book.playbook))
         tab = await stage.browser.new_tab(stage.viewport, touch=touch)
         tab.on_failure = self.deadline.fail
-        monitor = Monitor(tab, self.book, self.variables, self.deadline.fail)
+        monitor = Monitor(tab, self.book, self.variables, self.deadline)
         folders = (stage.project.folder, self.book.path.parent, self._output_folder)
-        self.walker = Walker(self.book, Scene(tab, monitor, self.variables, stage.base_url, *folders), self._led_astray)
+        scene = Scene(tab, monitor, self.variables, self.deadline, stage.base_url, *folders)
+        self.walker = Walker(self.book, scene, self._strays)
         self._paths.append(self.walker.path)
         self._closing = None
         await monitor.install()
@@ -220,98 +243,67 @@ class Run:
 
     async def _do(self, step: Step, *, again: bool) -> Arrival | None:
         walker = self.walker
-        assert walker is not None
+        if walker and step.kind == "teardown":
+            await tear_down(walker, step, self._limit_ms(step), after_failure=self._has_failed)
+            return Arrival()
+        if walker is None or walker.scene.tab.gone:
+            raise PageFailure("The page is gone.", "Start the run again.")
         monitor = walker.scene.monitor
         walker.doing, monitor.last_verdicts = None, ()
         arrival: Arrival | None = Arrival()
-        if step.kind == "teardown":
-            await self._tear_down(walker, step)
-        elif walker.scene.tab.gone:
-            raise PageFailure("The page is gone.", "Start the run again.")
-        elif step is AFTERMATH:
-            await monitor.next_frame()
+        if again:
+            await monitor.rearm()
+        if step is AFTERMATH:
             await walker.judge_leftovers()
-            return arrival if again else None
-        elif step.kind == "check":
+            return None
+        if step.kind == "check":
             judge = next(judge for one, judge in closing_checks(self.book.playbook) if one.keys == step.keys)
-            path = [state for one in self._paths for state in one]
-            return Arrival(verdicts=await judge(Record(walker.scene, path, self.results)))
-        elif step.kind == "open":
+            path, afterwards = [state for one in self._paths for state in one], self._afterwards + walker.afterwards
+            return Arrival(verdicts=await judge(Record(walker.scene, path, afterwards, self.results)))
+        if step.kind == "open":
             arrival = await walker.open(step)
         elif step.kind == "transition":
             arrival = await walker.take(step, again=again)
         else:
             await walker.perform(step.actions)
+            await walker.keep_watch()
         for capture in step.capture:
             self.variables.set(capture.var, await monitor.read(capture.source))
-        if step.kind != "teardown":
-            await monitor.share_variables()
+        await monitor.share_variables()
         return arrival
 
-    async def _tear_down(self, walker: Walker, step: Step) -> None:
-        """Every action is tried: what one leaves undone is no reason to leave the rest."""
-        self._torn_down, failures = True, []
-        usable = not walker.scene.tab.gone and await walker.scene.tab.responds()
-        for action in step.actions:
-            lenient = action.ignore_errors or self.book.playbook.playbook.ignore_errors
-            try:
-                if usable or not action.in_page:
-                    await walker.perform([replace(action, ignore_errors=lenient)])
-            except PageFailure as failure:
-                failures.append(failure)
-        if failures:
-            raise failures[0]
-
     async def _is_blocked(self, step: Step, transition: Transition) -> bool:
-        """Whether a guard keeps the planner from this transition. One that throws fails its step instead."""
-        walker = self.walker
+        """Whether a guard keeps the planner from this transition. One that throws or hangs fails its step instead."""
+        walker, limit_ms = self.walker, self._limit_ms(step)
         if not (walker and isinstance(self._itinerary, Planned) and step.actions and transition.guard):
             return False
-        with suppress(PageFailure, TimeoutError):
-            limit_s = (step.timeout_ms or self.stage.project.settings.timeout_ms) / 1000
-            (verdict,) = await asyncio.wait_for(walker.scene.monitor.judge([Check(transition.guard)]), limit_s)
-            if not (verdict.holds or verdict.error or walker.app_moved):
-                self._itinerary.planner.blocked(transition)
-                return True
-        return False
+        try:
+            async with asyncio.timeout(limit_ms / 1000):
+                (verdict,) = await walker.scene.monitor.judge([Check(transition.guard)])
+        except TimeoutError:
+            message = f"Timed out after {format_ms(limit_ms)}: the guard of '{transition.id}' gave no answer."
+            self.deadline.fail(Unresponsive(message, "It, or a script of the app, may be in an endless loop."))
+            return False
+        except PageFailure:
+            return False
+        if verdict.holds or verdict.error or walker.app_moved:
+            return False
+        self._itinerary.planner.blocked(transition)
+        return True
+
+    def _limit_ms(self, step: Step) -> float:
+        return step.timeout_ms or self.stage.project.settings.timeout_ms
 
     def _result(self, step: Step) -> StepResult:
-        attempts = max(1, self._attempted[1] * (self._attempted[0] == step.id))
-        where = self.book.locate(step.keys)
         return StepResult(
             step.id,
             step.kind,
             "passed",
-            "",
-            "",
-            step.description,
-            where,
-            step.event,
+            description=step.description,
+            where=self.book.locate(step.keys),
+            event=step.event,
             state=self.state,
-            attempts=attempts,
-        )
-
-    def _passed(self, result: StepResult, arrival: Arrival) -> StepResult:
-        if (taken := arrival.transition) and taken.id != result.id:
-            where = self.book.locate(("machine", "transitions", self.book.graph.position[taken.id]))
-            result = replace(result, id=taken.id, event=taken.event, description=taken.description, where=where)
-        if not arrival.verified:
-            message = f"Nothing shows that the app is in '{self.state}'."
-            hint = "Give the state an invariant, or the machine an 'observe'."
-            return replace(result, status="unverified", message=message, hint=hint, verdicts=arrival.verdicts)
-        warnings = [one.check.description or one.check.condition for one in arrival.verdicts if not one.holds]
-        return replace(result, message="".join(f"Warning: {one}" for one in warnings[:1]), verdicts=arrival.verdicts)
-
-    async def _failed(self, result: StepResult, failure: PageFailure) -> StepResult:
-        if isinstance(failure, Unsupported):
-            return replace(result, status="unsupported", message=failure.message, hint=failure.hint)
-        hint = failure.hint
-        if self.walker and not self.walker.scene.tab.gone:
-            hint = await advice(self.walker, failure)
-            self._failure_picture = await self.walker.scene.tab.glimpse(jpeg=False)
-        verdicts = failure.verdicts if isinstance(failure, CheckFailure) else ()
-        return replace(
-            result, status="failed", message=failure.message, hint=hint, verdicts=verdicts, stack=failure.stack
+            attempts=max(1, self._attempts),
         )
 
     def _notes(self) -> tuple[str, ...]:

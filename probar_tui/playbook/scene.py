@@ -1,5 +1,6 @@
 """What an action works with, and how a step says that it failed."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
+from probar_tui.playbook.deadline import Deadline
 from probar_tui.playbook.results import Verdict
 from probar_tui.playbook.variables import Variables
 
@@ -27,6 +29,7 @@ class Scene:
     tab: Tab
     monitor: "Monitor"
     variables: Variables
+    deadline: Deadline
     base_url: str
     folder: Path
     """The project's folder, from which a playbook's file names count."""
@@ -47,11 +50,14 @@ class Scene:
             return self.base_url
         base_path = urlsplit(urljoin(self.base_url, ".")).path
         under_base = url.startswith("/") and not url.startswith(("//", base_path))
-        return urljoin(self.base_url, f".{url}" if under_base else url)
+        try:
+            return urljoin(self.base_url, f".{url}" if under_base else url)
+        except ValueError as error:
+            raise PageFailure(f"'{url}' is not an address: {error}.") from error
 
     def existing_file(self, name: str) -> Path:
         name = self.variables.expand(name)
         for folder in (self.folder, self.own_folder):
-            if (folder / name).is_file():
+            if os.path.isfile(folder / name):
                 return folder / name
         raise PageFailure(f"There is no file '{name}'.", f"Names count from {self.folder} or the playbook's folder.")

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.core.text import did_you_mean, one_line, shorten
@@ -15,6 +15,10 @@ SHOWN_CHARS = 50
 MASK = "••••••"
 # A shorter secret is masked by name only: replacing every "1" in a report would give it away, and garble the rest.
 MIN_MASKED_CHARS = 4
+# The environment has many short values under names such as XDG_SESSION_TYPE.
+MIN_UNUSED_SECRET_CHARS = 8
+# Linux starts no program that has a longer variable than 128 KB.
+MAX_EXPORTED_CHARS = 30_000
 
 _SECRET = re.compile(
     r"secret|token|passw|passphrase|credential|authorization|cookie|apikey|private"
@@ -31,15 +35,17 @@ def as_text(value: Any) -> str:
 
 
 def _css_escaped(text: str) -> str:
-    return re.sub(r"[^\w-]", lambda match: f"\\{ord(match[0]):06x}", text)
+    return re.sub(r"^\d|[^\w-]", lambda match: f"\\{ord(match[0]):x} ", text)
 
 
 class Variables:
-    def __init__(self, referenced: Iterable[str] = ()) -> None:
+    def __init__(self) -> None:
         self.values: dict[str, Any] = {}
         """What the run captured, and the environment's variables that the playbook refers to."""
-        self._secrets = {value for name, value in os.environ.items() if looks_secret(name) and len(value) >= 8}
-        self.refer_to(referenced)
+        self._secrets: set[str] = set()
+        for name, value in os.environ.items():
+            if len(value) >= MIN_UNUSED_SECRET_CHARS:
+                self._keep_secrets(name, value)
 
     def refer_to(self, names: Iterable[str]) -> None:
         for name in names:
@@ -48,12 +54,22 @@ class Variables:
 
     def set(self, name: str, value: Any) -> None:
         self.values[name] = value
-        if looks_secret(name):
-            self.keep_secret(as_text(value))
+        self._keep_secrets(name, value)
 
-    def keep_secret(self, text: str) -> None:
-        if len(text) >= MIN_MASKED_CHARS:
-            self._secrets.add(text)
+    def _keep_secrets(self, name: str, value: Any) -> None:
+        """Notes each way in which a secret value may come to be written. A reply may hold one under a key."""
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                self._keep_secrets(name if looks_secret(name) else key, inner)
+        elif isinstance(value, list):
+            for inner in value:
+                self._keep_secrets(name, inner)
+        elif looks_secret(name) and not isinstance(value, bool | None) and len(as_text(value)) >= MIN_MASKED_CHARS:
+            text = as_text(value)
+            raw = text.encode(errors="replace")
+            self._secrets |= {text, json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1], re.escape(text)}
+            self._secrets |= {quote(raw), quote(raw, safe=""), quote(raw, safe="!'()*"), quote_plus(raw)}
+            self._secrets.add(_css_escaped(text))
 
     def get(self, name: str) -> Any:
         self.refer_to([name])
@@ -84,13 +100,16 @@ class Variables:
             return self.get(whole[1]) if (whole := REFERENCE.fullmatch(data)) else self.expand(data)
         return data
 
-    def environment(self) -> dict[str, str]:
-        return {**os.environ, **{name: as_text(value).replace("\0", "") for name, value in self.values.items()}}
+    def environment(self, command: str) -> dict[str, str]:
+        """For `command`. A long value, such as a whole reply, is left out unless the command names it."""
+        texts = {name: as_text(value).replace("\0", "") for name, value in self.values.items() if name.isidentifier()}
+        return os.environ | {
+            name: text for name, text in texts.items() if len(text) <= MAX_EXPORTED_CHARS or name in command
+        }
 
     def mask(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
-            for spelling in (secret, json.dumps(secret, ensure_ascii=False)[1:-1], quote(secret)):
-                text = text.replace(spelling, MASK)
+            text = text.replace(secret, MASK)
         return text
 
     def _without_secret_keys(self, data: Any) -> Any:

@@ -1,24 +1,26 @@
 """Takes an app through its machine in one page, and holds it to the graph."""
 
 import asyncio
+import math
 import re
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from probar_tui.browser.failure import PageFailure
-from probar_tui.core.text import did_you_mean
+from probar_tui.playbook import rules
 from probar_tui.playbook.actions import Action
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.model import Transition
-from probar_tui.playbook.monitor import ASSERTION_WAIT_S, POLL_S, Entry, holding
+from probar_tui.playbook.monitor import POLL_S, Entry, holding
 from probar_tui.playbook.results import Check, Verdict
 from probar_tui.playbook.scene import CheckFailure, Scene
 from probar_tui.playbook.step import Step
 
 LINGER_S = 2
 UNDEFINED_WAIT_S = 5
+IGNORABLE_WAIT_S = 5
+LAST_ACTION_S = 1
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,30 @@ class Arrival:
     verified: bool = True
 
 
+@dataclass
+class _Progress:
+    """How far the transition in hand has got, for its retry."""
+
+    start: int = 0
+    """The length of the path before it."""
+    hoped: list[Transition] = field(default_factory=list)
+    """The transitions that would do, the wanted one first."""
+    acted: bool = False
+    """At least one of its actions was carried out."""
+    completed: tuple[Action, ...] | None = None
+    entry: Entry | None = None
+
+
 class Walker:
-    def __init__(self, book: Book, scene: Scene, led_astray: set[str]) -> None:
+    def __init__(self, book: Book, scene: Scene, strays: set[str]) -> None:
         self.book, self.scene = book, scene
-        self.led_astray = led_astray
-        """Transitions whose actions were followed by another change than theirs, in any page of the run."""
         self.path: list[str] = []
+        self.afterwards: list[str] = []
+        """The states that the app went on to after the last step."""
         self.doing: Action | None = None
         """The action that is running."""
-        self._monitor = scene.monitor
-        self._acted: tuple[Action, ...] | None = None
-        self._unfinished: Transition | None = None
+        self._monitor, self._deadline, self._strays = scene.monitor, scene.deadline, strays
+        self._progress = _Progress()
 
     @property
     def state(self) -> str | None:
@@ -51,12 +66,16 @@ class Walker:
 
     async def perform(self, actions: Iterable[Action]) -> None:
         for action in actions:
-            self.doing, self.scene.selector = action, None
+            self.doing, self.scene.selector, self._monitor.last_verdicts = action, None, ()
+            if action.in_page:  # What it sets off may be judged with a variable that the action before it kept.
+                await self._monitor.share_variables()
             if not action.ignore_errors:
                 await action.perform(self.scene)
                 continue
             with suppress(PageFailure, TimeoutError):  # Waiting out the step's whole time would fail it after all.
-                await asyncio.wait_for(action.perform(self.scene), ASSERTION_WAIT_S if action.in_page else None)
+                limit_s = min(self._deadline.left_s / 2, IGNORABLE_WAIT_S if action.in_page else math.inf)
+                async with self._deadline.within(limit_s):
+                    await action.perform(self.scene)
         self.doing = self.scene.selector = None
 
     async def open(self, step: Step) -> Arrival:
@@ -65,141 +84,192 @@ class Walker:
             await self.perform(step.actions)
         if not graph.states:
             return Arrival()
-        checks = graph.states[graph.initial].checks()
-        if self.path:  # A retry, after the initial state was found wanting.
-            verdicts = await self._monitor.judge(checks)
+        initial = graph.states[graph.initial]
+        if self.path or not (graph.observed or initial.checkable):
+            verdicts = await self._monitor.judge(initial.checks())
+        elif graph.observed:
+            verdicts = await self._monitor.on_arrival(await self._first_entry(), initial.checks())
         else:
-            verdicts = await (self._observe_initial(checks) if graph.observed else self._infer_initial(checks))
+            _, verdicts = await self._first_holding([graph.initial])
+        if not self.path:
             await self._enter(graph.initial)
-        self._require(graph.initial, verdicts)
-        await self.perform(graph.states[graph.initial].on_entry)
-        return Arrival(
-            None, verdicts, graph.observed or graph.states[graph.initial].checkable or bool(graph.transitions)
-        )
+        rules.require(graph, graph.initial, verdicts)
+        await self.perform(initial.on_entry)
+        return Arrival(None, verdicts, graph.observed or initial.checkable or bool(graph.transitions))
 
     async def take(self, step: Step, *, again: bool = False) -> Arrival | None:
         """`None` when the planner hoped that the app would move by itself, and it did not."""
-        wanted = step.transition
-        assert wanted is not None and self.state is not None
-        if again and (arrival := await self._resume(step, wanted)):
-            return arrival
-        self._acted = self._unfinished = None
-        if step.actions and wanted.guard and not self.app_moved:
-            verdicts = await self._monitor.expect([Check(wanted.guard, "The guard")])
-            if not holding(verdicts):
-                raise CheckFailure(f"The guard of '{wanted.id}' does not hold in '{self.state}'.", verdicts)
-        await self._act(step, wanted)
-        hopeful = step.planned and not step.actions and not self.book.graph.moves_by_itself(self.state)
-        arrive = self._observe if self.book.graph.observed else self._infer
+        graph = self.book.graph
+        if not (again and await self._has_had_its_effect(step)):
+            await self._cause(step)
+        hopeful = step.planned and not step.actions and not graph.moves_by_itself(self.state or "")
+        arrive = self._observe if graph.observed else self._infer
         try:
-            async with asyncio.timeout(LINGER_S if hopeful else None) as patience:
-                return await arrive(step, wanted, patience)
+            async with self._deadline.within(LINGER_S if hopeful else math.inf) as patience:
+                arrival = await arrive(step, lambda: self._deadline.move(patience, math.inf))
         except TimeoutError:
             return None
+        assert arrival.transition is not None
+        rules.require(graph, arrival.transition.to, arrival.verdicts)
+        await self.perform(graph.states[arrival.transition.to].on_entry)
+        return arrival
+
+    def begin(self) -> None:
+        """A new step starts, so there is nothing for a retry to pick up."""
+        self._progress = _Progress(len(self.path))
 
     def give_up(self, step: Step) -> None:
         """Goes on from where the app is. With nothing to observe, that is taken to be the step's target."""
         graph, log = self.book.graph, self._monitor.log
         target = step.transition.to if step.transition else graph.initial
-        if graph.observed and step.kind in ("open", "transition"):
-            self.path += [log.popleft().state for _ in range(len(log)) if self._unfinished is None]
-        elif graph.states and step.kind in ("open", "transition") and self.state != target:
-            self.path.append(target)
-        self._acted = self._unfinished = None
+        if graph.states and step.kind in ("open", "transition"):
+            while graph.observed and log and self.state != target:
+                self.path.append(log.popleft().state)
+            if not graph.observed and self.state != target:
+                self.path.append(target)
+
+    async def keep_watch(self, *targets: str) -> None:
+        """With nothing to observe, the page has to be told the state, and again in each new document."""
+        if self.state and not self.book.graph.observed:
+            await self._monitor.watch(self.state, self.book.graph.unaided(*targets or [self.state]))
 
     async def judge_leftovers(self) -> None:
         """What the app did after the last step must be allowed too. It is no part of the run's path."""
-        source, log = self.state, self._monitor.log
-        for entry in [log.popleft() for _ in range(len(log)) if self.book.graph.observed]:
-            self._declared(source or self.book.graph.initial, entry.state)
-            checks = self.book.graph.states[entry.state].checks()
-            self._require(entry.state, await self._monitor.on_arrival(entry, checks))
-            source = entry.state
-
-    async def _act(self, step: Step, wanted: Transition) -> None:
-        """Stops as soon as the app says that it went elsewhere: the next action would wait for nothing."""
         graph, log = self.book.graph, self._monitor.log
-        assert self.state is not None
-        if self.app_moved and log[0].state != wanted.to:
-            return
-        if not graph.observed and step.actions:
-            await self._monitor.watch(self.state, graph.unaided(*(one.to for one in self._candidates(step, wanted))))
-            log.clear()
+        await self._monitor.next_frame()
+        for _ in range(len(log) if graph.observed else 0):
+            source, entry = [graph.initial, *self.path[-1:], *self.afterwards][-1], log.popleft()
+            self.afterwards.append(entry.state)
+            rules.declared(graph, source, entry.state)
+            rules.require(graph, entry.state, await self._monitor.on_arrival(entry, graph.states[entry.state].checks()))
+
+    async def _cause(self, step: Step) -> None:
+        graph, wanted, state = self.book.graph, step.transition, self.state or ""
+        assert wanted is not None
+        if not wanted.starts_from(state):
+            hint = "Skip this step, or choose another transition."
+            raise PageFailure(f"The app is in '{state}', and '{wanted.id}' starts from '{wanted.from_}'.", hint)
+        self._progress = _Progress(len(self.path), [wanted])
+        if step.actions and wanted.guard and not self.app_moved:
+            verdicts = await self._monitor.expect([Check(wanted.guard, "The guard")], lambda: self.app_moved)
+            if not (holding(verdicts) or self.app_moved):
+                raise CheckFailure(f"The guard of '{wanted.id}' does not hold in '{state}'.", verdicts)
+        for rival in rules.rivals(graph, step, state):
+            if not (step.actions and rival.guard) or holding(await self._monitor.judge([Check(rival.guard)])):
+                self._progress.hoped.append(rival)
+        await self.keep_watch(*(one.to for one in self._progress.hoped))
+        if step.actions and not graph.observed:
+            self._monitor.log.clear()
+        if not (self.app_moved and step.actions):
+            await self._act(step, wanted.to)
+
+    async def _act(self, step: Step, target: str) -> None:
+        """Stops once the app says that it went elsewhere: the next action would wait for nothing."""
+        monitor, leaving = self._monitor, self.book.graph.states.get(self.state or "")
+
+        def strayed() -> bool:
+            return self.app_moved and monitor.log[0].state != target
+
+        def notice() -> None:
+            if strayed() and len(monitor.log) == 1:  # The action in hand may be the cause, and about to return.
+                self._deadline.move(limit, LAST_ACTION_S)
+
         with suppress(TimeoutError):
-            async with asyncio.timeout(None) as detour:
-
-                def notice(_entry: Entry) -> None:
-                    if self.app_moved and log[0].state != wanted.to and not detour.expired():
-                        detour.reschedule(0)
-
-                self._monitor.on_entry = notice
-                try:
-                    await self.perform((*graph.states[self.state].on_exit, *step.actions))
-                    self._acted = step.actions
-                finally:
-                    self._monitor.on_entry = lambda _entry: None
+            async with self._deadline.within(math.inf) as limit:
+                with monitor.listening(notice):
+                    for action in (*(leaving.on_exit if leaving else ()), *step.actions):
+                        if strayed():
+                            return
+                        await self.perform([action])
+                        self._progress.acted |= action in step.actions
+                    self._progress.completed = step.actions
         self.doing = self.scene.selector = None
 
-    async def _observe(self, step: Step, wanted: Transition, patience: asyncio.Timeout) -> Arrival:
-        source, monitor = self.state or "", self._monitor
+    async def _has_had_its_effect(self, step: Step) -> bool:
+        """Puts the run back to before the last attempt's arrival. A retry repeats only actions that came to nothing."""
+        progress, log, wanted = self._progress, self._monitor.log, step.transition
+        assert wanted is not None
+        arrived = len(self.path) > progress.start and self.state != self.path[progress.start - 1]
+        del self.path[progress.start :]
+        if progress.entry:  # While the app is still in that state, it is judged afresh.
+            log.appendleft(progress.entry if log else Entry.unjudged(progress.entry.state))
+        progress.entry, progress.hoped = None, [wanted, *progress.hoped[1:]]
+        if self.app_moved and step.actions and log[-1].state == self.state:
+            self.path += [log.popleft().state for _ in range(len(log))]
+            return False
+        if self.app_moved or arrived:
+            progress.acted = True
+            return wanted.starts_from(self.state)
+        if progress.completed != step.actions or (self.book.graph.observed and wanted.to != self.state):
+            return False
+        verdicts = await self._monitor.judge(self._checks(wanted))
+        return bool(verdicts) and holding(verdicts)
+
+    async def _observe(self, step: Step, moved: Callable[[], None]) -> Arrival:
+        graph, monitor, source = self.book.graph, self._monitor, self.state or ""
+        wanted = self._progress.hoped[0]
         if wanted.to == source and not monitor.log:
-            checks = self._checks(wanted)
-            if not checks:
-                await monitor.next_frame()
-            verdicts = await monitor.expect(checks, give_up=lambda: monitor.log)
-            if not monitor.log or (holding(verdicts) and checks):
-                return await self._finish(wanted, verdicts)
-        entry = await monitor.next_entry()
-        patience.reschedule(None)
+            await monitor.next_frame()
+            while not monitor.log and (await monitor.observed())[0] != source:
+                await asyncio.sleep(POLL_S)
+            verdicts = await monitor.expect(self._checks(wanted), give_up=lambda: monitor.log)
+            if not monitor.log or (verdicts and holding(verdicts) and len(self._progress.hoped) == 1):
+                self.path.append(source)
+                return Arrival(wanted, verdicts)
+        entry = self._progress.entry = await monitor.next_entry()
+        moved()
         self.path.append(entry.state)
-        declared = self._declared(source, entry.state)
-        taken = wanted if entry.state == wanted.to else self._instead(step, wanted, declared)
-        self._unfinished = taken
-        invariants = await monitor.on_arrival(entry, self.book.graph.states[taken.to].checks())
-        self._require(taken.to, invariants)
+        ways = rules.declared(graph, source, entry.state)
+        taken = rules.taken(
+            graph, step, ways, hoped=self._progress.hoped, acted=self._progress.acted, strays=self._strays
+        )
+        invariants = await monitor.on_arrival(entry, graph.states[taken.to].checks())
+        rules.require(graph, taken.to, invariants)
         assertions = await monitor.on_arrival(entry, taken.checks())
         if not holding(assertions) and not monitor.log:
             assertions = await monitor.expect(taken.checks(), give_up=lambda: monitor.log)
-        return await self._finish(taken, (*invariants, *assertions), entered=True)
+        return Arrival(taken, (*invariants, *assertions))
 
-    async def _infer(self, step: Step, wanted: Transition, patience: asyncio.Timeout) -> Arrival:
+    async def _infer(self, _step: Step, moved: Callable[[], None]) -> Arrival:
         """With nothing to observe, the app is in a state when the state's invariants hold."""
-        states = self.book.graph.states
-        if not states[wanted.to].checkable:
-            verdicts = await self._monitor.wait_for(self._checks(wanted))
-            return await self._finish(wanted, verdicts, verified=bool(wanted.assertions))
-        candidates = [one for one in self._candidates(step, wanted) if states[one.to].checkable]
-        state, invariants = await self._first_holding([one.to for one in candidates], wanted.to)
-        patience.reschedule(None)
-        taken = next(one for one in candidates if one.to == state)
+        states, hoped = self.book.graph.states, self._progress.hoped
+        if not states[hoped[0].to].checkable:
+            await self._enter(hoped[0].to)
+            verdicts = await self._monitor.wait_for(self._checks(hoped[0]))
+            return Arrival(hoped[0], verdicts, verified=bool(hoped[0].assertions))
+        others = [one.to for one in hoped[1:] if states[one.to].checkable and one.to != self.state]
+        state, invariants = await self._first_holding([hoped[0].to, *others])
+        moved()
+        taken = next(one for one in hoped if one.to == state)
         await self._enter(state)
-        self._unfinished = taken
-        return await self._finish(taken, (*invariants, *await self._monitor.expect(taken.checks())), entered=True)
+        return Arrival(taken, (*invariants, *await self._monitor.expect(taken.checks())))
 
-    async def _first_holding(self, names: list[str], wanted: str) -> tuple[str, tuple[Verdict, ...]]:
-        monitor, states, began = self._monitor, self.book.graph.states, time.monotonic()
-        names = [wanted, *(name for name in names if name not in (wanted, self.state))]
-        while True:
-            if entry := next((one for one in monitor.log if one.state in names and one.state != self.state), None):
-                while monitor.log.popleft() is not entry:
-                    pass
-                return entry.state, await monitor.on_arrival(entry, states[entry.state].checks())
+    async def _first_holding(self, names: list[str]) -> tuple[str, tuple[Verdict, ...]]:
+        monitor, states, began_s = self._monitor, self.book.graph.states, self._deadline.spent_s
+
+        def logged() -> Entry | None:
+            return next((one for one in monitor.log if one.state in names and one.state != self.state), None)
+
+        while not (entry := logged()):
             for name in names:
                 verdicts = await monitor.judge(states[name].checks())
-                if any(one.state in names and one.state != self.state for one in monitor.log):
-                    break  # What was logged came first.
-                if holding(verdicts):
+                if holding(verdicts) and not logged():  # What was logged came first.
                     return name, verdicts
-                if name == wanted:
+                if name == names[0]:
                     monitor.last_verdicts = verdicts
-                    if not self.path and time.monotonic() - began > UNDEFINED_WAIT_S and _calls_undefined(verdicts):
+                    if self._deadline.spent_s - began_s > UNDEFINED_WAIT_S and not self.path and _undefined(verdicts):
                         return name, verdicts
-            else:
-                await asyncio.sleep(POLL_S)
+            await asyncio.sleep(POLL_S)
+        while monitor.log.popleft() is not entry:
+            pass
+        return entry.state, await monitor.on_arrival(entry, states[entry.state].checks())
 
-    async def _observe_initial(self, checks: list[Check]) -> tuple[Verdict, ...]:
+    async def _first_entry(self) -> Entry:
+        """Where the machine starts. What the app did during the setup, or in an earlier document, is not its part."""
         graph, log = self.book.graph, self._monitor.log
         has_setup = bool(self.book.playbook.playbook.setup)
+        if has_setup:
+            await self._monitor.next_frame()
         starts = [index for index, entry in enumerate(log) if entry.first]
         if has_setup and log and log[-1].state == graph.initial:
             starts.append(len(log) - 1)
@@ -207,102 +277,21 @@ class Walker:
             log.popleft()
         while (entry := await self._monitor.next_entry()).state != graph.initial:
             if entry.state in graph.states and not has_setup:
+                log.appendleft(entry)  # To go on from, if the step is skipped.
                 hint = f"Make '{entry.state}' the initial state, or have the page say '{graph.initial}' from the start."
                 raise PageFailure(f"The app opened in '{entry.state}', not in '{graph.initial}'.", hint)
-        return await self._monitor.on_arrival(entry, checks)
-
-    async def _infer_initial(self, checks: list[Check]) -> tuple[Verdict, ...]:
-        initial = self.book.graph.initial
-        if self.book.graph.states[initial].checkable:
-            return (await self._first_holding([initial], initial))[1]
-        return await self._monitor.judge(checks)
-
-    async def _resume(self, step: Step, wanted: Transition) -> Arrival | None:
-        """A retry does not repeat actions that have already had their effect."""
-        if self._unfinished is None and not wanted.starts_from(self.state):
-            hint = "Skip this step, or choose another transition."
-            raise PageFailure(f"The app is in '{self.state}', and '{wanted.id}' starts from '{wanted.from_}'.", hint)
-        if self._unfinished and wanted.from_ != wanted.to:
-            taken = self.book.graph.transitions.get(self._unfinished.id, wanted)
-            return await self._finish(taken, await self._monitor.judge(self._checks(taken)), entered=True)
-        if self._acted != step.actions:
-            return None
-        if self.app_moved:  # It got there after the timeout.
-            async with asyncio.timeout(None) as patience:
-                return await self._observe(step, wanted, patience)
-        if self.book.graph.observed and wanted.to != self.state:
-            return None
-        verdicts = await self._monitor.judge(self._checks(wanted))
-        return (
-            await self._finish(wanted, verdicts, entered=bool(self._unfinished))
-            if verdicts and holding(verdicts)
-            else None
-        )
-
-    async def _finish(
-        self, taken: Transition, verdicts: tuple[Verdict, ...], *, entered: bool = False, verified: bool = True
-    ) -> Arrival:
-        self._require(taken.to, verdicts)
-        if not entered:
-            await self._enter(taken.to)
-        self._unfinished = taken
-        await self.perform(self.book.graph.states[taken.to].on_entry)
-        return Arrival(taken, verdicts, verified)
+        return entry
 
     async def _enter(self, state: str) -> None:
         self.path.append(state)
-        if not self.book.graph.observed:
-            await self._monitor.watch(state, self.book.graph.unaided(state))
+        await self.keep_watch()
 
     def _checks(self, transition: Transition) -> list[Check]:
         return [*self.book.graph.states[transition.to].checks(), *transition.checks()]
 
-    def _candidates(self, step: Step, wanted: Transition) -> list[Transition]:
-        """The transitions that would do for this step, the wanted one first."""
-        graph = self.book.graph
-        if not step.planned:
-            return [wanted]
-        exits = graph.exits(self.state or "")
-        if step.actions:
-            return [wanted, *(one for one in exits if wanted.event and one.event == wanted.event)]
-        return [wanted, *(one for one in exits if not graph.actions(one))]
 
-    def _instead(self, step: Step, wanted: Transition, declared: Sequence[Transition]) -> Transition:
-        """The app made another declared change. That is its own move only if our actions were not behind it."""
-        if step.planned:
-            same_event = [one for one in declared if wanted.event and one.event == wanted.event]
-            free = [one for one in declared if not self.book.graph.actions(one)]
-            if choices := (same_event or free) if step.actions else (free or declared):
-                # Once may be a race with the app. The second time, the actions themselves lead there.
-                blamed = bool(step.actions) and not same_event and self._acted is not None
-                if not (blamed and wanted.id in self.led_astray):
-                    self.led_astray.update([wanted.id] * blamed)
-                    return choices[0]
-        raise PageFailure(f"The app went to '{self.state}' (by '{declared[0].id}'), not to '{wanted.to}'.")
-
-    def _declared(self, source: str, target: str) -> list[Transition]:
-        graph = self.book.graph
-        if rule := graph.forbidding(source, target):
-            raise PageFailure(
-                f"Forbidden change from '{source}' to '{target}'" + (f": {rule.reason}" if rule.reason else ".")
-            )
-        if target not in graph.states:
-            hint = did_you_mean(target, graph.states, "Declare it under machine.states.")
-            raise PageFailure(f"The app went from '{source}' to '{target}', which is not a declared state.", hint)
-        if not (declared := graph.between(source, target)):
-            hint = "If the app is right, declare it under machine.transitions."
-            raise PageFailure(f"The app went from '{source}' to '{target}', and no transition declares that.", hint)
-        return declared
-
-    def _require(self, state: str, verdicts: tuple[Verdict, ...]) -> None:
-        if failed := [verdict.check for verdict in verdicts if verdict.fails]:
-            what = "an invariant" if failed[0] in self.book.graph.states[state].checks() else "an assertion"
-            raise CheckFailure(
-                f"In '{state}', {what} does not hold: {failed[0].description or failed[0].condition}", verdicts
-            )
-
-
-def _calls_undefined(verdicts: Iterable[Verdict]) -> bool:
+def _undefined(verdicts: Iterable[Verdict]) -> bool:
+    """Whether a condition calls a function that nothing defines."""
     for verdict in verdicts:
         undefined = re.match(r"ReferenceError: ([\w$]+) is not defined", verdict.error)
         if undefined and f"{undefined[1]}(" in verdict.check.condition:

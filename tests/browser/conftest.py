@@ -1,0 +1,3 @@
+from tests.playbook.harness import browser
+
+__all__ = ["browser"]

@@ -1,0 +1,45 @@
+import os
+from contextlib import suppress
+
+import pytest
+
+from probar_tui.browser.chromium import chromium
+from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.find import installed_chrome
+from probar_tui.browser.tab import Viewport
+from probar_tui.core.errors import InputError, MachineError
+from tests.helpers import until, write
+from tests.playbook.harness import in_browser
+
+
+def test_a_named_browser_must_exist(monkeypatch, tmp_path):
+    monkeypatch.setenv("PROBAR_CHROME", str(tmp_path / "absent"))
+    with pytest.raises(MachineError, match="PROBAR_CHROME names"):
+        installed_chrome()
+
+
+@in_browser
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
+async def test_a_browser_that_does_not_start(monkeypatch, tmp_path):
+    (write(tmp_path, {"chrome": "#!/bin/sh\nexit 1\n"}) / "chrome").chmod(0o755)
+    monkeypatch.setenv("PROBAR_CHROME", str(tmp_path / "chrome"))
+    with pytest.raises(MachineError, match="did not start"):
+        async with chromium():
+            pass
+    with pytest.raises(InputError, match="chrome_args"):
+        async with chromium("'open"):
+            pass
+
+
+@in_browser
+async def test_a_crashed_page_is_reported_and_the_browser_carries_on(browser):
+    tab, failures = await browser.new_tab(Viewport()), []
+    tab.on_failure = failures.append
+    with suppress(PageFailure):
+        await tab.goto("chrome://crash")
+    await until(lambda: failures)
+    assert (failures[0].message, tab.gone) == ("The page crashed.", True)
+    await tab.close()
+    tab = await browser.new_tab(Viewport(320, 200))
+    assert await tab.evaluate("innerWidth") == 320
+    await tab.close()

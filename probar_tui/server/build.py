@@ -82,6 +82,7 @@ class Builder:
         self._sources = Sources(project)
         self._access = Access(project.build_folder, Settings())
         self._watcher = Watcher(self._access, self._receive, poll=project.settings.poll)
+        reloader.is_source = lambda location: any(path in self._sources for path in self._access.relative(location))
         self._found: list[str] = []
         self._digests: dict[str, bytes | None] = {}
         self._changed: dict[str, Change] = {}

@@ -34,6 +34,8 @@ class Reloader:
     def __init__(self, project: Project, bus: Bus, pages: Pages, lag_s: Callable[[], float]) -> None:
         self.reload_count = 0
         """Changes that made pages reload or swap a style sheet."""
+        self.is_source: Callable[[str], bool] = lambda _location: False
+        """A build's source reaches pages through the build."""
         self._access = Access(project.root, project.settings)
         self._settings = project.settings
         self._bus = bus
@@ -211,7 +213,10 @@ class Reloader:
         self._bus.publish(FileChanged(kind, path, *sizes, summary, action, clients, source))
 
     def _relevance(self, path: str) -> Relevance:
-        return self._rules.judge(path, requested=path in self._requested)
+        requested = path in self._requested
+        if not requested and self.is_source(self._access.locate(path)):
+            return Relevance.IGNORED
+        return self._rules.judge(path, requested=requested)
 
     def _action(self, change: Change) -> Action:
         if self._relevance(change.path) is not Relevance.USED:

@@ -15,10 +15,10 @@ def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = N
 KEYS: dict[str, list[Binding]] = {
     EVERYWHERE: [
         *(_key(str(number), f"show_tab('{name}')", "", f"Show the {name} tab") for name, number in TABS.items()),
-        _key("R", "decide(True)", "release", "Release the request that is held at a breakpoint"),
-        _key("F", "decide(False)", "fail it", "Fail the request that is held at a breakpoint"),
+        _key("R", "decide(True)", "", "Release the request that is held at a breakpoint"),
+        _key("F", "decide(False)", "", "Fail the request that is held at a breakpoint"),
         _key("C", "hold_no_more", "", "Release all held requests, and hold no more"),
-        _key("exclamation_mark", "alerts", "details", "Read why the page or the build fails, in full", "!"),
+        _key("exclamation_mark", "alerts", "", "Read why the page or the build fails, in full", "!"),
         _key("B", "build", "", "Run the build command now"),
         _key("o", "open_browser", "", "Open the app in your browser"),
         _key("z", "zoom", "", "Fill the screen with the focused pane, or go back"),

@@ -1,7 +1,9 @@
+import asyncio
+
 import pytest
 
 from probar_tui.core.errors import Problem
-from probar_tui.server.events import RequestServed
+from probar_tui.server.events import Diagnosed, PageLogged, RequestServed
 from probar_tui.tui.tabs.files import tree
 from tests.helpers import until, write
 from tests.tui.site import NOON, SITE, get, pinned_url
@@ -133,3 +135,40 @@ async def test_a_file_opens_in_the_editor(dashboard, monkeypatch):
         await user.sees("a b.css", "edit")
         await user.press("e")
         await until(lambda: (user.root / "a b.css").read_text() == "+1\n")
+
+
+async def test_enter_on_a_request_or_its_file_opens_the_trace(dashboard):
+    async with dashboard(SITE) as user:
+        await get(user, "pkg/game.wasm")
+        await user.sees("✗ pkg/game.wasm")
+        for keys in (["enter"], ["tab", "enter"]):
+            await user.press(*keys)
+            await user.sees("Similar files: /pkg/game_bg.wasm", "Rule: Not found", "Status: 404")
+            await user.press("escape")
+            await user.no_longer_sees("Similar files")
+
+
+@pytest.mark.spec("F07")
+async def test_a_held_request_is_released_or_failed_by_a_key(dashboard):
+    async with dashboard(SITE, break_on=("request=*.css",)) as user:
+        for key, status in (("F", 503), ("R", 200), ("C", 200)):
+            asking = asyncio.ensure_future(get(user, "style.css"))
+            await user.sees("Held: GET /style.css")
+            await user.press(key)
+            assert (await asking)[0].status_code == status
+            await user.no_longer_sees("Held:")
+        assert (await get(user, "style.css"))[0].status_code == 200
+
+
+async def test_the_console_and_the_cause_of_a_blank_page(dashboard):
+    async with dashboard(SITE, prepare=pinned_url) as user:
+        user.workspace.bus.publish(PageLogged("log", "[bold]starting", at=NOON))
+        stack = ("at divide (game_bg.wasm)", "at main (game.js:3)")
+        user.workspace.bus.publish(PageLogged("error", "RuntimeError: unreachable", "worker.js", stack, at=NOON))
+        user.workspace.diagnoses.append(
+            Diagnosed("trap", Problem("The module trapped in divide.", "Check the divisor."))
+        )
+        await user.sees("[bold]starting", "✗ [worker.js] RuntimeError", "The module trapped in divide. Check")
+        await user.matches_snapshot()
+        await user.press("tab", "tab", "enter")
+        await user.sees("error from worker.js", "at main (game.js:3)")

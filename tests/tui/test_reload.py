@@ -39,3 +39,18 @@ async def test_a_css_edit_reaches_a_page_with_no_reload(dashboard, users_browser
         await page.wait_for_function("!window.kept")
         await page.close()
         await until(lambda: "No page is connected" in user.screen)
+
+
+async def test_a_failed_build_shows_its_output_until_one_passes(dashboard):
+    config = "build: 'cat main.c; grep -q fine main.c'"
+    async with dashboard({**SITE, "probar.yaml": config, "main.c": "note\nmain.c:3: error: [no] type"}) as user:
+        await user.sees("✗ build stale", "The build failed. main.c:3: error: [no] type", "Reload ✗ build")
+        await user.press("exclamation_mark")
+        await user.sees("exited with 1", "note")
+        await user.press("escape", "3")
+        write(user.root, {"main.c": "all fine"})
+        await user.sees("build ok", "all fine")
+        await user.no_longer_sees("The build failed")
+        last = user.workspace.builder.last
+        await user.press("B")
+        await until(lambda: user.workspace.builder.last is not last)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from probar_tui.core.text import one_line, printable
+from probar_tui.core.text import one_line, printable, shorten
 from probar_tui.tui.widgets.notes import Notes
 from probar_tui.workspace import Workspace
 
@@ -16,16 +16,24 @@ def output_lines(output: str) -> Iterator[Text]:
         yield Text(line, {"error": "red", "warning": "yellow"}[kind[1].lower()] if kind else "")
 
 
+def _key(key: str, label: str) -> Text:
+    return Text.assemble((f"  {key}", "bold blue"), f"\u00a0{label}")
+
+
 class Alerts(Notes):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(id="alerts", can_focus=False)
         self._workspace = workspace
+        self._source: object = None
         self.display = False
 
     def pull(self) -> None:
-        lines = list(self._lines())
-        self.display = bool(lines)
-        self.show(lines)
+        workspace = self._workspace
+        source = (workspace.server.holds.waiting, workspace.builder and workspace.builder.last, [*workspace.diagnoses])
+        if source != self._source:
+            self._source, lines = source, list(self._lines())
+            self.display = bool(lines)
+            self.show(lines)
 
     def details(self) -> list[Text]:
         """In full, where the banner has room only for the start."""
@@ -45,18 +53,14 @@ class Alerts(Notes):
     def _lines(self) -> Iterator[Text]:
         builder, diagnoses = self._workspace.builder, self._workspace.diagnoses
         if held := self._workspace.server.holds.waiting:
-            request = one_line(f"{held[0].request.method} {held[0].request.url}")
-            yield Text.assemble(
-                ("Held: ", "bold yellow"), request, (f"  and {len(held) - 1} more" * (len(held) > 1), "dim")
-            )
+            title = (f"Held (1 of {len(held)}): " if len(held) > 1 else "Held: ", "bold yellow")
+            request = shorten(one_line(f"{held[0].request.method} {held[0].request.url}"), 100)
+            yield Text.assemble(title, request, _key("R", "release"), _key("F", "fail"), _key("C", "hold no more"))
         if builder and builder.last and builder.is_stale:
             output = list(output_lines(builder.last.output))
-            first_error = next(
-                (line.plain for line in output if line.style == "red"), output[-1].plain if output else ""
-            )
-            yield Text.assemble(("✗ The build failed. ", "bold red"), first_error.strip())
+            first = next((line.plain for line in output if line.style == "red"), output[-1].plain if output else "")
+            yield Text.assemble(("✗ The build failed. ", "bold red"), shorten(first.strip(), 100), _key("!", "all"))
         for found in diagnoses[:1]:
-            more = f"  (and {len(diagnoses) - 1} more)" * (len(diagnoses) > 1)
-            yield Text.assemble(
-                (f"✗ {one_line(found.problem.message)} ", "bold red"), one_line(found.problem.hint), (more, "dim")
-            )
+            cause, remedy = one_line(found.problem.message), one_line(found.problem.hint)
+            more = _key("!", f"{len(diagnoses) - 1} more" if len(diagnoses) > 1 else "copy")
+            yield Text.assemble((f"✗ {cause} ", "bold red"), remedy, more)

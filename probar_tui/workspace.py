@@ -11,11 +11,12 @@ from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.project import Project
 from probar_tui.core.ring import Ring
+from probar_tui.diagnosis.listener import Listener
 from probar_tui.files.index import FileIndex
 from probar_tui.files.watch import Armed, Report, Watcher
 from probar_tui.server.app import DevServer
 from probar_tui.server.build import Builder
-from probar_tui.server.events import Diagnosed, FileChanged, PageLogged, RequestServed, WatchStarted
+from probar_tui.server.events import FileChanged, PageLogged, RequestServed, WatchStarted
 from probar_tui.server.reload import Reloader
 
 LOG_SIZE = 1000
@@ -32,8 +33,8 @@ class Workspace:
         self.index = FileIndex()
         self.changes = Ring[FileChanged](LOG_SIZE)
         self.console = Ring[PageLogged](LOG_SIZE)
-        self.diagnoses: list[Diagnosed] = []
-        """What is wrong with the page that was loaded last."""
+        self._listener = Listener(self.server, self.index, self.bus)
+        self.diagnoses = self._listener.diagnoses
         self.watching: WatchStarted | None = None
         """The event, for a view that comes late."""
         self._watcher = Watcher(self.server.access, self._receive, poll=project.settings.poll)
@@ -56,6 +57,7 @@ class Workspace:
             stack.callback(self._watcher.stop)
             await stack.enter_async_context(self.server)
             self._start(stack, "Hot reload", self._reloader.run())
+            self._start(stack, "Listening to pages", self._listener.run())
             if self.builder:
                 self._start(stack, "Building", self.builder.run())
             if self.project.settings.open:

@@ -2,15 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from playwright.async_api import ConsoleMessage, Error, Page, Request, Response, Route
 
+from probar_tui.browser import tapping
 from probar_tui.browser.failure import PageFailure, translated
 from probar_tui.browser.hands import Hands
+from probar_tui.browser.tapping import Reply
 from probar_tui.core.ring import Ring
 from probar_tui.core.text import shorten
 
@@ -77,6 +79,21 @@ class Tab:
     def navigating(self) -> bool:
         """The page's own request is out. Until it is answered, the page can be neither asked nor pictured."""
         return any(request.is_navigation_request() for request in self._in_flight)
+
+    @property
+    def busy(self) -> bool:
+        """A request is out, or has only just ended."""
+        return bool(self._in_flight) or time.monotonic() - self._last_traffic < 0.1
+
+    async def tap(
+        self,
+        seen: Callable[[Reply], object],
+        is_worker: Callable[[str], bool],
+        rewrite: Callable[[bytes], bytes],
+        own_scripts: Mapping[str, bytes],
+    ) -> None:
+        with translated():
+            await tapping.tap(self._page, seen, is_worker, rewrite, own_scripts)
 
     async def prepare(self, script: str) -> None:
         """Runs `script` in every document from now on, before the document's own."""

@@ -10,7 +10,7 @@ from probar_tui import __version__
 from probar_tui.cli.group import DefaultGroup
 from probar_tui.core.errors import ExitCode, ProbarError
 
-COMMANDS = ("dashboard", "demo", "serve", "test", "tree")
+COMMANDS = ("check", "dashboard", "demo", "doctor", "init", "serve", "test", "tree")
 
 
 class Probar(DefaultGroup):

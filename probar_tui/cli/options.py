@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from probar_tui.core import spellings
+from probar_tui.core.units import parse_ms
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -93,6 +94,19 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+url_option = click.option(
+    "--url",
+    metavar="URL",
+    callback=_spelled(spellings.address),
+    help="Use the app at this address, and start no server.",
+)
+timeout_option = click.option(
+    "--timeout",
+    "timeout_ms",
+    metavar="TIME",
+    callback=_spelled(parse_ms),
+    help="How long to wait for the app. Without it, 30s.",
+)
 no_tui_option = click.option("--no-tui", is_flag=True, help="Print plain lines in place of the dashboard.")
 server_options = together(*_SERVER_OPTIONS)
 site_options = together(*_SITE_OPTIONS)

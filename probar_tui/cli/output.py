@@ -2,13 +2,16 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from probar_tui.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -50,6 +53,15 @@ def deliver(format_name: str, report: Path | None, renderers: Mapping[str, Calla
         sys.stdout.write(renderers[format_name]())
     if report:
         write_atomically(report, renderers[_EXTENSIONS[report.suffix.lower()]]())
+
+
+def deliver_lines(format_name: str, report: Path | None, lines: "Sequence[Text]", **others: Callable[[], str]) -> None:
+    """For a result whose text is ready all at once."""
+    from probar_tui.reports.console import console
+
+    for line in lines if format_name == "text" else ():
+        console().print(line)
+    deliver(format_name, report, {"text": lambda: "".join(f"{line.plain}\n" for line in lines), **others})
 
 
 def has_terminal() -> bool:

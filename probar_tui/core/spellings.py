@@ -83,6 +83,13 @@ def headers(value: object) -> dict[str, str]:
     return found
 
 
+def address(text: str) -> str:
+    url = urlsplit(text.strip())
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+        raise ValueError(f"'{text}' is not an address; write it as http://localhost:8080/")
+    return url._replace(path=url.path or "/").geturl()
+
+
 def proxies(value: object) -> dict[str, str]:
     found = {}
     for prefix, target in _pairs(value, "=", "/api=http://localhost:3000"):

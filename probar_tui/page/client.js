@@ -1,5 +1,6 @@
-// probar's hot reload. It runs before the page's own scripts, and leaves no element or global behind.
-(() => {
+// probar's hot reload, and the line on which `watch` (telemetry.js) reports.
+// It runs before the page's own scripts, and leaves no element or global behind.
+(watch) => {
   "use strict";
   const tag = document.currentScript;
   tag.remove();
@@ -13,6 +14,7 @@
   const reloadOnAny = "any" in tag.dataset; // Listings and error pages, which any file may change.
   const CAUGHT_UP = "__probarCaughtUp";
   const SWAP_TIMEOUT_MS = 5000;
+  const MAX_BUFFERED_BYTES = 1 << 20;
   let version = tag.dataset.version;
   let socket = null;
   let failures = 0;
@@ -27,12 +29,23 @@
     url.searchParams.set("url", location.href.slice(0, 500));
     if (performance.getEntriesByType("navigation")[0]?.type === "reload") url.searchParams.set("reloaded", "");
     socket = new WebSocket(url);
-    socket.onopen = () => (failures = 0);
+    socket.onopen = () => {
+      failures = 0;
+      for (const text of unsent.splice(0)) socket.send(text);
+    };
     socket.onmessage = (event) => receive(JSON.parse(event.data));
     socket.onclose = () => {
       socket = null;
       later(connect, Math.min(100 * 2 ** failures++, 1000));
     };
+  }
+
+  const unsent = [];
+  const { stringify } = JSON;
+  function tell(report) {
+    const text = stringify({ type: "report", ...report });
+    if (socket?.readyState === WebSocket.OPEN && socket.bufferedAmount < MAX_BUFFERED_BYTES) socket.send(text);
+    else if (socket?.readyState === WebSocket.CONNECTING && unsent.length < 1000) unsent.push(text);
   }
 
   function disconnect() {
@@ -205,4 +218,5 @@
   addEventListener("pageshow", connect);
   document.addEventListener("visibilitychange", () => document.hidden || connect());
   connect();
-})();
+  watch(tell, "policy" in tag.dataset);
+}

@@ -50,7 +50,15 @@
     for (const one of memories) one.bytes = one.ref.deref()?.buffer.byteLength ?? one.bytes;
     return memories.reduce((sum, { bytes }) => sum + bytes, 0) / 2 ** 20;
   }
-  const trackResult = (made) => (track(made, ...Object.values((made.instance ?? made).exports ?? {})), made);
+  let instances = 0;
+  function trackResult(made) {
+    const { exports } = made.instance ?? made;
+    if (exports) instances++;
+    track(made, ...Object.values(exports ?? {}));
+    return made;
+  }
+  // A worker whose script probar served says so when it instantiates a module; see telemetry.js.
+  new BroadcastChannel("__probar").onmessage = ({ data }) => (instances += data.kind === "instantiated");
   for (const name of ["instantiate", "instantiateStreaming"]) {
     const apply = (real, self, args) => Reflect.apply(real, self, args).then(trackResult);
     WebAssembly[name] = new Proxy(WebAssembly[name], { apply });
@@ -79,6 +87,7 @@
     element_enabled: (selector) => !need(selector).matches(":disabled, [aria-disabled=true]"),
     element_count: (selector) => $$(selector).length,
     attribute: (selector, name) => need(selector).getAttribute(name),
+    wasm_instances: () => instances,
     peak_memory_mb: memoryMb,
     text_changes_within(selector, ms) {
       const before = text(selector);

@@ -15,11 +15,11 @@ from probar_tui.core.units import format_ms
 from probar_tui.files.access import Access
 from probar_tui.files.mime import JAVASCRIPT
 from probar_tui.files.resolve import url_for
-from probar_tui.page import script
+from probar_tui.page import client
 from probar_tui.server.answer import METHODS, Answer, broken_off, options, written
 from probar_tui.server.events import RequestServed, Route
 from probar_tui.server.holds import Holds
-from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX
+from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX, WORKER_URL, worker_script
 from probar_tui.server.listen import BACKLOG, listen, network_addresses, origin_of
 from probar_tui.server.pages import Pages
 from probar_tui.server.policy import Policy
@@ -97,6 +97,9 @@ class DevServer:
             transport.abort()
         await self._http.shutdown(timeout=0.1)
         await self._proxy.close()
+
+    def is_proxied(self, url_path: str) -> bool:
+        return self._proxy.prefix_of(url_path) is not None
 
     def _tls(self, addresses: list[str]) -> "SSLContext":
         from probar_tui.server.tls import server_context  # Slow to import.
@@ -215,7 +218,9 @@ class DevServer:
     async def _answer_own(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
         headers, error = self.policy.own_headers.copy(), self._site.error
         if url_path == CLIENT_URL:
-            return written(request, 200, script("client").encode(), JAVASCRIPT, headers)
+            return written(request, 200, client().encode(), JAVASCRIPT, headers)
+        if url_path == WORKER_URL:
+            return written(request, 200, worker_script(), JAVASCRIPT, headers)
         if url_path != SOCKET_URL:
             return error(request, 404, Problem(f"{OWN_PREFIX} is reserved for probar's own routes."), headers)
         if problem := self.policy.refuse_socket(origin, host):

@@ -9,8 +9,11 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
+from probar_tui.page import telemetry
+
 OWN_PREFIX = "/__probar/"
 CLIENT_URL = f"{OWN_PREFIX}client.js"
+WORKER_URL = f"{OWN_PREFIX}worker.js"
 PAGE_VARY = "Sec-Fetch-Dest, Sec-Fetch-Mode, Accept"
 
 _PRESCAN_BYTES = 1024
@@ -24,6 +27,9 @@ _PROLOGUE = re.compile(
     _FLAGS,
 )
 _MARKUP = re.compile(rf"{_COMMENT}|<([a-z][^\t\n\f\r />]*+){_ATTRIBUTES}", _FLAGS)
+_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:#![^\n]*+\n)?(?:\s++|//[^\n]*+\n|/\*.*?\*/)*+", re.DOTALL)
+_IMPORT = re.compile(rb"""import(?:\s*+["'{*]|\s++[\w$])""")
+_STRICT = re.compile(rb"""(["'])use strict\1""")
 _CHARSET = re.compile(r"""(?:<meta[\s/]+|http-equiv.*?|(?=.*http-equiv).*?)charset\s*=\s*["']?\s*([\w.:-]+)""", _FLAGS)
 
 
@@ -36,8 +42,52 @@ def is_navigation(headers: Mapping[str, str]) -> bool:
     return destination in ("document", "iframe", "frame") or (mode == "navigate" and destination in ("empty", None))
 
 
-def client_tag(version: str, base: str = "/", *, reload_on_any: bool = False) -> str:
-    options = f' data-base="{quote(base)}"' * (base != "/") + " data-any" * reload_on_any
+def is_worker(headers: Mapping[str, str]) -> bool:
+    """A worker's own script. What a module worker imports has the same destination, and the mode `cors`."""
+    return (
+        headers.get("Sec-Fetch-Dest") in ("worker", "sharedworker") and headers.get("Sec-Fetch-Mode") == "same-origin"
+    )
+
+
+def worker_script() -> bytes:
+    return f"({telemetry()})();".encode()
+
+
+def prefix_worker(script: bytes) -> bytes:
+    """Puts the reporter in front of a worker's first statement, with no line break. A request does not say whether the
+    script is a module, so the reporter is written out, except before an import, which would run ahead of it."""
+    if script.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return script
+    lead = _LEAD.match(script)
+    assert lead is not None  # Every part of it is optional.
+    start = lead.end()
+    if _IMPORT.match(script, start):
+        prefix = f'import "{WORKER_URL}";'.encode()
+    else:
+        prefix = b'"use strict";' * bool(_STRICT.match(script, start)) + worker_script()
+    return script[:start] + prefix + script[start:]
+
+
+def admit_client(policy: str, origin: str) -> str:
+    """A Content-Security-Policy that also lets the client load and connect, and nothing else besides."""
+    directives = {words[0].lower(): words[1:] for part in reversed(policy.split(";")) if (words := part.split())}
+    needs = {
+        ("script-src-elem", "script-src", "default-src"): f"{origin}{OWN_PREFIX}",
+        ("connect-src", "default-src"): f"ws{origin.removeprefix('http')}{OWN_PREFIX}",
+    }
+    added = {}
+    for names, source in needs.items():
+        name = next((one for one in names if one in directives), None)
+        if name and not {"'self'", "*"} & set(directives[name]):
+            added[names[-2] if name == "default-src" else name] = [
+                *(one for one in directives[name] if one != "'none'"),
+                source,
+            ]
+    return "; ".join(" ".join((name, *words)) for name, words in (directives | added).items()) if added else policy
+
+
+def client_tag(version: str, base: str = "/", *, reload_on_any: bool = False, has_policy: bool = False) -> str:
+    options = f' data-base="{quote(base)}"' * (base != "/") + " data-any" * reload_on_any + " data-policy" * has_policy
     return f'<script src="{CLIENT_URL}" data-version="{version}"{options}></script>'
 
 

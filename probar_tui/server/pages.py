@@ -5,7 +5,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from aiohttp import web
@@ -16,7 +16,7 @@ from probar_tui.server.events import Page, PageConnected, PageDisconnected
 from probar_tui.server.repeats import client_of
 
 MAX_QUEUED = 10_000
-_MAX_INCOMING_BYTES = 64 * 1024
+_MAX_INCOMING_BYTES = 256 * 1024
 
 
 class Pages:
@@ -26,6 +26,7 @@ class Pages:
         self._bus = bus
         self._reloads = reloads
         self._outboxes: dict[str, tuple[Page, asyncio.Queue[str]]] = {}
+        self.on_message: Callable[[Page, str], object] = lambda _page, _text: None
         self.greeting: Mapping[str, object] | None = None
         """A message that still stands, for clients that connect after it."""
         self._run_id = os.urandom(4).hex()
@@ -73,8 +74,9 @@ class Pages:
         self._bus.publish(PageConnected(page))
         sender = asyncio.create_task(_deliver(outbox, socket))
         try:
-            async for _message in socket:
-                pass
+            async for message in socket:
+                if isinstance(message.data, str):
+                    self.on_message(page, message.data)
         finally:
             sender.cancel()
             del self._outboxes[page.id]

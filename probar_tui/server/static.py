@@ -12,7 +12,7 @@ from probar_tui.files.mime import CSS, HTML, JAVASCRIPT, JSON, WASM
 from probar_tui.files.packed import browser_lacks
 from probar_tui.server.answer import Answer, vary_by_navigation
 from probar_tui.server.content import Content
-from probar_tui.server.inject import client_tag, inject, is_navigation
+from probar_tui.server.inject import admit_client, client_tag, inject, is_navigation, is_worker, prefix_worker
 from probar_tui.server.shaping import Pace
 from probar_tui.wasm.sections import MAGIC
 
@@ -43,10 +43,14 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
     path, kind, encoding, version, base, pace = serving
     problem = _undecodable(path, encoding, asked) if encoding else _mismatch(path, kind, asked, content.data)
     is_page = kind == HTML and not encoding and is_navigation(asked)
-    if kind == HTML:
+    is_prefixed = kind == JAVASCRIPT and not encoding and is_worker(asked)
+    if kind in (HTML, JAVASCRIPT):
         vary_by_navigation(headers)
-    etag = headers["ETag"] = f'"{content.tag}-{version}"' if is_page else f'"{content.tag}"'
-    holds_for = content.stamp if content.is_cached and not is_page else None
+    etag = headers["ETag"] = f'"{content.tag}-{version}"' if is_page or is_prefixed else f'"{content.tag}"'
+    holds_for = content.stamp if content.is_cached and not (is_page or is_prefixed) else None
+    policy = next((name for name in headers if name.lower() == "content-security-policy"), None) if is_page else None
+    if policy:
+        headers[policy] = admit_client(headers[policy], f"{request.scheme}://{request.host}")
     if (known := asked.get("If-None-Match")) and (etag in known or known == "*"):
         return Answer(web.Response(status=304, headers=headers), 0, kind, path, problem, holds_for)
 
@@ -54,9 +58,10 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
     if encoding:
         headers["Content-Encoding"] = encoding
     has_body = request.method != "HEAD"
-    if is_page:
+    if is_page or is_prefixed:
         page = await asyncio.to_thread(_read_all, content.file) if content.file else content.data
-        page, charset = inject(page, client_tag(version, base))
+        tag = client_tag(version, base, has_policy=bool(policy))
+        page, charset = inject(page, tag) if is_page else (prefix_worker(page), None)
         if charset:
             headers["Content-Type"] = f"{kind}; charset={charset}"
         return Answer(web.Response(body=page, headers=headers), len(page) * has_body, kind, path, problem)

@@ -1,0 +1,63 @@
+"""`probar check`: does the app start, and if not, why?"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from probar_tui.cli.options import site_options, timeout_option, url_option
+from probar_tui.cli.output import as_json, deliver_lines, output_options
+from probar_tui.cli.serve import path_argument
+from probar_tui.core.errors import ExitCode, InputError
+from probar_tui.core.project import Project, open_folder
+
+
+@click.command("check")
+@path_argument
+@url_option
+@timeout_option
+@site_options
+@output_options()
+def command(path: Path | None, url: str | None, format_name: str, report: Path | None, **flags: Any) -> int:
+    """Boot the app in a headless browser, and say why if it does not start. PATH is its folder or its page.
+
+    \b
+    Examples:
+      probar check dist
+      probar check --url http://localhost:5173/ --format json
+    """
+    from probar_tui.cli.running import run
+    from probar_tui.diagnosis.boot import Boot
+    from probar_tui.files.resolve import url_for
+    from probar_tui.reports.boot import boot_json, boot_lines
+    from probar_tui.server.events import Diagnosed
+    from probar_tui.testing import BuildFailed, booted
+
+    if url and (path or any(value is not None for name, value in flags.items() if name != "timeout_ms")):
+        raise InputError("--url checks a server that is already running.", "Leave out PATH and the server's flags.")
+    is_page = path is not None and path.is_file() and path.suffix.lower() in (".html", ".htm")
+    project = open_folder(path.parent if path and is_page else path, flags)
+
+    async def check() -> Boot:
+        try:
+            if url is None:
+                await build_with_progress(project)
+        except BuildFailed as failure:
+            return Boot("", (Diagnosed("build-failed", failure.problem),))
+        async with booted(project, url, url_for(path.name)[1:] if path and is_page else "") as (boot, *_):
+            return boot
+
+    boot = run(check())
+    deliver_lines(format_name, report, list(boot_lines(boot)), json=lambda: as_json(boot_json(boot)))
+    return ExitCode.OK if boot.passed else ExitCode.FAILED
+
+
+async def build_with_progress(project: Project) -> None:
+    from probar_tui.core.events import Bus
+    from probar_tui.core.text import one_line
+    from probar_tui.server.events import BuildStarted
+    from probar_tui.testing import build
+
+    bus = Bus()
+    bus.subscribe(BuildStarted, lambda event: click.echo(f"Building: {one_line(event.command)}", err=True))
+    await build(project, bus)

@@ -1,0 +1,38 @@
+"""`probar doctor`: what is installed, what is missing, and the command that mends it."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from probar_tui.cli.output import as_json, deliver_lines, output_options
+from probar_tui.core.errors import ExitCode
+
+_MARKS = {"ok": ("✓", "green"), "info": ("·", "dim"), "warning": ("⚠", "yellow"), "missing": ("✗", "red")}
+
+
+@click.command("doctor")
+@output_options()
+def command(format_name: str, report: Path | None) -> int:
+    """Report on this machine and on the project's settings.
+
+    \b
+    Example:
+      probar doctor
+    """
+    from rich.text import Text
+
+    from probar_tui.cli.running import run
+    from probar_tui.core.text import one_line
+    from probar_tui.doctor import examine
+
+    findings = run(examine())
+    lines = []
+    for one in findings:
+        lines.append(Text.assemble(_MARKS[one.status], (f" {one.name:<11}", "bold"), one_line(one.detail)))
+        lines += [Text(f"{'':13}{one_line(one.remedy)}", "dim")] * bool(one.remedy)
+    missing = {one.name for one in findings if one.status == "missing"}
+    deliver_lines(
+        format_name, report, lines, json=lambda: as_json({"passed": not missing, "checks": [*map(asdict, findings)]})
+    )
+    return ExitCode.ENVIRONMENT if missing - {"settings"} else ExitCode.BAD_INPUT if missing else ExitCode.OK

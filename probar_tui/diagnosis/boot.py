@@ -1,0 +1,161 @@
+"""Boots an app in a browser that probar drives, waits for it to settle, and says whether it started."""
+
+import asyncio
+import io
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.tab import Tab
+from probar_tui.browser.tapping import Reply
+from probar_tui.core.errors import MachineError, Problem
+from probar_tui.core.units import format_ms
+from probar_tui.diagnosis.causes import diagnose
+from probar_tui.diagnosis.listener import logged
+from probar_tui.diagnosis.report import Report, read_report
+from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of, source_of
+from probar_tui.page import telemetry
+from probar_tui.server.events import Diagnosed, PageLogged
+from probar_tui.server.inject import WORKER_URL, prefix_worker, worker_script
+
+QUIET_S = 1.0
+"""How long a page that has started must do nothing more."""
+IDLE_S = 5.0
+"""How long a page that has not started may do nothing before it is given up on."""
+MAX_SETTLE_S = 10
+LINES_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Boot:
+    url: str
+    problems: tuple[Diagnosed, ...]
+    modules: tuple[tuple[str, str], ...] = ()
+    """Each one instantiated, and the worker that did it; empty for the page."""
+    boot_ms: float | None = None
+    isolated: bool = False
+    console: tuple[PageLogged, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.modules) and not self.problems
+
+
+def _found(code: str, message: str, hint: str) -> Diagnosed:
+    return Diagnosed(code, Problem(message, hint))
+
+
+class Booting:
+    """`served` gives probar's own server's requests. Without it, the browser's view of another server stands in."""
+
+    def __init__(self, tab: Tab, served: Callable[[], Sequence[Fetched]] | None) -> None:
+        self._tab, self._served = tab, served
+        self._visit, self._stacks = Visit(), Stacks()
+        self._lines: list[Report] = []
+        self._replies: list[Fetched] = []
+        self._active_at = time.monotonic()
+        self._started_at: float | None = None
+        self._death: PageFailure | None = None
+
+    async def run(self, url: str, timeout_ms: float, *, has_policy: bool) -> Boot:
+        """`has_policy` is whether the page comes with a Content-Security-Policy header."""
+        tab, began, timed_out = self._tab, time.monotonic(), False
+        tab.on_failure = self._note_failure
+        await tab.expose("__probarTell", self._hear)
+        await tab.prepare(f"({telemetry()})((report) => window.__probarTell(report), {json.dumps(has_policy)});")
+        if self._served is None:
+            await tab.tap(self._note_reply, self._is_worker, prefix_worker, {WORKER_URL: worker_script()})
+        try:
+            async with asyncio.timeout(timeout_ms / 1000):
+                await tab.goto(url)
+                await self._settle()
+        except TimeoutError:
+            timed_out = True
+        except PageFailure as failure:
+            if "net::" in failure.message:
+                raise MachineError(f"{failure.message.partition(' at ')[0]}.", "Is its server running?") from failure
+            if not self._death:
+                return Boot(url, (_found("no-page", failure.message, "Check the address, and run the build."),))
+        fetched = self._fetched()
+        problems = await asyncio.to_thread(diagnose, self._visit, fetched, self._stacks)
+        if verdict := await self._unsettled(timeout_ms if timed_out else None, explained=bool(problems)):
+            problems.append(verdict)
+        made = [(source_of(one, fetched), one) for one in self._visit.said("instantiated")]
+        modules = [
+            (name_of(found.path if found else one.url) or "a buffer", name_of(one.source)) for found, one in made
+        ]
+        return Boot(
+            tab.url if not tab.gone else url,
+            tuple(problems),
+            tuple(dict.fromkeys(modules)),
+            self._started_at and (self._started_at - began) * 1000,
+            bool(self._visit.hello and self._visit.hello.isolated),
+            tuple(filter(None, (logged(one, self._stacks, fetched) for one in self._lines))),
+        )
+
+    async def _settle(self) -> None:
+        tab = self._tab
+        while not self._death:
+            await asyncio.sleep(0.05)
+            visit, asked_at = self._visit, time.monotonic()
+            with suppress(PageFailure):
+                await tab.evaluate("0")  # Returns only when the page's own work leaves room for it.
+            now = time.monotonic()
+            if visit.compiling or tab.busy or now - asked_at > 0.25:
+                self._active_at = now
+            troubled = any(visit.counts[kind] for kind in ("uncaught", "refused", "worker_failed", "unloaded"))
+            if now - self._active_at > (QUIET_S if self._started_at or troubled else IDLE_S):
+                return
+            # A game draws, and a dashboard polls, for ever.
+            if self._started_at and not visit.compiling and now - self._started_at > MAX_SETTLE_S:
+                return
+
+    async def _unsettled(self, timeout_ms: float | None, *, explained: bool) -> Diagnosed | None:
+        if self._death:
+            code = "out-of-memory" if "crashed" in self._death.message else "browser-died"
+            return _found(code, self._death.message, self._death.hint)
+        if timeout_ms and not self._tab.navigating and not await self._tab.responds():
+            return _found("page-hangs", "The page stopped responding.", "Look for a loop that never ends or yields.")
+        if explained or (self._started_at and not self._visit.compiling):
+            return None
+        if timeout_ms:
+            hint = "If the app is just slow, pass a longer --timeout."
+            return _found("timeout", f"The page was still loading after {format_ms(timeout_ms)}.", hint)
+        hint = "Check that the page loads its script and calls init(). If it waits for a click, write a playbook."
+        return _found("no-module", "The page loaded, and instantiated no WebAssembly module.", hint)
+
+    def _fetched(self) -> Sequence[Fetched]:
+        return self._served() if self._served else list(self._replies)
+
+    def _hear(self, data: Any) -> None:
+        if (report := read_report(data)) is None:
+            return
+        if report.kind == "hello" and report.top:
+            self._visit, self._started_at = Visit(report), None
+        if self._visit.add(report) and report.kind != "log":
+            self._active_at = time.monotonic()
+        if report.kind == "instantiated":
+            self._started_at = self._started_at or time.monotonic()
+        if report.kind in ("log", "uncaught", "worker_failed") and len(self._lines) < LINES_KEPT:
+            self._lines.append(report)
+
+    def _note_failure(self, failure: PageFailure) -> None:
+        if self._tab.gone:
+            self._death = failure
+
+    def _is_worker(self, url: str) -> bool:
+        return any(one.url == url for one in self._visit.said("worker"))
+
+    def _note_reply(self, reply: Reply) -> None:
+        size_bytes, opener = (
+            (len(reply.body), partial(io.BytesIO, reply.body)) if reply.body is not None else (None, None)
+        )
+        self._replies.append(
+            Fetched(path_of(reply.url), reply.status, reply.content_type, size_bytes, reply.kind, open=opener)
+        )

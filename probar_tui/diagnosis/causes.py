@@ -1,0 +1,188 @@
+"""Names the cause of a blank page, and its remedy. A symptom is reported only where no cause accounts for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from probar_tui.core.errors import Problem
+from probar_tui.core.text import shorten
+from probar_tui.diagnosis.modules import missing, module_causes, read
+from probar_tui.diagnosis.report import Report
+from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of, source_of
+from probar_tui.server.events import Diagnosed
+from probar_tui.wasm.checks import Flaw
+from probar_tui.wasm.contents import read_imports
+
+MOST = 10
+_BARE = re.compile(r"""(?:resolve module specifier|The specifier|Module (?:name|specifier),) ["“']([^"”']+)""")
+_BARE_IN_SOURCE = re.compile(
+    rb"""^[ \t]*import\s*(?:[\w$*{},\s]{1,500}?from\s*)?["']([^"'./:][^"':]*)["']""", re.MULTILINE
+)
+_SHARED = re.compile(
+    r"SharedArrayBuffer|crossOriginIsolated|Cross.Origin.Isolation|COOP|shared (state|memory)", re.IGNORECASE
+)
+_EXHAUSTED = re.compile(
+    r"out of memory|could not allocate memory|cannot enlarge memory|maximum memory size exceeded|\bOOM\b|rust_oom"
+    r"|memory allocation of \d+ bytes failed|allocation failed|unable to grow instance memory|handle_alloc_error",
+    re.IGNORECASE,
+)
+_PANIC = re.compile(r"panicked at (.*?)(?:\n\nStack:|$)|^panic: ([^\n]*)", re.DOTALL)
+_WORKERS = ("worker", "sharedworker")
+
+
+def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[Diagnosed]:
+    """May read modules, so it is for a thread."""
+    errors = [one for one in visit.said("uncaught") if not one.handled]
+    ailing = bool(errors or visit.counts["worker_failed"]) or not visit.counts["instantiated"]
+    flaws = [
+        *foreign_service_worker(visit, fetched),
+        *_blocked(visit),
+        *_no_shared_memory(visit, fetched, ailing=ailing),
+        *_out_of_memory(visit, ailing=ailing),
+        *_bare_imports(visit),
+    ]
+    explained = {flaw.code for flaw in flaws}
+    for flaw, report in module_causes(visit, fetched, ailing=ailing):
+        if not (report and explained & {"not-isolated", "insecure-context"} and _SHARED.search(report.text)):
+            flaws.append(flaw)
+    flaws += _unloaded_scripts(visit, fetched, elsewhere_too=ailing and not flaws)
+    flaws += _failed_workers(visit, fetched, accounted_for=bool(flaws))
+    flaws = flaws or list(_crashes(visit, errors, fetched, stacks))
+    return [Diagnosed(flaw.code, Problem(flaw.what, flaw.remedy)) for flaw in dict.fromkeys(flaws)][:MOST]
+
+
+def _line(text: str) -> str:
+    return shorten(" ".join(text.split()), 200).rstrip(".")
+
+
+def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator[Flaw]:
+    """A browser keeps asking for the script of the worker that it has, whether or not the page is probar's."""
+    asked = [one for one in fetched if one.destination == "serviceworker" and one.status == 404]
+    if asked and not visit.counts["registers"]:
+        what = (
+            f"A service worker left by another project ('{name_of(asked[-1].path)}') answers this address's requests."
+        )
+        remedy = "Unregister it in the browser's developer tools, under Application, or serve on another --port."
+        yield Flaw("foreign-service-worker", what, remedy)
+
+
+def _blocked(visit: Visit) -> Iterator[Flaw]:
+    for report in visit.said("csp"):
+        if report.url == "wasm-eval":
+            what, remedy = "compiling WebAssembly", "Add 'wasm-unsafe-eval' to its script-src."
+        elif report.url in ("inline", "eval"):
+            what = {"inline": f"an inline {report.text.partition('-')[0]}", "eval": "eval()"}[report.url]
+            remedy = f"Move the code to a file, or allow it in {report.text.removesuffix('-elem')}."
+        else:
+            what, remedy = f"'{report.url}'", f"Allow its origin in {report.text.removesuffix('-elem')}."
+        yield Flaw("blocked-by-csp", f"The Content-Security-Policy (CSP) blocked {what}.", remedy)
+    for report in visit.said("coep"):
+        what = f"Cross-origin isolation (COEP) blocked '{report.url}', which does not allow being embedded."
+        remedy = "Add the crossorigin attribute, serve it from here, or pass --isolation credentialless."
+        yield Flaw("blocked-by-coep", what, remedy)
+
+
+def _no_shared_memory(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool) -> Iterator[Flaw]:
+    if not ailing or visit.hello is None or visit.hello.isolated:
+        return
+    complained = any(_SHARED.search(one.text) for one in visit.said("uncaught", "log", "refused", "worker_failed"))
+    imports = (read(source_of(one, fetched), read_imports) or () for one in visit.said("refused"))
+    if not (complained or any(one.shared for found in imports for one in found)):
+        return
+    if visit.hello.secure:
+        what = "The app needs SharedArrayBuffer, and the page is not cross-origin isolated."
+        yield Flaw("not-isolated", what, "Serve it with COOP and COEP headers: --isolation on.")
+    else:
+        what = "The app needs SharedArrayBuffer, and plain HTTP to another machine is not a secure context."
+        yield Flaw("insecure-context", what, "Open it at localhost, or pass --https.")
+
+
+def _out_of_memory(visit: Visit, *, ailing: bool) -> Iterator[Flaw]:
+    for report in visit.said("uncaught", "refused", "log", "worker_failed") if ailing else ():
+        if _EXHAUSTED.search(f"{report.text} {report.stack}"):
+            remedy = "Ask for less, or raise the module's maximum memory and let it grow, up to 4 GB."
+            yield Flaw("out-of-memory", f"The app ran out of memory: {_line(report.text)}.", remedy)
+            return
+
+
+def _bare(name: str, where: str = "") -> Flaw:
+    remedy = "Workers have no import map: use a path such as './x.js', or bundle it." if where else ""
+    what = f"'{name}' is a bare import{where}, and no import map says where it is."
+    return Flaw(
+        "bare-import", what, remedy or "Add it to a <script type=\"importmap\">, or use a path such as './x.js'."
+    )
+
+
+def _bare_imports(visit: Visit) -> Iterator[Flaw]:
+    for report in visit.said("uncaught", "log", "worker_failed"):
+        if found := _BARE.search(report.text):
+            yield _bare(found[1], f" in the worker '{name_of(report.source)}'" * bool(report.source))
+
+
+def _unloaded_scripts(visit: Visit, fetched: Sequence[Fetched], *, elsewhere_too: bool) -> Iterator[Flaw]:
+    workers = {path_of(report.url) for report in visit.said("worker")}
+    latest = {one.path: one for one in fetched if one.path not in workers and not one.is_module}
+    own = [
+        one
+        for one in latest.values()
+        if one.destination in ("script", *_WORKERS) and (one.problem or one.status >= 400)
+    ]
+    for request in own:
+        if request.status >= 400:
+            yield missing(request, "script-missing")
+        elif request.problem:
+            yield Flaw("script-wrong-type", request.problem.message, request.problem.hint)
+    # Another site's script often fails without harm, as analytics do behind a blocker.
+    for report in visit.said("unloaded") if elsewhere_too and not own else ():
+        if report.text == "script":
+            subject = (
+                f"'{report.url}', or a module that it imports," if report.url else "A module that the page imports"
+            )
+            remedy = "Check the address and the network; under isolation, another site must allow it with CORS."
+            yield Flaw("script-missing", f"{subject} did not load.", remedy)
+
+
+def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: bool) -> Iterator[Flaw]:
+    for report in visit.said("worker_failed"):
+        script = next((one for one in reversed(fetched) if one.path == path_of(report.url)), None)
+        subject = f"The worker '{name_of(report.url)}' failed to start"
+        if script and script.status >= 400:
+            cause = missing(script, "worker-failed")
+            yield cause._replace(what=f"{subject}: {cause.what}")
+        elif script and script.problem:
+            yield Flaw("worker-failed", f"{subject}: {script.problem.message}", script.problem.hint)
+        elif re.search(
+            r"import statement outside a module|import declarations may only|'import\.meta' outside", report.text
+        ):
+            yield Flaw(
+                "worker-failed", f"{subject}: it is a module.", 'Start it with new Worker(url, {type: "module"}).'
+            )
+        elif not report.text and (bare := read(script, lambda file: _BARE_IN_SOURCE.search(file.read(1 << 20)))):
+            yield _bare(bare[1].decode(errors="replace"), f" in the worker '{name_of(report.url)}'")
+        elif not accounted_for:
+            place = re.sub(r"https?://[^/]*/", "", report.stack)
+            reason = (
+                f"{_line(report.text)} {place}".strip() or "its script, or one that it imports, did not load or parse"
+            )
+            yield Flaw("worker-failed", f"{subject}: {reason}.", "Mend the worker's script.")
+
+
+def _crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Flaw]:
+    for report in visit.said("log"):
+        if panic := _PANIC.search(report.text):
+            what = f"panicked at {_line(panic[1])}" if panic[1] else f"panicked: {_line(panic[2])}"
+            yield Flaw("panic", f"The module {what}.", "Mend the code there.")
+            return
+    traps = [one for one in visit.said("refused") if one.text.startswith("RuntimeError")]
+    for error in [*errors, *traps][:1]:
+        frames = stacks.frames(error.stack, fetched)
+        where = f" in the worker '{name_of(error.source)}'" * bool(error.source)
+        if error.text.startswith("RuntimeError") and (inside := [one for one in frames if "wasm-function" in one]):
+            what = f"The module trapped{where}: {_line(error.text.partition(': ')[2])}, {inside[0]}."
+            hook = " A Rust panic shows its message once console_error_panic_hook is set." * (
+                "unreachable" in error.text
+            )
+            yield Flaw("trap", what, f"Mend that function, or the call that led to it.{hook}")
+        else:
+            place = f", {frames[0]}" if frames else ""
+            yield Flaw("uncaught-error", f"Uncaught {_line(error.text)}{where}{place}.", "Mend the code there.")

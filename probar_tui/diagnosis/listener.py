@@ -1,0 +1,128 @@
+"""Listens to the pages in the user's own browser: passes on what they log, and keeps the diagnosis up to date."""
+
+import asyncio
+import json
+import time
+from collections import OrderedDict, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from probar_tui.core.events import Bus
+from probar_tui.diagnosis.causes import diagnose
+from probar_tui.diagnosis.report import Report, read_report
+from probar_tui.diagnosis.served import Served
+from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of
+from probar_tui.files.index import FileIndex
+from probar_tui.files.resolve import resolve
+from probar_tui.server.app import DevServer
+from probar_tui.server.events import Diagnosed, Page, PageLogged
+
+MAX_PER_S = 1000
+MAX_VISITS = 20
+SETTLE_S = 0.5
+"""A cause is named this long after the first sign of it, by when the app's fallbacks and other signs are in."""
+_IDS_KEPT = 2000
+
+
+def logged(report: Report, stacks: Stacks, fetched: Sequence[Fetched]) -> PageLogged | None:
+    """The console line that a report stands for."""
+    frames, source = stacks.frames(report.stack, fetched), name_of(report.source)
+    if report.kind == "log":
+        # Rust's panic hook writes its stack into the message.
+        text, _, stack = report.text.partition("\n\nStack:\n")
+        level: Any = report.level
+        return PageLogged(level, text, source, stacks.frames(stack, fetched) or frames)
+    if report.kind == "uncaught":
+        return PageLogged("error", f"Uncaught {report.text}", source, frames)
+    if report.kind == "worker_failed":
+        return PageLogged("error", report.text or "The worker did not load.", name_of(report.url), frames)
+    return None
+
+
+class Listener:
+    def __init__(self, server: DevServer, index: FileIndex, bus: Bus) -> None:
+        self.diagnoses: list[Diagnosed] = []
+        """What is wrong with the pages that are open, or with the last one that was."""
+        self._server, self._bus = server, bus
+        self._served, self._stacks = Served(server.access, index, bus), Stacks()
+        self._visits: dict[str, Visit] = {}
+        self._inbox: deque[Report] = deque(maxlen=MAX_PER_S)
+        self._ids: OrderedDict[str, None] = OrderedDict()
+        self._second, self._heard = 0, 0
+        self._woken = asyncio.Event()
+        self._due_at: float | None = None
+        self._reloaded = False
+        server.pages.on_message = self._hear
+        self._served.on_trouble = self._think_soon
+
+    async def run(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), self._due_at and max(0, self._due_at - time.monotonic()))
+            self._woken.clear()
+            if self._inbox:
+                await self._pass_on([self._inbox.popleft() for _ in range(len(self._inbox))])
+            if self._due_at and time.monotonic() >= self._due_at:
+                self._due_at = None
+                await self._think()
+
+    def _hear(self, page: Page, text: str) -> None:
+        second = int(time.monotonic())
+        self._second, self._heard = second, self._heard + 1 if second == self._second else 1
+        try:
+            report = read_report(json.loads(text)) if self._heard <= MAX_PER_S else None
+        except (ValueError, RecursionError):
+            return
+        if report is None or report.id in self._ids:
+            return
+        self._ids[report.id] = None
+        if len(self._ids) > _IDS_KEPT:
+            self._ids.popitem(last=False)
+        if page.id not in self._visits:
+            self._begin(page, report if report.kind == "hello" and not report.source else None)
+        if self._visits[page.id].add(report):
+            self._think_soon()
+        self._inbox.append(report)
+        self._woken.set()
+
+    def _begin(self, page: Page, hello: Report | None) -> None:
+        still_open = {one.id for one in self._server.pages}
+        self._visits = dict([*((name, one) for name, one in self._visits.items() if name in still_open)][-MAX_VISITS:])
+        self._visits[page.id], self._reloaded = Visit(hello), True
+
+    def _think_soon(self) -> None:
+        if not self._due_at:
+            self._due_at = time.monotonic() + SETTLE_S
+            self._woken.set()
+
+    async def _pass_on(self, reports: list[Report]) -> None:
+        fetched = self._served.since(0) if any("wasm-function" in one.stack + one.text for one in reports) else []
+        for line in await asyncio.to_thread(lambda: [logged(one, self._stacks, fetched) for one in reports]):
+            if line:
+                self._bus.publish(line)
+
+    async def _think(self) -> None:
+        # A service worker may keep the page from ever reaching us, which leaves only the browser's requests.
+        visits = [(one, [*self._evidence(one)]) for one in self._visits.values()]
+        if not len(self._server.pages):
+            left = [one for one in self._served.since(time.time() - 60) if one.destination == "serviceworker"]
+            visits += [(Visit(), left)] * (not any(visit.counts["registers"] for visit, _ in visits))
+        known, self._reloaded = set() if self._reloaded else {one.problem for one in self.diagnoses}, False
+        found = await asyncio.to_thread(lambda: [diagnose(visit, seen, self._stacks) for visit, seen in visits])
+        self.diagnoses[:] = {one.problem: one for some in found for one in some}.values()
+        for diagnosis in self.diagnoses:
+            if diagnosis.problem not in known:
+                self._bus.publish(diagnosis)
+
+    def _evidence(self, visit: Visit) -> list[Fetched]:
+        fetched = self._served.since(visit.began)
+        controller = path_of(visit.hello.text) if visit.hello else ""
+        if (
+            controller
+            and not self._server.is_proxied(controller)
+            and resolve(self._server.access, controller).rule == "missing"
+        ):
+            fetched.append(Fetched(controller, 404, destination="serviceworker"))
+        return fetched

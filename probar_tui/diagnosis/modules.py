@@ -1,0 +1,108 @@
+"""The causes that lie in a module: missing, not what it claims, or not given what it needs."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import BinaryIO, TypeVar
+
+from probar_tui.diagnosis.report import Report
+from probar_tui.diagnosis.visit import Fetched, Visit, name_of, source_of
+from probar_tui.wasm.checks import Flaw, file_flaw, import_flaw, impostor, stale_glue
+from probar_tui.wasm.contents import Import, read_exports, read_imports
+
+T = TypeVar("T")
+
+_PROBE_BYTES = 1024
+_NOT_A_FUNCTION = re.compile(r"\b(?:wasm\w*|exports)(?:\.|\[['\"])([\w$]+)['\"\]]* is not a function")
+_NAMED_IMPORT = re.compile(r"""Import #\d+ (?:module=)?"([^"]*)"(?: (?:function=)?"([^"]*)")?""")
+
+
+def read(module: Fetched | None, reader: Callable[[BinaryIO], T]) -> T | None:
+    if module and module.open:
+        with suppress(OSError, ValueError), module.open() as file:
+            return reader(file)
+    return None
+
+
+def named(subject: str, flaw: Flaw) -> Flaw:
+    return flaw._replace(what=f"{subject} {flaw.what}.")
+
+
+def missing(request: Fetched, code: str) -> Flaw:
+    name = f"'{name_of(request.path)}'"
+    if request.status != 404 and request.problem:
+        return Flaw(code, f"{name} did not load ({request.status}): {request.problem.message}", request.problem.hint)
+    if similar := request.similar():
+        return Flaw(
+            code, f"{name} is missing (404), but there is '{similar[0]}'.", "Correct the address, or the file's name."
+        )
+    remedy = request.problem.hint if request.problem else "Check its address, and that the build wrote it."
+    return Flaw(code, f"{name} is missing ({request.status or 'no answer'}).", remedy)
+
+
+def module_causes(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool) -> Iterator[tuple[Flaw, Report | None]]:
+    """Each with the report that it explains. An app that works may have tried a module and then taken another."""
+    if not ailing and visit.counts["instantiated"]:
+        loaded = {source_of(one, fetched) for one in visit.said("instantiated")}
+        fetched = [one for one in fetched if one not in loaded and one.status < 400]
+    latest = {one.path: one for one in fetched}
+    for request in latest.values():
+        if request.is_module and request.status >= 400:
+            yield missing(request, "module-missing"), None
+        elif request.is_module and request.destination == "script":
+            what = f"'{name_of(request.path)}' is imported like JavaScript, which only a bundler can do."
+            yield Flaw("module-needs-bundler", what, "Build for the web, as with `wasm-pack build --target web`."), None
+    for refusal in visit.said("refused"):
+        module = source_of(refusal, fetched)
+        is_probe = module is None and not refusal.url and (refusal.size or 0) < _PROBE_BYTES
+        thrown = any(error.text == refusal.text for error in visit.said("uncaught"))
+        # Libraries try tiny modules to learn what the browser supports, and fall back when streaming is refused.
+        recovered = visit.counts["instantiated"] and (module is None or "MIME" in refusal.text)
+        if (thrown or not (is_probe or recovered)) and (flaw := _why_refused(refusal, module)):
+            yield flaw, refusal
+    for error in visit.said("uncaught"):
+        if (wanted := _NOT_A_FUNCTION.search(error.text)) and (flaw := _lacks_export(wanted[1], visit, fetched)):
+            yield flaw, error
+
+
+def _why_refused(refusal: Report, module: Fetched | None) -> Flaw | None:
+    """`None` where the module is not at fault."""
+    name = f"'{name_of(module.path if module else refusal.url)}'" if module or refusal.url else "The module"
+    if (refusal.status or 0) >= 400 or (module and module.status >= 400):
+        return missing(module or Fetched(refusal.url, int(refusal.status or 0)), "module-missing")
+    flaw = read(module, file_flaw) or (impostor(refusal.head.encode("latin-1", "replace")) if refusal.head else None)
+    if flaw := flaw or (impostor(b"<") if refusal.type.startswith("text/html") else None):
+        return named(name, flaw)
+    text = refusal.text.partition("(): ")[2] or refusal.text
+    if "MIME" in text:
+        what = f"{name} is sent as '{refusal.type}', and streaming needs application/wasm."
+        return Flaw("module-wrong-type", what, "End its name in .wasm, or set the type on its server.")
+    if refusal.text.startswith("LinkError") or "import" in text.lower():
+        return named(name, _why_unlinked(refusal, module, text))
+    if refusal.text.startswith("CompileError") and not re.search(r"Security Policy|CSP|[Oo]ut of memory", text):
+        if re.search(r"past end|fell off end|unexpected end|BufferSource argument is empty", text):
+            return named(name, Flaw("module-cut-short", f"is cut short: {text}", "Build or fetch it again."))
+        remedy = "Build it again; if it uses a new feature of WebAssembly, update the browser or turn that off."
+        return Flaw("module-invalid", f"{name} does not compile: {text}.", remedy)
+    return None
+
+
+def _why_unlinked(refusal: Report, module: Fetched | None, text: str) -> Flaw:
+    imports = read(module, read_imports)
+    if imports is None and (first := _NAMED_IMPORT.search(text)):
+        imports = [Import(first[1], first[2] or "*", "")]
+    if flaw := import_flaw(imports, refusal.provided) if imports and refusal.provided is not None else None:
+        return flaw
+    remedy = (
+        "Give it a value of the kind and size that it was built for; if the JavaScript is generated, build both again."
+    )
+    return Flaw("import-mismatch", f"does not accept one of its imports: {text}", remedy)
+
+
+def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Flaw | None:
+    modules = {source_of(one, fetched) for one in visit.said("instantiated")}
+    exports = [read(module, read_exports) for module in modules if module]
+    if not exports or any(found is None or any(one.name == name for one in found) for found in exports):
+        return None
+    subject = " or ".join(sorted(f"'{name_of(module.path)}'" for module in modules if module))
+    return named(subject, stale_glue(f"the JavaScript calls {name}, which the module does not export"))

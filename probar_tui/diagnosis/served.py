@@ -1,0 +1,64 @@
+"""The server's requests as evidence."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import BinaryIO
+
+from probar_tui.core.events import Bus
+from probar_tui.diagnosis.visit import Fetched, path_of
+from probar_tui.files.access import Access
+from probar_tui.files.index import FileIndex
+from probar_tui.files.mime import JAVASCRIPT, WASM
+from probar_tui.files.similar import similar_files
+from probar_tui.server.events import RequestServed
+
+KEPT = 500
+
+
+class Served:
+    """Keeps the requests of browsers that failed, and those for modules and workers."""
+
+    def __init__(self, access: Access, index: FileIndex, bus: Bus) -> None:
+        self.on_trouble: Callable[[], object] = lambda: None
+        self._access, self._index = access, index
+        self._requests: deque[RequestServed] = deque(maxlen=KEPT)
+        self._made: dict[int, tuple[RequestServed, Fetched]] = {}
+        bus.subscribe(RequestServed, self._note)
+
+    def since(self, began: float) -> list[Fetched]:
+        """The same request gives the same object, so what has been read from it can be kept."""
+        index = self._index.snapshot()
+        made = {id(one): self._made.get(id(one)) or (one, self._fetched(one, index)) for one in self._requests}
+        self._made = made
+        return [fetched for _, fetched in made.values() if fetched.at >= began]
+
+    def _note(self, request: RequestServed) -> None:
+        if not (request.problem or request.content_type in (WASM, JAVASCRIPT) or ".wasm" in request.url):
+            return
+        asked = request.request_headers
+        is_plain_script = request.content_type == JAVASCRIPT and not asked.get("Sec-Fetch-Dest", "").endswith("worker")
+        if (request.problem or not is_plain_script) and asked.get("User-Agent", "").startswith("Mozilla"):
+            self._requests.append(request)
+            if request.problem:
+                self.on_trouble()
+
+    def _fetched(self, request: RequestServed, index: FileIndex) -> Fetched:
+        file, asked, sent = request.file, request.request_headers, request.response_headers
+        is_whole = file is not None and request.status in (200, 304) and "Content-Encoding" not in sent
+        entry = index.get(file) if file and is_whole else None
+        return Fetched(
+            path_of(request.url),
+            request.status,
+            request.content_type,
+            entry.size if entry and request.status == 304 else request.size_bytes,
+            "serviceworker" if "Service-Worker" in asked else asked.get("Sec-Fetch-Dest", ""),
+            request.problem,
+            partial(similar_files, index, file) if file else tuple,
+            partial(_open, self._access.locate(file)) if file and is_whole else None,
+            request.at,
+        )
+
+
+def _open(location: str) -> BinaryIO:
+    return open(location, "rb")

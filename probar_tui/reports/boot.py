@@ -1,0 +1,50 @@
+"""Whether an app started, as text and JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.text import Text
+
+from probar_tui.core.text import one_line, printable
+from probar_tui.core.units import format_ms
+from probar_tui.diagnosis.boot import Boot
+from probar_tui.reports.serving import CONSOLE_STYLES
+from probar_tui.reports.steps import indented
+
+SHOWN_LINES = 15
+
+
+def boot_lines(boot: Boot) -> Iterator[Text]:
+    for found in boot.problems:
+        cause, remedy = one_line(found.problem.message), printable(found.problem.hint)
+        yield Text.assemble(
+            (f"✗ {cause}", "bold red"), "\n" if "\n" in remedy else " ", remedy, (f" [{found.code}]", "dim")
+        )
+    if boot.passed:
+        isolation = "cross-origin isolated" if boot.isolated else "not isolated"
+        yield Text.assemble(("✓ The app starts", "bold green"), f" in {format_ms(boot.boot_ms or 0)}, {isolation}.")
+    for name, worker in boot.modules:
+        yield Text(one_line(f"  Instantiated {name}" + f" in the worker {worker}" * bool(worker)), "dim")
+    shown = [line for line in boot.console if not boot.passed or line.level == "error"]
+    if shown:
+        yield Text("\nConsole" + f" (the first {SHOWN_LINES} lines)" * (len(shown) > SHOWN_LINES) + ":", "bold")
+    for line in shown[:SHOWN_LINES]:
+        text = Text(printable(f"[{line.source}] " * bool(line.source) + line.text), CONSOLE_STYLES.get(line.level, ""))
+        yield from indented([text, *(Text(f"  {one_line(frame)}", "dim") for frame in line.stack)], 2)
+
+
+def boot_json(boot: Boot) -> dict[str, Any]:
+    return {
+        "passed": boot.passed,
+        "problems": [
+            {"code": one.code, "message": one.problem.message, "hint": one.problem.hint} for one in boot.problems
+        ],
+        "url": boot.url,
+        "boot_ms": boot.boot_ms and round(boot.boot_ms),
+        "isolated": boot.isolated,
+        "modules": [{"name": name, "worker": worker or None} for name, worker in boot.modules],
+        "console": [
+            {"level": one.level, "text": one.text, "worker": one.source or None, "stack": one.stack}
+            for one in boot.console
+        ],
+    }

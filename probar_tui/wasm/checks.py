@@ -1,0 +1,82 @@
+"""What is wrong with a file that should be a module, and with what its JavaScript gives it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import BinaryIO, NamedTuple
+
+from probar_tui.core.text import count
+from probar_tui.wasm.contents import Import
+from probar_tui.wasm.sections import MAGIC, why_incomplete
+
+HEAD_BYTES = 64
+_SHOWN = 3
+_GENERATED = re.compile(r"__wbg_|__wbindgen|_?_?emscripten_|__syscall_|invoke_[vijfd]+$|syscall/js\.")
+
+
+class Flaw(NamedTuple):
+    code: str
+    what: str
+    """Completes a sentence that starts with the module's name."""
+    remedy: str
+
+
+def impostor(head: bytes) -> Flaw | None:
+    """What a file really is, from its first `HEAD_BYTES`; `None` if they could be a module's."""
+    text = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if head.startswith(MAGIC + b"\x0d\0\1\0"):
+        return Flaw(
+            "module-is-component",
+            "is a component, which browsers cannot run",
+            "Turn it into modules with `jco transpile`.",
+        )
+    if MAGIC.startswith(head[:4]):
+        return None
+    if text.startswith(b"<"):
+        remedy = "A download or a fallback route gave a page in its place: fetch or build it again."
+        return Flaw("module-is-html", "is an HTML page, not WebAssembly", remedy)
+    if head.startswith(b"\x1f\x8b"):
+        remedy = "Unpack it with gunzip, or have it sent with Content-Encoding: see 'encodings' in probar.yaml."
+        return Flaw("module-is-gzip", "is compressed with gzip, not plain WebAssembly", remedy)
+    if text.startswith(b"version https://git-lfs"):
+        return Flaw("module-is-lfs-pointer", "is a Git LFS pointer, not the module itself", "Run `git lfs pull`.")
+    if text.startswith((b"(module", b";;")):
+        return Flaw("module-is-text", "is WebAssembly text, not a binary", "Assemble it with `wat2wasm`.")
+    remedy = "Build it again. If it is compressed with Brotli, say so under 'encodings' in probar.yaml."
+    return Flaw("module-invalid", f"is not WebAssembly: it starts with {head[:4].hex(' ')}", remedy)
+
+
+def file_flaw(file: BinaryIO) -> Flaw | None:
+    file.seek(0)
+    if flaw := impostor(file.read(HEAD_BYTES)):
+        return flaw
+    if reason := why_incomplete(file):
+        return Flaw(
+            "module-cut-short", f"is cut short: {reason}", "Let the build or the download finish, or run it again."
+        )
+    return None
+
+
+def import_flaw(imports: Sequence[Import], provided: Mapping[str, Collection[str]]) -> Flaw | None:
+    missing = [one for one in imports if one.name not in provided.get(one.module, ())]
+    if not missing:
+        return None
+    names = ", ".join(f"{one.module}.{one.name}" for one in missing[:_SHOWN])
+    names += f" and {count(len(missing) - _SHOWN, 'more import')}" * (len(missing) > _SHOWN)
+    offered = [name for module in provided.values() for name in module]
+    # Emscripten's optimised builds call their one import module "a".
+    if (any(map(_GENERATED.match, offered)) and any(_GENERATED.match(one.name) for one in missing)) or (
+        missing[0].module == "a" and "a" in provided
+    ):
+        return stale_glue(f"it imports {names}, which the glue lacks")
+    if any(_GENERATED.match(one.name) for one in missing):
+        remedy = "Load it through the JavaScript that its build generated."
+    elif missing[0].module.startswith("wasi"):
+        remedy = "It was built for WASI: give it a WASI shim, or build it for the web."
+    else:
+        remedy = "Add it to the import object, or link the library that defines it."
+    return Flaw("import-missing", f"imports {names}, which nothing provides", remedy)
+
+
+def stale_glue(evidence: str) -> Flaw:
+    what = f"and its JavaScript glue are from different builds: {evidence}"
+    return Flaw("glue-mismatch", what, "Build again, and serve both files from that one build.")

@@ -1,0 +1,127 @@
+"""Each cause of a blank page, planted in a small site: its code, what must be said of it, its files and settings."""
+
+import gzip
+
+from tests.modules import CALL, FUNCTION, SHARED_MEMORY, UNREACHABLE, module
+
+GOOD = module()
+TRAPPING = module(functions={"run": CALL + b"\1", "game::divide::h0123456789abcdef": UNREACHABLE})
+STREAM = "const {instance} = await WebAssembly.instantiateStreaming(fetch('app.wasm'), %s); instance.exports.run();"
+BUFFER = "await WebAssembly.instantiate(await (await fetch('app.wasm')).arrayBuffer(), %s);"
+BOOT = STREAM % "{}"
+LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
+
+
+def site(code=BOOT, wasm=GOOD, head="", **more):
+    files = {"index.html": f"<!doctype html>{head}<script type=module src=app.js></script>", "app.js": code}
+    return {
+        **files,
+        **({"app.wasm": wasm} if wasm is not None else {}),
+        **{f"{name}.js": text for name, text in more.items()},
+    }
+
+
+def policy(text):
+    return f'<meta http-equiv="Content-Security-Policy" content="{text}">'
+
+
+WORKER, MODULE_WORKER = "new Worker('worker.js')", "new Worker('worker.js', {type: 'module'})"
+BINDGEN = module([("wbg", "__wbg_log_1111111111111111", FUNCTION)])
+
+PLANTS = {
+    "missing": ("module-missing", "'app.wasm' is missing (404)", site(wasm=None)),
+    "misnamed": ("module-missing", "there is 'app_bg.wasm'", {**site(BUFFER % "{}", None), "app_bg.wasm": GOOD}),
+    "html": ("module-is-html", "'app.wasm' is an HTML page", site(wasm="<!DOCTYPE html><title>404</title>")),
+    "gzip": ("module-is-gzip", "'app.wasm' is compressed", site(BUFFER % "{}", gzip.compress(GOOD))),
+    "lfs": ("module-is-lfs-pointer", "git lfs pull", site(wasm=LFS)),
+    "cut": ("module-cut-short", "its code section lacks", site(wasm=module(named=False)[:-2])),
+    "empty": ("module-cut-short", "'app.wasm' is cut short", site(wasm=b"")),
+    "invalid": ("module-invalid", "does not compile", site(wasm=module(functions={"run": b"\x6a"}))),
+    "type": (
+        "module-wrong-type",
+        "application/octet-stream",
+        {**site(BOOT.replace(".wasm", ".bin"), None), "app.bin": GOOD},
+    ),
+    "bundler": ("module-needs-bundler", "--target web", site("import * as wasm from './app.wasm'")),
+    "import": (
+        "import-missing",
+        "imports env.draw, gl.clear, which nothing provides",
+        site(
+            STREAM % "{env: {log() {}}}",
+            module([("env", "log", FUNCTION), ("env", "draw", FUNCTION), ("gl", "clear", FUNCTION)]),
+        ),
+    ),
+    "caught": (
+        "import-missing",
+        "WASI",
+        site(f"try {{ {BUFFER % '{}'} }} catch {{}}", module([("wasi_snapshot_preview1", "fd_write", FUNCTION)])),
+    ),
+    "wrong import": (
+        "import-mismatch",
+        "requires a callable",
+        site(STREAM % "{env: {f: 1}}", module([("env", "f", FUNCTION)])),
+    ),
+    "glue": ("glue-mismatch", "different builds", site(STREAM % "{wbg: {__wbg_log_2222222222222222() {}}}", BINDGEN)),
+    "old glue": ("glue-mismatch", "calls greet", site(BOOT + "const wasm = instance.exports; wasm.greet()")),
+    "bare": ("bare-import", "'lit' is a bare import", site("import 'lit';" + BOOT)),
+    "bare in worker": (
+        "bare-import",
+        "in the worker 'worker.js'",
+        site(MODULE_WORKER, worker="import {a} from 'lit';"),
+    ),
+    "script": ("script-missing", "there is 'glue.js'", site("import './Glue.js';" + BOOT, glue="")),
+    "isolation": ("not-isolated", "--isolation on", site("new SharedArrayBuffer(8);" + BOOT), {"isolation": "off"}),
+    "threads": (
+        "not-isolated",
+        "SharedArrayBuffer",
+        site(
+            STREAM % "{env: {memory: new WebAssembly.Memory({initial: 1, maximum: 1})}}",
+            module([("env", "memory", SHARED_MEMORY)]),
+        ),
+        {"isolation": "off"},
+    ),
+    "csp": ("blocked-by-csp", "'wasm-unsafe-eval'", site(head=policy("script-src 'self'"))),
+    "csp header": ("blocked-by-csp", "/app.js", site(), {"headers": {"Content-Security-Policy": "default-src 'none'"}}),
+    "memory": (
+        "out-of-memory",
+        "Maximum memory size",
+        site(BOOT + "new WebAssembly.Memory({initial: 1, maximum: 2}).grow(9)"),
+    ),
+    "no worker": ("worker-failed", "'worker.js' is missing", site(BOOT + WORKER)),
+    "worker syntax": ("worker-failed", "SyntaxError", site(BOOT + WORKER, worker="\nlet let;")),
+    "worker kind": ("worker-failed", '{type: "module"}', site(WORKER, worker="import './app.js';")),
+    "trap": ("trap", "unreachable, at game::divide (app.wasm:wasm-function[1]", site(wasm=TRAPPING)),
+    "trap in worker": ("trap", "in the worker 'worker.js'", site(MODULE_WORKER, TRAPPING, worker=BOOT)),
+    "panic": (
+        "panic",
+        "panicked at src/lib.rs:7:5: no such level",
+        site("console.error('panicked at src/lib.rs:7:5:\\nno such level\\n\\nStack:\\n\\nError');" + BOOT, TRAPPING),
+    ),
+    "error": ("uncaught-error", "TypeError: boom, at app.js:2", site(BOOT + "\nthrow new TypeError('boom')")),
+}
+
+PROBE = "try { new WebAssembly.Module(new Uint8Array([0, 97, 115, 109, 9])) } catch {}"
+FALLBACK = "await WebAssembly.instantiateStreaming(fetch('%s')).catch(async () => { %s });"
+BLOB = "const url = URL.createObjectURL(new Blob([`%s`], {type: 'text/javascript'})); new Worker(url, %s); URL.revokeObjectURL(url);"
+FROM_BLOB = "WebAssembly.instantiateStreaming(fetch('${location.origin}/app.wasm'))"
+
+SOUND = {
+    "plain": site(),
+    "probes": site(PROBE + BOOT),
+    "optional module": site(FALLBACK % ("simd.wasm", BOOT)),
+    "wrong type, then a buffer": {
+        **site(FALLBACK % ("app.bin", BUFFER.replace(".wasm", ".bin") % "{}"), None),
+        "app.bin": GOOD,
+    },
+    "logs errors": site("console.error('out of memory? SharedArrayBuffer? no');" + BOOT),
+    "handles its error": site(BOOT + "onerror = () => true; setTimeout(() => { throw 1 })"),
+    "classic worker": site(
+        WORKER,
+        worker="// a\n'use strict'; if ((function () { return this })()) throw 1;"
+        + BUFFER[6:].replace("await (await fetch('app.wasm')).arrayBuffer()", f"new Uint8Array({list(GOOD)})") % "{}",
+    ),
+    "module worker": site(MODULE_WORKER, worker="import './glue.js';", glue=BOOT),
+    "blob worker": site(BLOB % (FROM_BLOB, "{}")),
+    "blob module worker": site(BLOB % (FROM_BLOB, "{type: 'module'}")),
+    "late": site("await new Promise((resolve) => setTimeout(resolve, 1500));" + BOOT),
+}

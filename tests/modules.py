@@ -1,0 +1,34 @@
+"""Assembles tiny real modules, so that tests need no compiler."""
+
+FUNCTION = b"\0\0"
+SHARED_MEMORY = b"\2\3\1\1"
+UNREACHABLE, CALL = b"\0", b"\x10"
+
+
+def _number(value):
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _number(value >> 7)
+
+
+def _sized(content):
+    return _number(len(content)) + content
+
+
+def _vector(items):
+    return _number(len(items)) + b"".join(items)
+
+
+def module(imports=(), functions=None, exported=("run",), named=True):
+    """`imports` are (module, name, description), and `functions` are {name: instructions}. No function has a type."""
+    functions = functions or {"run": b""}
+    first = sum(description == FUNCTION for *_, description in imports)
+    numbered = {name: _number(first + place) for place, name in enumerate(functions)}
+    names = _vector([index + _sized(name.encode()) for name, index in numbered.items()])
+    sections = [
+        (1, _vector([b"\x60\0\0"])),
+        (2, _vector([_sized(source.encode()) + _sized(name.encode()) + kind for source, name, kind in imports])),
+        (3, _vector([b"\0"] * len(functions))),
+        (7, _vector([_sized(name.encode()) + b"\0" + numbered[name] for name in exported])),
+        (10, _vector([_sized(b"\0" + body + b"\x0b") for body in functions.values()])),
+        *[(0, _sized(b"name") + b"\1" + _sized(names))] * named,
+    ]
+    return b"\0asm\1\0\0\0" + b"".join(bytes([kind]) + _sized(content) for kind, content in sections)

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: setup demo test demo-wasm snapshots screenshots
+.PHONY: setup demo test bench demo-wasm snapshots screenshots
 
 setup: .venv/installed
 	@$(BIN)/python scripts/provide_browser.py
@@ -20,6 +20,10 @@ test: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Needs Linux, npm, and wrk, nginx and tree. ONLY=serving runs one of them.
+bench: setup
+	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 # Needs clang and lld.
 demo-wasm:

@@ -39,7 +39,8 @@ async def save(app: Dashboard, browser: Browser, name: str) -> None:
 
 def half_block(match: re.Match[str]) -> str:
     style, x, y, width = match.groups()
-    return f'<rect class="{style}" x="{x}" y="{float(y) - 6.3}" width="{width}" height="12.4" shape-rendering="crispEdges"/>'
+    place = f'x="{x}" y="{float(y) - 6.3}" width="{width}" height="12.4"'
+    return f'<rect class="{style}" {place} shape-rendering="crispEdges"/>'
 
 
 async def main(folder: Path, chrome: str) -> None:

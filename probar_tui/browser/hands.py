@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from playwright.async_api import Error, Locator, Page, Position
 
@@ -35,9 +35,16 @@ class Hands:
         with translated():
             await self.locate(selector).wait_for(state=state)
 
-    async def click(self, selector: str, at: Point | None = None, button: Button = "left", clicks: int = 1) -> None:
+    async def ask(self, selector: str, function: str) -> Any:
+        """Calls a JavaScript function with the first match, shown or not, once there is one."""
         with translated():
-            await self.locate(selector).click(position=_position(at), button=button, click_count=clicks)
+            return await self._page.locator(selector).first.evaluate(function)
+
+    async def click(
+        self, selector: str, at: Point | None = None, button: Button = "left", clicks: int = 1, hold_ms: float = 0
+    ) -> None:
+        with translated():
+            await self.locate(selector).click(position=_position(at), button=button, click_count=clicks, delay=hold_ms)
 
     async def hover(self, selector: str, at: Point | None = None) -> None:
         with translated():

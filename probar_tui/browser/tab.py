@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from playwright.async_api import ConsoleMessage, Error, Page, Request, Response, Route
+from playwright.async_api import ConsoleMessage, Error, FloatRect, Page, Request, Response, Route
 
 from probar_tui.browser import tapping
 from probar_tui.browser.failure import PageFailure, translated
@@ -58,6 +58,7 @@ class Tab:
         self.requests: Ring[PageRequest] = Ring(LOG_SIZE)
         self.on_failure: Callable[[PageFailure], object] = lambda _failure: None
         self.gone = False
+        self.granted: set[str] = set()
         self._in_flight: set[Request] = set()
         self._last_traffic = time.monotonic()
         page.on("console", self._logged)
@@ -135,8 +136,21 @@ class Tab:
         with translated():
             await self._page.context.route(matches, hold)
 
-    async def screenshot(self, *, jpeg: bool = False, selector: str | None = None) -> bytes:
+    async def grant(self, devices: set[str]) -> None:
+        """The page is refused all others."""
         with translated():
+            await self._page.context.clear_permissions()
+            await self._page.context.grant_permissions(sorted(devices))
+        self.granted = devices
+
+    async def screenshot(
+        self, *, jpeg: bool = False, selector: str | None = None, area: tuple[float, float, float, float] | None = None
+    ) -> bytes:
+        """`area` is x, y, width and height, in the whole document."""
+        with translated():
+            if area:
+                x, y, width, height = area
+                return await self._page.screenshot(full_page=True, clip=FloatRect(x=x, y=y, width=width, height=height))
             if selector:
                 return await self.hands.locate(selector).screenshot()
             # Hiding the caret would change the page's styles, which the app can see.

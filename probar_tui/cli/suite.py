@@ -2,24 +2,23 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from rich.text import Text
 
 from probar_tui.cli import running
+from probar_tui.cli.check import build_with_progress
 from probar_tui.cli.output import as_json, deliver, has_terminal
 from probar_tui.cli.prompt import Prompt
-from probar_tui.core.errors import ExitCode, InputError, Location, Problem
+from probar_tui.core.errors import ExitCode, InputError, Location
 from probar_tui.core.events import Bus
-from probar_tui.core.project import PLAYBOOK_FOLDER, Project, open_project
+from probar_tui.core.project import Project, open_project
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Debugger, Mode, StepEnded
-from probar_tui.playbook.discover import chosen_files
-from probar_tui.playbook.load import Book, NotAPlaybook, load
+from probar_tui.playbook.discover import books_in, review_all
+from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import RunResult
 from probar_tui.playbook.run import Run, Stage
 from probar_tui.reports import pauses, runs
@@ -28,19 +27,12 @@ from probar_tui.reports.junit import runs_junit
 from probar_tui.testing import staged
 
 
-def _address(url: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(url.strip())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts._replace(path=parts.path or "/").geturl()
-    raise InputError(f"--url: '{url}' is not an address.", "Write it as http://localhost:8080/.")
-
-
 @dataclass
 class Suite:
     files: Sequence[Path]
     root: Path | None
     url: str | None
+    timeout_ms: float | None
     headed: bool
     debug: bool | None
     step: bool
@@ -54,15 +46,19 @@ class Suite:
 
     def run(self) -> ExitCode:
         self._check_target()
-        breakpoints = Breakpoints.parse(self.break_on)
-        books = self._books()
-        breakpoints.check_names(books)
+        reviews = review_all(self.files, self.root)
+        books = books_in(reviews)
         projects = {book.path: self._project(book.path) for book in books}
-        warnings = [*(one for project in projects.values() for one in project.warnings)]
-        for warning in dict.fromkeys([*warnings, *(one for book in books for one in book.warnings)]):
-            console(stderr=True).print(problem_text(warning, "warning"))
         first = projects[books[0].path]
+        breakpoints = Breakpoints.parse(self.break_on or first.settings.break_on)
+        breakpoints.check_names(books)
+        warnings = [*(one for project in projects.values() for one in project.warnings)]
+        for warning in dict.fromkeys([*warnings, *(one for review in reviews for one in review.warnings)]):
+            console(stderr=True).print(problem_text(warning, "warning"))
         try:
+            for project in {one.folder: one for one in projects.values() if not self.url}.values():
+                if project.settings.build:
+                    running.run(build_with_progress(project))
             if self._mode(first) != "off" and has_terminal() and not self.no_tui:
                 self._debug_in_dashboard(first, books, breakpoints)
             else:
@@ -87,36 +83,18 @@ class Suite:
     def _check_target(self) -> None:
         if self.root and self.url:
             raise InputError("--root and --url both say where the app is.", "Give one of them.")
-        if self.root and not self.root.is_dir():
+        if self.root and not self.root.is_dir() and not open_project(self.root).settings.build:
             raise InputError("There is no such folder.", "Build the app, or correct --root.", Location(self.root))
-        if self.url is not None:
-            self.url = _address(self.url)
-
-    def _books(self) -> list[Book]:
-        books, problems = list[Book](), list[Problem]()
-        for path, named in chosen_files(self.files, self.root):
-            try:
-                books += load(path)
-            except InputError as error:
-                if named or not isinstance(error, NotAPlaybook):
-                    problems += error.problems
-                elif PLAYBOOK_FOLDER in path.parts[-2:]:  # A slip in its first key must not drop it in silence.
-                    skipped = replace(error.problem, message="Skipped: this is not a playbook.")
-                    console(stderr=True).print(problem_text(skipped, "warning"))
-        if problems:
-            raise InputError.of(problems)
-        if not books:
-            raise InputError("No playbook was found.", "Put one in playbooks/, or name its file.")
-        return books
 
     def _project(self, playbook: Path) -> Project:
-        project = open_project(playbook)
+        project = open_project(playbook, {"timeout_ms": self.timeout_ms})
         return replace(project, root=self.root.resolve()) if self.root else project
 
     def _mode(self, project: Project) -> Mode:
         if self.step:
             return "step"
-        debug = True if self.break_on else project.settings.debug if self.debug is None else self.debug
+        settled = project.settings.debug or bool(project.settings.break_on)
+        debug = True if self.break_on else settled if self.debug is None else self.debug
         return "step" if debug == "stepThrough" else "breakpoints" if debug else "off"
 
     async def _run_all(self, books: list[Book], projects: dict[Path, Project], breakpoints: Breakpoints) -> None:
@@ -150,7 +128,7 @@ class Suite:
 
         launch = Launch(books, self._mode(project), breakpoints, self.url, self.headed)
         try:
-            private = replace(project, settings=replace(project.settings, port=0))
+            private = replace(project, settings=replace(project.settings, port=0, build="", break_on=()))
             self._interrupted = running.run(run_dashboard(private, launch)) == ExitCode.INTERRUPTED
         finally:
             for book in books:

@@ -1,19 +1,18 @@
 """`probar test`: runs playbooks to a verdict."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from probar_tui.cli.options import timeout_option, together, url_option
 from probar_tui.cli.output import output_options
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_RUN_OPTIONS = (
+run_options = together(
     click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]..."),
     click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder."),
-    click.option("--url", metavar="URL", help="Test the app at this address, and start no server."),
+    url_option,
+    timeout_option,
     click.option("--headed", is_flag=True, help="Show the browser's window."),
     click.option("--debug/--no-debug", default=None, help="Pause at breakpoints and at failures."),
     click.option("--step", "--stepThrough", "step", is_flag=True, help="Pause before every step."),
@@ -23,12 +22,6 @@ _RUN_OPTIONS = (
     click.option("--no-tui", is_flag=True, help="Debug at a plain prompt, not in the dashboard."),
     output_options("junit"),
 )
-
-
-def run_options(command: F) -> F:
-    for option in reversed(_RUN_OPTIONS):
-        command = option(command)
-    return command
 
 
 @click.command("test")

@@ -28,11 +28,14 @@ class Read:
     function: Callable[[Any], object]
     accepts: Any = None
     """The type that the JSON Schema offers, where it is wider than the field's."""
+    also: Any = None
+    """A type that it offers beside the field's."""
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic_core import core_schema
 
-        accepted = handler.generate_schema(self.accepts) if self.accepts else None
+        offered = self.accepts or (self.also and source | self.also)
+        accepted = handler.generate_schema(offered) if offered else None
         return core_schema.no_info_before_validator_function(
             self.function, handler(source), json_schema_input_schema=accepted
         )
@@ -47,8 +50,13 @@ def lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _spelled(value: object) -> object:
+def spelled(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value
+
+
+def short_for(key: str) -> Read:
+    """Anything else where a mapping is expected is the mapping's `key`."""
+    return Read(lambda value: value if isinstance(value, dict | None) else {key: value}, also=str)
 
 
 def _not_blank(value: object) -> object:
@@ -57,7 +65,7 @@ def _not_blank(value: object) -> object:
     return value
 
 
-Text = Annotated[str, Read(_spelled, str | float | bool)]
+Text = Annotated[str, Read(spelled, str | float | bool)]
 Selector = Annotated[Text, Read(_not_blank)]
 OptionalSelector = Annotated[Text | None, Read(_not_blank)]
 Texts = Annotated[tuple[Text, ...], Read(listed, str | list[str])]

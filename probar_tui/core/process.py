@@ -6,9 +6,10 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -25,16 +26,20 @@ class Finished:
 
 
 async def run_shell(
-    command: str, folder: Path, environment: Mapping[str, str] | None = None, *, merged: bool = False
+    command: str | list[str], folder: Path, environment: Mapping[str, str] | None = None, *, merged: bool = False
 ) -> Finished:
-    """With `merged`, both streams end up in `stdout`, in the order in which they were written."""
-    if sys.platform == "win32":
+    """A list is a program and its arguments. With `merged`, both streams end up in `stdout`, in their order."""
+    if sys.platform == "win32" and isinstance(command, str):
         # Delayed expansion inserts a variable after the line is parsed, as sh does with ${name}.
         command = 'cmd /d /v:on /s /c "{}"'.format(re.sub(r"\$\{(\w+)\}", r"!\1!", command))
     # Files, not pipes: a daemon that the command leaves running would hold a pipe open for ever.
     with TemporaryFile() as stdout, TemporaryFile() as stderr:
-        process = await asyncio.create_subprocess_shell(
-            command,
+        start: Callable[..., Awaitable[asyncio.subprocess.Process]] = (
+            partial(asyncio.create_subprocess_shell, command)
+            if isinstance(command, str)
+            else partial(asyncio.create_subprocess_exec, *command)
+        )
+        process = await start(
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,

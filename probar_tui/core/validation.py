@@ -38,7 +38,13 @@ def adapter(shape: Any) -> TypeAdapter[Any]:
     return _adapters.get(shape) or _adapters.setdefault(shape, TypeAdapter(shape))
 
 
-def validate(shape: type[T], data: Any, locate: Callable[[Keys], Location | None]) -> tuple[T, list[Problem]]:
+def json_schema(shape: Any) -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **adapter(shape).json_schema()}
+
+
+def validate(
+    shape: type[T], data: Any, locate: Callable[[Keys], Location | None], unknown: str = "Unknown key '{}'."
+) -> tuple[T, list[Problem]]:
     """Returns the value, and a warning for each unknown key. Raises `InputError` with all else that is wrong."""
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if value is not None}
@@ -57,10 +63,14 @@ def validate(shape: type[T], data: Any, locate: Callable[[Keys], Location | None
             errors.append(Problem(*_explain(detail, keys), locate(keys)))
         elif len(warnings) < MAX_PROBLEMS:
             hint = did_you_mean(str(keys[-1]), known - {keys[-1]}, "Remove it, or check its indentation.")
-            warnings.append(Problem(f"Unknown key '{keys[-1]}'.", hint, locate(keys)))
-    if errors:  # A misspelt key is often why a required one is missing.
-        raise InputError.of([*errors, *warnings][:MAX_PROBLEMS])
-    return adapter(shape).validate_python(data, extra="ignore"), warnings
+            warnings.append(Problem(unknown.format(keys[-1]), hint, locate(keys)))
+    try:
+        if not errors:
+            return adapter(shape).validate_python(data, extra="ignore"), warnings
+    except ValidationError as failure:  # A mapping's own rules are applied only once its keys have passed.
+        placed = ((detail, _keys_in(data, detail["loc"])) for detail in failure.errors(include_url=False))
+        errors = [Problem(*_explain(detail, keys), locate(keys)) for detail, keys in placed]
+    raise InputError.of([*errors, *warnings][:MAX_PROBLEMS])  # A misspelt key is often why another is missing.
 
 
 def _drop_blank(data: Any, detail: Mapping[str, Any]) -> bool:

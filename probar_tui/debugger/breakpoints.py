@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from probar_tui.core.breaks import BreakOn
 from probar_tui.core.errors import InputError
 from probar_tui.core.text import did_you_mean
 from probar_tui.playbook.load import Book
@@ -10,25 +11,9 @@ from probar_tui.playbook.step import Step
 
 
 @dataclass
-class Breakpoints:
-    states: set[str] = field(default_factory=set)
-    events: set[str] = field(default_factory=set)
-    requests: list[str] = field(default_factory=list)
+class Breakpoints(BreakOn):
     toggled: set[str] = field(default_factory=set)
     """Steps, by id, whose breakpoint is the opposite of what the playbook says."""
-
-    @classmethod
-    def parse(cls, specs: Iterable[str]) -> "Breakpoints":
-        """`error` needs no entry: a debugged run pauses at every failure."""
-        found = cls()
-        for spec in specs:
-            kind, _, name = (part.strip() for part in spec.partition("="))
-            adders = {"state": found.states.add, "event": found.events.add, "request": found.requests.append}
-            if name and kind.lower() in adders:
-                adders[kind.lower()](name)
-            elif spec.strip().lower() != "error":
-                raise InputError(f"'{spec}' is not a breakpoint.", "Use state=NAME, event=NAME, request=GLOB or error.")
-        return found
 
     def check_names(self, books: Iterable[Book]) -> None:
         """A breakpoint that can never be hit is a slip."""

@@ -36,16 +36,17 @@ class Action(Shape, ABC):
 
     def parameters(self) -> dict[str, Any]:
         """The keys that the playbook gave."""
-        return {key: value for key, value in _given(self).items() if key not in ("type", "description")}
+        return {key: value for key, value in given_keys(self).items() if key not in ("type", "description")}
 
 
-def _given(shape: Any) -> dict[str, Any]:
+def given_keys(shape: Any) -> dict[str, Any]:
+    """Those whose value is not the default."""
     values = {one.name: getattr(shape, one.name) for one in fields(shape)}
     defaults = {
         one.name: one.default if one.default_factory is MISSING else one.default_factory() for one in fields(shape)
     }
     changed = {key: value for key, value in values.items() if value != defaults[key]}
-    return {key: _given(value) if is_dataclass(value) else value for key, value in changed.items()}
+    return {key: given_keys(value) if is_dataclass(value) else value for key, value in changed.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -272,3 +273,21 @@ class Wait(Action):
                 await scene.monitor.wait_for([Check(expression, self.description)])
         if self.ms:
             await asyncio.sleep(self.ms / 1000)
+
+
+Answer = Annotated[Literal["granted", "denied"], Read(lowered)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Permissions(Action):
+    type: Literal["permissions"]
+    microphone: Answer | None = None
+    camera: Answer | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.microphone or self.camera):
+            raise ValueError("it changes nothing; give 'microphone' or 'camera'")
+
+    async def perform(self, scene: Scene) -> None:
+        answers = dict.fromkeys(scene.tab.granted, "granted") | self.parameters()
+        await scene.tab.grant({device for device, answer in answers.items() if answer == "granted"})

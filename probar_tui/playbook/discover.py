@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from glob import iglob
 from pathlib import Path
 
-from probar_tui.core.errors import InputError, Location
+from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_project
+from probar_tui.playbook.load import Book, NotAPlaybook, review
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _SNIFFED_BYTES = 256 * 1024
@@ -53,6 +55,43 @@ def chosen_files(given: Sequence[Path], root: Path | None = None) -> list[tuple[
     return list(chosen.items())
 
 
+@dataclass(frozen=True)
+class Reviewed:
+    path: Path
+    books: Sequence[Book] = ()
+    errors: Sequence[Problem] = ()
+    warnings: Sequence[Problem] = ()
+
+
+def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed]:
+    """Each file that a command's arguments stand for, with what is wrong in it. Files of other kinds are left out."""
+    reviews = []
+    for path, named in chosen_files(given, root):
+        try:
+            books = review(path)
+            errors, warnings = (
+                [one for book in books for one in getattr(book, kind)] for kind in ("errors", "warnings")
+            )
+            reviews.append(Reviewed(path, books, errors, warnings))
+        except InputError as error:
+            if named or not isinstance(error, NotAPlaybook):
+                reviews.append(Reviewed(path, errors=error.problems))
+            elif PLAYBOOK_FOLDER in path.parts[-2:]:  # A slip in its first key must not drop it in silence.
+                reviews.append(
+                    Reviewed(path, warnings=[replace(error.problem, message="Skipped: this is not a playbook.")])
+                )
+    if not any(one.books or one.errors for one in reviews):
+        skipped = tuple(warning for one in reviews for warning in one.warnings)
+        raise InputError("No playbook was found.", "Put one in playbooks/, or name its file.", more=skipped)
+    return reviews
+
+
+def books_in(reviews: Sequence[Reviewed]) -> list[Book]:
+    if errors := [error for one in reviews for error in one.errors]:
+        raise InputError.of(errors)
+    return [book for one in reviews for book in one.books]
+
+
 def _readable_kind(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and path.is_file()
 
@@ -64,4 +103,4 @@ def _looks_like_one(path: Path) -> bool:
     except OSError:
         return False
     text = start.decode(json.detect_encoding(start), "replace")
-    return path.suffix.lower() != ".json" and bool(_TOP_KEY.search(text))
+    return path.stem.lower().endswith(".spec") or (path.suffix.lower() != ".json" and bool(_TOP_KEY.search(text)))

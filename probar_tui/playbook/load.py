@@ -1,13 +1,17 @@
 """Finds playbooks and opens them. Opening one runs nothing."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from probar_tui.core.errors import InputError, Location, Problem
+from probar_tui.core.project import project_folder
 from probar_tui.core.validation import validate
 from probar_tui.core.yamlfile import Document, Keys, read_yaml
 from probar_tui.playbook.code import Compiler
+from probar_tui.playbook.detective.spec import Case, cases, is_spec
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import Playbook
 from probar_tui.playbook.static import Review
@@ -29,15 +33,20 @@ class Book:
     locate: Callable[[Keys], Location]
     errors: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    audio: Path | None = None
+    is_spec: bool = False
+    """One test of a Doc Detective spec. It starts on a blank page."""
 
     @property
     def output_name(self) -> str:
-        return self.path.stem
+        return f"{self.path.stem}-{self.name}" if self.is_spec else self.path.stem
 
 
 def review(path: Path) -> list[Book]:
     """The runs that a file describes, each with its errors and warnings. Raises when it has not even their shape."""
     document = read_yaml(path)
+    if is_spec(document.data):
+        return [_from_spec(document, case) for case in cases(document)]
     if not isinstance(document.data, dict) or not {"machine", "playbook"} & document.data.keys():
         hint = "A playbook has a 'machine' with states and transitions."
         raise NotAPlaybook("This is not a playbook.", hint, Location(path))
@@ -58,4 +67,24 @@ def _reviewed(document: Document) -> Book:
     found = Review(playbook, graph, compiler, document.locate)
     name = playbook.name or document.path.stem
     warnings = (*unknown_keys, *found.warnings)
-    return Book(document.path, name, playbook, graph, compiler, document.locate, tuple(found.errors), warnings)
+    audio = _audio_file(document, playbook.media.audio) if playbook.media.audio else None
+    return Book(document.path, name, playbook, graph, compiler, document.locate, tuple(found.errors), warnings, audio)
+
+
+def _from_spec(document: Document, case: Case) -> Book:
+    def locate(keys: Keys) -> Location:
+        return document.locate((*case.keys, *keys[1:]))
+
+    return Book(document.path, case.name, case.playbook, Graph(case.playbook), Compiler({}), locate, is_spec=True)
+
+
+def _audio_file(document: Document, name: str) -> Path:
+    """Chromium gives silence for a file that it cannot read, and says nothing."""
+    where, folders = document.locate(("media", "audio")), (project_folder(document.path), document.path.parent)
+    for path in (folder.absolute() / name for folder in folders):
+        with suppress(OSError, ValueError), path.open("rb") as file:
+            if not re.match(rb"RIFF....WAVE", file.read(12), re.DOTALL) or "%" in str(path):
+                hint = "Convert it, as with `ffmpeg -i IN out.wav`, to a path with no % in it."
+                raise InputError(f"Chromium cannot play '{name}' as a microphone: it takes WAV files.", hint, where)
+            return path
+    raise InputError(f"There is no file '{name}'.", "Names count from the project's or the playbook's folder.", where)

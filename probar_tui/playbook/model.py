@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field
 
-from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered
+from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
 from probar_tui.playbook import actions, assertions, outside
 from probar_tui.playbook.results import Check
 
@@ -27,6 +27,7 @@ AnyAction = (
     | actions.Screenshot
     | actions.Assert
     | actions.Wait
+    | actions.Permissions
     | outside.Http
     | outside.Shell
 )
@@ -48,13 +49,10 @@ def _typed_items(value: object) -> object:
     ]
 
 
-def _as(key: str) -> Read:
-    """Text where a mapping is expected is the mapping's `key`."""
-    return Read(lambda value: value if isinstance(value, dict) else {key: value})
-
-
-Actions = Annotated[tuple[Annotated[AnyAction, Discriminator("type")], ...], Read(_typed_items)]
-Assertions = Annotated[tuple[Annotated[AnyAssertion, Discriminator("type")], ...], Read(_typed_items)]
+_Action = Annotated[AnyAction, Discriminator("type")]
+_Assertion = Annotated[AnyAssertion, Discriminator("type")]
+Actions = Annotated[tuple[_Action, ...], Read(_typed_items, also=_Action | None)]
+Assertions = Annotated[tuple[_Assertion, ...], Read(_typed_items, also=_Assertion | None)]
 Source = Annotated[Text, Field(alias="from")]
 
 
@@ -72,7 +70,7 @@ class Invariant(Shape):
 class State(Shape):
     id: Text | None = None
     description: Text = ""
-    invariants: tuple[Annotated[Invariant, _as("condition")], ...] = ()
+    invariants: tuple[Annotated[Invariant, short_for("condition")], ...] = ()
     on_entry: Actions = ()
     on_exit: Actions = ()
     final_state: bool = False
@@ -128,7 +126,7 @@ class Machine(Shape):
     initial: Text
     observe: Text | None = None
     """An expression that gives the state the app says it is in."""
-    states: dict[str, Annotated[State, Read(lambda value: {} if value is None else value)]]
+    states: dict[str, Annotated[State, Read(lambda value: {} if value is None else value, State | None)]]
     transitions: tuple[Transition, ...] = ()
     forbidden: tuple[Forbidden, ...] = ()
     invariant_violations: tuple[Violation, ...] = ()
@@ -156,7 +154,7 @@ class ScriptedStep(Shape):
     description: Text = ""
     transitions: Texts = ()
     actions: Actions = ()
-    capture: Annotated[tuple[Capture, ...], Read(listed)] = ()
+    capture: Annotated[tuple[Capture, ...], Read(listed, also=Capture)] = ()
     timeout_ms: Milliseconds | None = None
     timeout: Milliseconds | None = None
     breakpoint: bool = False
@@ -229,12 +227,30 @@ class PerformanceAssertion(Shape):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Media(Shape):
+    """The page gets made-up devices, never the machine's own."""
+
+    microphone: actions.Answer | None = None
+    """Without it: granted where there is `audio`, else denied."""
+    camera: actions.Answer = "denied"
+    audio: Text | None = None
+    """A WAV file for the microphone to hear. Without it, a beep."""
+    loop: bool = False
+    """Play the file again and again."""
+
+    def granted(self) -> set[str]:
+        answers = {"microphone": self.microphone or ("granted" if self.audio else "denied"), "camera": self.camera}
+        return {device for device, answer in answers.items() if answer == "granted"}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Playbook(Shape):
     version: Text = "1.0"
     name: Text = ""
     description: Text = ""
     url: Text | None = None
     """The page to open. Without it, /."""
+    media: Media = Media()
     functions: dict[str, Text] = field(default_factory=dict)
     """The app's own vocabulary, as JavaScript expressions."""
     events: dict[str, Actions] = field(default_factory=dict)

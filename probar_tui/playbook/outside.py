@@ -38,7 +38,7 @@ class Reply:
         return self.text
 
 
-async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any) -> Reply:
+async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any, *, with_body: bool = True) -> Reply:
     """Sends text as it is and anything else as JSON."""
     import httpx  # Slow to import, and most playbooks never need it.
 
@@ -51,6 +51,8 @@ async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any) ->
             httpx.AsyncClient(timeout=None, follow_redirects=True, mounts=direct) as client,
             client.stream(method.upper(), url, headers=headers, **payload) as response,
         ):
+            if not with_body:
+                return Reply(response.status_code, response.headers, "")
             content = bytearray()
             async for chunk in response.aiter_bytes():
                 content += chunk
@@ -63,14 +65,15 @@ async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any) ->
         raise PageFailure(f"{method.upper()} {url} failed: {error or type(error).__name__}") from error
 
 
-async def shell(scene: Scene, command: str, folder: Path, exit_codes: tuple[int, ...]) -> Finished:
+async def shell(scene: Scene, command: str | list[str], folder: Path, exit_codes: tuple[int, ...]) -> Finished:
     """`${name}` is left for the shell, which reads it from its environment and never runs it."""
-    for name in REFERENCE.findall(command):
+    line = command if isinstance(command, str) else ""
+    for name in REFERENCE.findall(line):
         # Left to the shell, a name that is not set would be empty: `rm -r ${out}/x` must not run.
-        if not re.search(rf"\b{name}=|\b(for|read)\b[-\w ]* {name}\b", command):
+        if not re.search(rf"\b{name}=|\b(for|read)\b[-\w ]* {name}\b", line):
             scene.variables.get(name)
     try:
-        finished = await run_shell(command, folder, scene.variables.environment(command))
+        finished = await run_shell(command, folder, scene.variables.environment("".join(command)))
     except (OSError, ValueError) as error:
         raise PageFailure(f"Cannot run the command in {folder}: {error}.") from error
     if finished.exit_code not in exit_codes:

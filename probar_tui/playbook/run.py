@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from probar_tui.browser.chromium import Browser
@@ -46,13 +46,15 @@ class Stage:
     base_url: str
     project: Project
     viewport: Viewport
+    handed_on: dict[Path, Variables] = field(default_factory=dict)
+    """The tests of one spec share their variables."""
 
 
 class Run:
     def __init__(self, book: Book, stage: Stage) -> None:
         self.book, self.stage = book, stage
         self.results: list[StepResult] = []
-        self.variables = Variables()
+        self.variables = stage.handed_on.setdefault(book.path, Variables()) if book.is_spec else Variables()
         self.deadline = Deadline()
         self.walker: Walker | None = None
         self.on_new_tab: Callable[[Tab], Awaitable[None]] | None = None
@@ -228,7 +230,8 @@ class Run:
             await self.walker.scene.tab.close()
         self.deadline.forget()
         stage, touch = self.stage, any(action.needs_touch for _, action in actions_in(self.book.playbook))
-        tab = await stage.browser.new_tab(stage.viewport, touch=touch)
+        media = self.book.playbook.media
+        tab = await stage.browser.new_tab(stage.viewport, touch=touch, audio=self.book.audio, loop=media.loop)
         tab.on_failure = self.deadline.fail
         monitor = Monitor(tab, self.book, self.variables, self.deadline)
         folders = (stage.project.folder, self.book.path.parent, self._output_folder)
@@ -236,6 +239,7 @@ class Run:
         self.walker = Walker(self.book, scene, self._strays)
         self._paths.append(self.walker.path)
         self._closing = None
+        await tab.grant(media.granted())
         await monitor.install()
         self._torn_down = False
         if self.on_new_tab:

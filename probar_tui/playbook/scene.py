@@ -55,9 +55,9 @@ class Scene:
         except ValueError as error:
             raise PageFailure(f"'{url}' is not an address: {error}.") from error
 
-    def existing_file(self, name: str) -> Path:
+    def existing_file(self, name: str, *, beside_first: bool = False) -> Path:
         name = self.variables.expand(name)
-        for folder in (self.folder, self.own_folder):
+        for folder in (self.own_folder, self.folder) if beside_first else (self.folder, self.own_folder):
             if os.path.isfile(folder / name):
                 return folder / name
         raise PageFailure(f"There is no file '{name}'.", f"Names count from {self.folder} or the playbook's folder.")

@@ -39,7 +39,7 @@ def opening(book: Book) -> Step:
     navigates = url is None and any(isinstance(action, Navigate) for action in setup)
     actions = setup if navigates else (Navigate(type="navigate", url=url or "/"), *setup)
     keys = ("machine", "states", book.graph.initial) if book.playbook.machine else ("playbook",)
-    return Step("open", "open", keys, "Open the page", actions=actions)
+    return Step("open", "open", keys, "Open the page", actions=() if book.is_spec else actions)
 
 
 def taking(book: Book, transition: Transition, *, planned: bool = False) -> Step:

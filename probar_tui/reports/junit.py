@@ -1,11 +1,12 @@
 """Results as JUnit XML."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from probar_tui.core.errors import short_path
 from probar_tui.core.text import printable
+from probar_tui.playbook.discover import Reviewed
 from probar_tui.playbook.results import RunResult
 from probar_tui.reports.runs import evidence_lines, full_message
 
@@ -33,6 +34,26 @@ def runs_junit(runs: Sequence[RunResult]) -> str:
             SubElement(case, "failure", message=message, type="incomplete")
         if run.status == "failed":
             SubElement(suite, "system-out").text = _xml("\n".join(line.plain for line in evidence_lines(run)))
+    return _document(root)
+
+
+def reviews_junit(reviews: Sequence[Reviewed]) -> str:
+    files = {short_path(one.path): one.errors for one in reviews if one.books or one.errors}
+    return checks_junit("validate", {name: [f"{one} {one.hint}" for one in errors] for name, errors in files.items()})
+
+
+def checks_junit(name: str, failures: Mapping[str, Sequence[str]]) -> str:
+    """A case for each thing checked, which fails if it has anything listed."""
+    root = Element("testsuites", name="probar")
+    suite = SubElement(root, "testsuite", name=name)
+    for subject, wrongs in failures.items():
+        case = SubElement(suite, "testcase", classname=name, name=_xml(subject), time="0")
+        if wrongs:
+            SubElement(case, "failure", message=_xml(wrongs[0])).text = _xml("\n".join(wrongs))
+    return _document(root)
+
+
+def _document(root: Element) -> str:
     for element in (root, *root):
         cases = list(element.iter("testcase"))
         element.set("tests", str(len(cases)))

@@ -5,15 +5,14 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import psutil
 import pytest
 
-from probar_tui.cli.main import main
 from probar_tui.cli.suite import Suite
 from probar_tui.core.project import open_project
 from tests.helpers import PROBAR, until, write
@@ -34,19 +33,8 @@ def project(folder, **playbooks):
 
 
 @pytest.fixture
-def probar(tmp_path, monkeypatch, capsys):
-    """Runs the command in this process."""
-
-    def run(*arguments):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["probar", "test", *arguments])
-        monkeypatch.setattr(signal, "signal", lambda *_: None)
-        with pytest.raises(SystemExit) as raised:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(code=raised.value.code, out=out, err=err)
-
-    return run
+def probar(probar):
+    return partial(probar, "test")
 
 
 @asynccontextmanager

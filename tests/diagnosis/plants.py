@@ -102,7 +102,8 @@ PLANTS = {
 
 PROBE = "try { new WebAssembly.Module(new Uint8Array([0, 97, 115, 109, 9])) } catch {}"
 FALLBACK = "await WebAssembly.instantiateStreaming(fetch('%s')).catch(async () => { %s });"
-BLOB = "const url = URL.createObjectURL(new Blob([`%s`], {type: 'text/javascript'})); new Worker(url, %s); URL.revokeObjectURL(url);"
+BLOB = """const url = URL.createObjectURL(new Blob([`%s`], {type: 'text/javascript'}));
+    new Worker(url, %s); URL.revokeObjectURL(url);"""
 FROM_BLOB = "WebAssembly.instantiateStreaming(fetch('${location.origin}/app.wasm'))"
 
 SOUND = {

@@ -49,7 +49,8 @@ async def test_a_cause_is_named_and_goes_when_it_is_mended(serve, users_browser,
 
 
 async def test_the_console_of_pages_and_workers_reaches_the_plain_output_once(serve, users_browser):
-    code = """console.log("%c%s is %d", "color: red", "level", 3, {a: [1, "b"], get trap() { throw 1 }}, new Uint8Array(4));
+    code = """const object = {a: [1, "b"], get trap() { throw 1 }};
+        console.log("%c%s is %d", "color: red", "level", 3, object, new Uint8Array(4));
         console.warn("\x1b[2Jwiped"); new Worker("worker.js"); Promise.reject(new RangeError("late"));"""
     worker = "/* one */\nconsole.info('from a worker'); for (const end = Date.now() + 100; Date.now() < end;);\nnull.x"
     served = await serve(site(code + BLOB % ("console.log('from a blob')", "{}") + BOOT, TRAPPING, worker=worker))

@@ -57,7 +57,7 @@ class User:
 
         async def settled():
             self.app.pull()
-            await self.app.workers.wait_for_complete()
+            await until(lambda: all(worker.is_finished for worker in self.app.workers))
             await self.pilot.pause(0.1)
             pictures.append(re.sub(r"terminal-\d+", "terminal", self.app.export_screenshot(simplify=True)))
             return pictures[-1] == pictures[-2]

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+from functools import partial
 
 from PIL import Image
 from rich.console import RenderableType
@@ -37,7 +38,8 @@ class Preview(Widget, can_focus=True):
 
     def on_resize(self) -> None:
         if self.picture and self.content_size.area:
-            self.run_worker(self._draw(self.picture), exclusive=True)
+            # A coroutine made here would never be awaited if the next picture cancelled it first.
+            self.run_worker(partial(self._draw, self.picture), exclusive=True)
 
     def render(self) -> RenderableType:
         return self._drawn

@@ -1,0 +1,76 @@
+"""`probar validate`: checks playbooks, and then runs them."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from probar_tui.cli.output import as_json, deliver_lines
+from probar_tui.cli.test import run_options
+from probar_tui.core.errors import ExitCode, InputError
+
+
+@click.command("validate")
+@click.option("--playbook", multiple=True, type=click.Path(path_type=Path), metavar="FILE", help="The same as FILE.")
+@click.option("--static", is_flag=True, help="Only check the files; start no browser.")
+@click.option(
+    "--export",
+    type=click.Choice(["dot", "svg", "mermaid"], case_sensitive=False),
+    help="Check the file, and print its machine as a diagram.",
+)
+@run_options
+def command(playbook: tuple[Path, ...], static: bool, export: str | None, **flags: Any) -> int:
+    """Check playbooks, and then hold the app to them. With no FILE, all of the project's.
+
+    \b
+    Examples:
+      probar validate --playbook playbooks/boot.yaml
+      probar validate --static
+      probar validate playbooks/boot.yaml --export svg > machine.svg
+    """
+    flags["files"] += playbook
+    if static or export:
+        return check_statically(flags, export)
+    from probar_tui.cli.suite import Suite
+
+    return Suite(**flags).run()
+
+
+def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
+    from probar_tui.playbook.discover import review_all
+    from probar_tui.reports.junit import reviews_junit
+    from probar_tui.reports.reviews import review_lines, reviews_json
+
+    files, root, format_name, report = (flags.pop(name) for name in ("files", "root", "format_name", "report"))
+    for name in (name for name, value in flags.items() if value):
+        flag = "--" + name.removesuffix("_ms").replace("_", "-")
+        raise InputError(f"{flag} is for a run, and this only checks the file.", "Leave it out.")
+    if export:
+        if report or format_name != "text":
+            raise InputError("--export prints a diagram, which has no other format.", "Send it to a file with >.")
+        return _export(files, root, export)
+    reviews = review_all(files, root)
+    deliver_lines(
+        format_name,
+        report,
+        [line for one in reviews for line in review_lines(one)],
+        json=lambda: as_json(reviews_json(reviews)),
+        junit=lambda: reviews_junit(reviews),
+    )
+    return ExitCode.BAD_INPUT if any(one.errors for one in reviews) else ExitCode.OK
+
+
+def _export(files: Sequence[Path], root: Path | None, kind: str) -> int:
+    from probar_tui.playbook.discover import books_in, review_all
+    from probar_tui.reports.console import console, problem_text
+    from probar_tui.reports.diagram import diagram
+
+    machines = [book for book in books_in(review_all(files, root)) if book.playbook.machine]
+    if len(machines) != 1:
+        raise InputError(f"--export draws one machine, and there are {len(machines)}.", "Name a file that has one.")
+    for warning in machines[0].warnings:
+        console(stderr=True).print(problem_text(warning, "warning"))
+    sys.stdout.buffer.write(diagram(kind, machines[0].name, machines[0].graph).encode())
+    return ExitCode.OK

@@ -1,0 +1,16 @@
+"""`make bench`, or `make bench ONLY=serving`. Each figure is a ratio to a peer measured in the same run."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+SUITES = ("serving", "playbooks")
+
+if unknown := set(sys.argv[1:]) - set(SUITES):
+    sys.exit(f"There is no benchmark '{unknown.pop()}'. There is: {', '.join(SUITES)}.")
+for name in sys.argv[1:] or SUITES:
+    print(f"\n{name}\n")
+    with TemporaryDirectory(prefix="probar-bench-") as scratch:
+        Path(scratch).chmod(0o755)  # nginx's worker is another user.
+        import_module(f"tests.benchmarks.{name}").run(Path(scratch))

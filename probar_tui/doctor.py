@@ -105,7 +105,7 @@ def _terminal() -> Iterator[Finding]:
     yield (
         Finding("editor", "ok", editor)
         if editor
-        else Finding("editor", "info", "none is set", "For the e key: export EDITOR=nano")
+        else Finding("editor", "info", "EDITOR is not set, so the e key opens nano or vi")
     )
 
 

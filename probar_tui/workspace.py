@@ -9,10 +9,11 @@ from probar_tui.core.breaks import BreakOn
 from probar_tui.core.desktop import open_in_browser
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
-from probar_tui.core.project import Project
+from probar_tui.core.project import CONFIG_NAME, Project
 from probar_tui.core.ring import Ring
 from probar_tui.diagnosis.listener import Listener
 from probar_tui.files.index import FileIndex
+from probar_tui.files.stamp import stamp_of
 from probar_tui.files.watch import Armed, Report, Watcher
 from probar_tui.server.app import DevServer
 from probar_tui.server.build import Builder
@@ -20,6 +21,7 @@ from probar_tui.server.events import FileChanged, PageLogged, RequestServed, Wat
 from probar_tui.server.reload import Reloader
 
 LOG_SIZE = 1000
+SETTINGS_POLL_S = 1
 
 
 class Workspace:
@@ -48,7 +50,6 @@ class Workspace:
 
     @property
     def reload_count(self) -> int:
-        """Changes that made pages reload or swap a style sheet."""
         return self._reloader.reload_count
 
     async def __aenter__(self) -> Self:
@@ -58,6 +59,7 @@ class Workspace:
             await stack.enter_async_context(self.server)
             self._start(stack, "Hot reload", self._reloader.run())
             self._start(stack, "Listening to pages", self._listener.run())
+            self._start(stack, "Watching the settings", self._watch_settings())
             if self.builder:
                 self._start(stack, "Building", self.builder.run())
             if self.project.settings.open:
@@ -72,6 +74,16 @@ class Workspace:
         if not await asyncio.to_thread(open_in_browser, self.server.url):
             problem = Problem("No browser could be opened from here.", f"Visit {self.server.url}")
             self.bus.publish(Warned("server", problem))
+
+    async def _watch_settings(self) -> None:
+        config = str(self.project.folder / CONFIG_NAME)
+        stamp = stamp_of(config)
+        while True:
+            await asyncio.sleep(SETTINGS_POLL_S)
+            if stamp != (stamp := stamp_of(config)):
+                self.bus.publish(
+                    Warned("probar", Problem(f"{CONFIG_NAME} has changed.", "Restart probar to apply it."))
+                )
 
     def _start(self, stack: AsyncExitStack, name: str, engine: Coroutine[Any, Any, None]) -> None:
         """An engine that fails says so, and the others carry on."""

@@ -55,6 +55,8 @@ async def main(folder: Path, chrome: str) -> None:
         await page.click("#render")
         await page.evaluate("fetch('palettes/sunset.json')")
         await save(app, browser, "files")
+        await page.close()
+        workspace.server.traffic._clear("palettes/sunset.json")
 
         debugger = app.tabs["Debugger"]
         await pilot.press("5")

@@ -5,6 +5,9 @@ SHARED_MEMORY = b"\2\3\1\1"
 UNREACHABLE, CALL = b"\0", b"\x10"
 
 
+HEADER = b"\0asm\1\0\0\0"
+
+
 def _number(value):
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _number(value >> 7)
 
@@ -31,4 +34,16 @@ def module(imports=(), functions=None, exported=("run",), named=True):
         (10, _vector([_sized(b"\0" + body + b"\x0b") for body in functions.values()])),
         *[(0, _sized(b"name") + b"\1" + _sized(names))] * named,
     ]
-    return b"\0asm\1\0\0\0" + b"".join(bytes([kind]) + _sized(content) for kind, content in sections)
+    return HEADER + b"".join(section(*one) for one in sections)
+
+
+def section(kind, content):
+    return bytes([kind]) + _sized(content)
+
+
+DECLARATIONS = HEADER + section(1, b"\1\x60\0\0") + section(3, b"\1\0")
+MODULE = DECLARATIONS + section(10, b"\1\2\0\x0b")
+
+
+def padded(size_bytes):
+    return MODULE + section(0, b"\1x" + b"p" * size_bytes)

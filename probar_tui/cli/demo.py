@@ -31,12 +31,13 @@ def command(folder: Path | None, no_tui: bool, **flags: Any) -> int:
       probar demo my-demo
     """
     with ExitStack() as stack:
+        fate = "" if folder else ", until you quit. `probar demo DIR` keeps it."
         if folder is None:
             folder = Path(
                 stack.enter_context(tempfile.TemporaryDirectory(prefix="probar-", ignore_cleanup_errors=True)), "demo"
             )
         _copy_to(folder)
-        click.echo(f"The demo is in {one_line(str(folder))}", err=True)
+        click.echo(f"The demo is in {one_line(str(folder))}{fate}", err=True)
         return show(open_folder(folder, flags), no_tui=no_tui)
 
 

@@ -12,7 +12,7 @@ from probar_tui.cli import running
 from probar_tui.cli.check import build_with_progress
 from probar_tui.cli.output import as_json, deliver, has_terminal
 from probar_tui.cli.prompt import Prompt
-from probar_tui.core.errors import ExitCode, InputError, Location
+from probar_tui.core.errors import ExitCode, InputError, Location, Problem, short_path
 from probar_tui.core.events import Bus
 from probar_tui.core.project import Project, open_project
 from probar_tui.debugger.breakpoints import Breakpoints
@@ -24,6 +24,7 @@ from probar_tui.playbook.run import Run, Stage
 from probar_tui.reports import pauses, runs
 from probar_tui.reports.console import console, problem_text
 from probar_tui.reports.junit import runs_junit
+from probar_tui.starter import layout_of
 from probar_tui.testing import staged
 
 
@@ -88,7 +89,15 @@ class Suite:
 
     def _project(self, playbook: Path) -> Project:
         project = open_project(playbook, {"timeout_ms": self.timeout_ms})
-        return replace(project, root=self.root.resolve()) if self.root else project
+        if self.root:
+            return replace(project, root=self.root.resolve())
+        settings = project.settings
+        if self.url or settings.build or settings.proxy or settings.root != "." or any(project.root.glob("*.htm*")):
+            return project
+        root = layout_of(project.folder).root
+        found = f"Serving {short_path(root)}/." if root != project.root else "Name the app's folder with --root."
+        problem = Problem(f"There is no page in {project.root.name}/.", f"{found} 'root' in probar.yaml settles it.")
+        return replace(project, root=root, warnings=(*project.warnings, problem))
 
     def _mode(self, project: Project) -> Mode:
         if self.step:

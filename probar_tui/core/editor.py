@@ -2,18 +2,20 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
 from probar_tui.core.errors import Location, MachineError
 
+_USUAL = ("nano", "vi", "notepad")
 _GOTO_FLAG = {"code", "code-insiders", "codium", "cursor"}
 _COLON_LINE = {"subl", "zed", "hx", "helix"}
 
 
 def edit(where: Location) -> None:
     """Returns when the editor does."""
-    setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
+    setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or next(filter(shutil.which, _USUAL), "")
     try:
         editor = shlex.split(setting, posix=os.name == "posix")
         if not editor:

@@ -66,7 +66,7 @@ class Settings(Shape):
     """Serve symbolic links that lead out of the served folder."""
     cors: bool = False
     """Let pages of any site read the served files."""
-    isolation: Annotated[Literal["on", "credentialless", "off"], Read(_switch)] = "on"
+    isolation: Annotated[Literal["on", "credentialless", "off"], Read(_switch, also=bool)] = "on"
     """Cross-origin isolation, which SharedArrayBuffer and WebAssembly threads need."""
     https: bool = False
     """Serve over TLS, with a certificate made on this machine."""

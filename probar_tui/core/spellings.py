@@ -5,6 +5,7 @@ Each function raises `ValueError` with the reason and the remedy.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -84,10 +85,11 @@ def headers(value: object) -> dict[str, str]:
 
 
 def address(text: str) -> str:
-    url = urlsplit(text.strip())
-    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
-        raise ValueError(f"'{text}' is not an address; write it as http://localhost:8080/")
-    return url._replace(path=url.path or "/").geturl()
+    with suppress(ValueError):
+        url = urlsplit(text.strip())
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            return url._replace(path=url.path or "/").geturl()
+    raise ValueError(f"'{text}' is not an address; write it as http://localhost:8080/")
 
 
 def proxies(value: object) -> dict[str, str]:

@@ -28,7 +28,9 @@ def count(number: int, noun: str) -> str:
 def nearest(word: str, known: Iterable[str], most: int = 1) -> list[str]:
     """The known words that `word` could be a slip for, best first."""
     by_folded = {name.casefold(): name for name in known}
-    return [by_folded[name] for name in get_close_matches(word.casefold(), by_folded, most)]
+    close = get_close_matches(word.casefold(), by_folded, most + 2)
+    close.sort(key=lambda name: sorted(name) != sorted(word.casefold()))  # Swapped letters are the likeliest slip.
+    return [by_folded[name] for name in close[:most]]
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -30,6 +30,7 @@ IDLE_S = 5.0
 """How long a page that has not started may do nothing before it is given up on."""
 MAX_SETTLE_S = 10
 LINES_KEPT = 200
+NAMELESS = "a buffer"
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,7 @@ class Booting:
         if verdict := await self._unsettled(timeout_ms if timed_out else None, explained=bool(problems)):
             problems.append(verdict)
         made = [(source_of(one, fetched), one) for one in self._visit.said("instantiated")]
-        modules = [
-            (name_of(found.path if found else one.url) or "a buffer", name_of(one.source)) for found, one in made
-        ]
+        modules = [(name_of(found.path if found else one.url) or NAMELESS, name_of(one.source)) for found, one in made]
         return Boot(
             tab.url if not tab.gone else url,
             tuple(problems),

@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project
 from probar_tui.files.access import matcher
-from probar_tui.files.mime import extension
+from probar_tui.files.mime import extension, mime_type
 from probar_tui.files.resolve import INDEX_NAME
 
 _SCRATCH = (
@@ -19,9 +19,8 @@ _LITTER = r"thumbs\.db|desktop\.ini|nohup\.out|.*\.(log|probar-recording)"
 _REPORT = r"(.*[-_.])?(reports?|results?|baselines?|junit)([-_.].*)?\.(json|xml|html|txt)"
 _BY_PRODUCT = re.compile(f"{_SCRATCH}|{_LITTER}|{_REPORT}", re.IGNORECASE | re.DOTALL)
 _OWN_FOLDERS = frozenset({PLAYBOOK_FOLDER, "snapshots", "recordings", "baselines", "reports"})
-_REPORT_EXTENSIONS = frozenset(
-    {"", ".json", ".jsonl", ".ndjson", ".xml", ".html", ".svg", ".txt", ".out", ".md", ".csv", ".yaml", ".yml", ".dot"}
-)
+_INERT = "json jsonl ndjson xml html out md csv yaml yml toml dot scss sass less styl"
+_INERT_EXTENSIONS = frozenset({"", *(f".{one}" for one in _INERT.split())})
 
 
 def is_scratch(name: str) -> bool:
@@ -47,8 +46,11 @@ class IgnoreRules:
         *folders, name = path.split("/")
         if self._is_ignored(path) or name == CONFIG_NAME:
             return Relevance.IGNORED
+        if extension(name) == ".map" and extension(name[:-4]) in (".css", ".js", ".mjs", ".wasm"):
+            return Relevance.UNUSED  # Only the browser's developer tools ask for it.
         if requested:
             return Relevance.USED
         if _BY_PRODUCT.fullmatch(name) or (self._serves_project and not _OWN_FOLDERS.isdisjoint(folders)):
             return Relevance.IGNORED
-        return Relevance.UNUSED if extension(name) in _REPORT_EXTENSIONS and path != INDEX_NAME else Relevance.USED
+        is_inert = extension(name) in _INERT_EXTENSIONS or mime_type(name).startswith(("image/", "text/plain"))
+        return Relevance.UNUSED if is_inert and path != INDEX_NAME else Relevance.USED

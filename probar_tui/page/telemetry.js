@@ -33,8 +33,8 @@ function watch(send, hasPolicy) {
 
   // A page that logs in a loop costs a fixed amount. Errors have an allowance beyond the rest.
   function mayChatter(allowance) {
-    if (!chatter++) later(endSecond, 1000);
-    if (chatter <= allowance) return true;
+    if (!chatter) later(endSecond, 1000);
+    if (chatter < allowance) return ++chatter;
     dropped++;
     return false;
   }
@@ -117,8 +117,8 @@ function watch(send, hasPolicy) {
     if (mayChatter(2 * MAX_PER_S)) report("csp", { url: blockedURI.slice(0, 500), text: effectiveDirective });
   });
   if (typeof ReportingObserver === "function") {
-    const blocked = ({ body }) => body.disposition === "enforce" && report("coep", { url: body.blockedURL.slice(0, 500) });
-    new ReportingObserver((found) => found.slice(0, 20).forEach(blocked), { types: ["coep"], buffered: true }).observe();
+    const blocked = (body) => body.disposition === "enforce" && report("coep", { url: body.blockedURL.slice(0, 500) });
+    new ReportingObserver((found) => found.slice(0, 20).forEach((one) => blocked(one.body.toJSON())), { types: ["coep"], buffered: true }).observe();
   }
 
   function provided(imports) {

@@ -19,7 +19,8 @@ _TOP_KEY = re.compile(r"""^["']?(machine|playbook)["']?\s*:""", re.MULTILINE)
 def playbook_files(project: Project) -> list[Path]:
     """All that `playbooks/` holds, and the files beside it that look like playbooks. Some may turn out not to be."""
     found: set[Path] = set()
-    for folder in {project.folder, project.root}:
+    above = [project.build_folder] * (project.build_folder in project.root.parents)  # As with `probar dist`.
+    for folder in {project.folder, project.root, *above}:
         found.update(filter(_readable_kind, (folder / PLAYBOOK_FOLDER).rglob("*")))
         found.update(path for path in folder.glob("*") if _readable_kind(path) and _looks_like_one(path))
     return sorted(found)

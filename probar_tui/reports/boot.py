@@ -7,7 +7,7 @@ from rich.text import Text
 
 from probar_tui.core.text import one_line, printable
 from probar_tui.core.units import format_ms
-from probar_tui.diagnosis.boot import Boot
+from probar_tui.diagnosis.boot import NAMELESS, Boot
 from probar_tui.reports.serving import CONSOLE_STYLES
 from probar_tui.reports.steps import indented
 
@@ -23,7 +23,8 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
     if boot.passed:
         isolation = "cross-origin isolated" if boot.isolated else "not isolated"
         yield Text.assemble(("✓ The app starts", "bold green"), f" in {format_ms(boot.boot_ms or 0)}, {isolation}.")
-    for name, worker in boot.modules:
+    # Libraries make tiny modules of their own, to test the browser or to wrap a callback.
+    for name, worker in [one for one in boot.modules if one[0] != NAMELESS] or boot.modules:
         yield Text(one_line(f"  Instantiated {name}" + f" in the worker {worker}" * bool(worker)), "dim")
     shown = [line for line in boot.console if not boot.passed or line.level == "error"]
     if shown:

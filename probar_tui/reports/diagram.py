@@ -80,9 +80,9 @@ def _svg(name: str, graph: Graph) -> Iterator[str]:
     edges = _edges(graph)
     states = _states(graph, edges)
     ends: dict[str, list[tuple[int, bool]]] = {state: [] for state in states}
-    for leaves in (False, True):
+    for is_start in (False, True):
         for number, edge in enumerate(edges):
-            ends[edge.source if leaves else edge.target].append((number, leaves))
+            ends[edge.source if is_start else edge.target].append((number, is_start))
     right = _MARGIN + 24 + _CHAR * max(map(cell_len, states.values()))
     boxes, rows, top = [], dict[tuple[int, bool], int](), _MARGIN + _GAP
     for state, label in states.items():

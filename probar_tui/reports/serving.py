@@ -31,7 +31,7 @@ _ECHO_S = 2
 _BAR = (" │ ", "dim")
 CHANGE_STYLES = {"created": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
 CONSOLE_STYLES = {"error": "red", "warn": "yellow"}
-_ACTIONS = {"reload": "pages reload", "css": "style sheet swapped in place", "none": "no page has asked for it"}
+_ACTIONS = {"reload": "pages reload", "css": "style sheet swapped in place", "none": "pages stay as they are"}
 
 
 class Totals(NamedTuple):

@@ -33,7 +33,7 @@ class Reloader:
 
     def __init__(self, project: Project, bus: Bus, pages: Pages, lag_s: Callable[[], float]) -> None:
         self.reload_count = 0
-        """Changes that made pages reload or swap a style sheet."""
+        """How often pages were told to reload or swap. A burst counts once."""
         self.is_source: Callable[[str], bool] = lambda _location: False
         """A build's source reaches pages through the build."""
         self._access = Access(project.root, project.settings)
@@ -53,6 +53,8 @@ class Reloader:
         self._free = asyncio.Event()
         self._free.set()
         self._owes_reload = False
+        self._awaits_module = False
+        """A module that pages use has been deleted, as a clean build begins by doing. They stay until there is one."""
 
     def hold(self) -> None:
         """A build is running. Until `release`, pages get style sheets and nothing else."""
@@ -65,6 +67,7 @@ class Reloader:
         elif build_passed is False:
             self._pending, self._given_up = {}, self._given_up | self._pending
         self._owes_reload = bool(build_passed) and self._settings.watch
+        self._awaits_module &= not build_passed
         self._changed_at_s = time.monotonic() - self._quiet_s() + self._lag_s()
         self._changed.set()
         self._free.set()
@@ -92,6 +95,12 @@ class Reloader:
                 self._changed_at_s = time.monotonic()
             if mime_type(path) == WASM:
                 self._module_changed_at_s = time.monotonic()
+                replaced = (one.after for one in self._pending.values() if mime_type(one.path) == WASM)
+                self._awaits_module = not after and (
+                    self._awaits_module or (path in self._requested and not any(replaced))
+                )
+            elif before and before.size and after and relevance is Relevance.USED:
+                self._awaits_module = False  # This is a save, so the module may be gone for good.
             self._changed.set()
             # An empty file is most often the first half of a save.
             if after and after.size and mime_type(path) in (CSS, HTML) and path not in self._announced_early:
@@ -125,14 +134,17 @@ class Reloader:
             # A reload now would load half a module.
             if not is_building or self._action(self._pending[path]) == "css":
                 self._announced_early.add(path)
+                self.reload_count += self._action(self._pending[path]) != "none"
                 self._announce(self._pending, path, gone)
 
     async def _announce_pending(self) -> None:
         gone = self._gone()
         batch, self._pending = self._pending, {}
         # A build can change what pages get without changing a served file, as through the proxy.
-        if self._owes_reload and not any(self._action(change) != "none" for change in batch.values()):
+        matters = any(self._action(one) != "none" for one in batch.values() if one.before or one.after)
+        if self._owes_reload and not matters:
             self._pages.reload()
+        self.reload_count += matters or self._owes_reload
         self._owes_reload = False
         # Deletions go last, so that those which are half of a rename have been claimed.
         for number, path in enumerate(sorted(batch, key=lambda path: batch[path].after is None), 1):
@@ -209,7 +221,6 @@ class Reloader:
             **({"from": source} if source else {}),
         }
         clients = self._pages.broadcast(message, outdates_pages=action != "none")
-        self.reload_count += action != "none"
         self._bus.publish(FileChanged(kind, path, *sizes, summary, action, clients, source))
 
     def _relevance(self, path: str) -> Relevance:
@@ -219,7 +230,7 @@ class Reloader:
         return self._rules.judge(path, requested=requested)
 
     def _action(self, change: Change) -> Action:
-        if self._relevance(change.path) is not Relevance.USED:
+        if self._awaits_module or self._relevance(change.path) is not Relevance.USED:
             return "none"
         can_swap = self._settings.css_inject and extension(change.path) not in self._always_reload
         return "css" if can_swap and change.after and mime_type(change.path) == CSS else "reload"

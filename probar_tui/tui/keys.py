@@ -9,7 +9,8 @@ TABS = {"Files": 1, "Reload": 3, "Debugger": 5}
 
 def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = None) -> Binding:
     """A key with no `footer` label is left to the help screen and the palette."""
-    return Binding(key, action, footer, show=bool(footer), key_display=shown_as, tooltip=what)
+    opens_a_field = action in ("filter", "evaluate", "watch")  # It must be open before the next key is handed out.
+    return Binding(key, action, footer, show=bool(footer), key_display=shown_as, tooltip=what, priority=opens_a_field)
 
 
 KEYS: dict[str, list[Binding]] = {

@@ -105,5 +105,5 @@ def show(work, figures, unit, target):
     """`figures` has probar's first."""
     (_, ours), *others = figures.items()
     listed = ", ".join(f"{name} {value:,.{0 if value >= 100 else 2}f}" for name, value in figures.items())
-    ratios = "".join(f"; {ours / value:.2f}× {name}" for name, value in others)
+    ratios = "".join(f"; {ours / value:.2f}× {name}" for name, value in others if name[0] != "(")
     print(f"{work}: {listed} {unit}{ratios}   (target: {target})", flush=True)

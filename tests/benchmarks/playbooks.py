@@ -32,7 +32,8 @@ with sync_playwright() as playwright:
 def run(scratch):
     edges = [{"id": f"t{n}", "from": f"s{n}", "to": f"s{n + 1}", "actions": [click("next")]} for n in range(STEPS)]
     states = {f"s{n}": [f"text('#out') === '{n}'"] for n in range(STEPS + 1)}
-    app = page("let n = 0;", state="s0", next="say(++n); go(`s${n}`); fetch(`index.html?${Date.now()}`)")
+    states[f"s{STEPS}"] = {"invariants": states[f"s{STEPS}"], "final_state": True}
+    app = page("let n = 0;", state="s0", next="say(++n); go(`s${n}`); window.at = Date.now()")
     site = write(scratch / "site", {"index.html": app, "book.yaml": as_yaml(machine(*edges, states=states))})
     environment = os.environ | {"PROBAR_CHROME_ARGS": f"'{LOOPBACK_ONLY}'"}
     with server("probar", site, "--no-watch") as one:
@@ -40,13 +41,14 @@ def run(scratch):
         direct = [sys.executable, "-c", DIRECT, provided_chrome(), LOOPBACK_ONLY, one.url(), str(STEPS)]
         times = medians(7, probar=lambda: timed(ours, env=environment), Playwright=lambda: timed(direct))
         show(f"{STEPS} steps, the whole command", times, "s", "at most 1.2× Playwright")
-        waits = asyncio.run(until_prompt_ms([*ours, "--step", "--no-tui"], environment, site))
-    show("From the page's click to the prompt", {"median": median(waits), "slowest": max(waits)}, "ms", "under 100 ms")
+        waits = asyncio.run(until_prompt_ms([*ours, "--step", "--no-tui"], environment))
+    show(
+        "From the page's click to the prompt", {"slowest": max(waits), "(median)": median(waits)}, "ms", "under 100 ms"
+    )
 
 
-async def until_prompt_ms(command, environment, site):
+async def until_prompt_ms(command, environment):
     """The page notes when it was clicked, and the prompt is asked for that time afterwards."""
-    write(site, {"index.html": page("let n = 0;", state="s0", next="say(++n); go(`s${n}`); window.at = Date.now()")})
     process = await asyncio.create_subprocess_exec(
         *command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     )

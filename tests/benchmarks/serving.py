@@ -13,7 +13,7 @@ from tests.benchmarks.peers import medians, server, show, timed, tool, wrk
 from tests.helpers import PROBAR, write
 
 PAGE = '<!doctype html><link rel="stylesheet" href="/style.css">'
-SAVES = 30
+SAVES = 15
 
 
 def run(scratch):
@@ -26,8 +26,8 @@ def run(scratch):
     show("CSS save to message", times, "ms", "within 15 ms of Vite")
     big = write(scratch / "big", {f"{n // 10_000}/{n // 100 % 100}/file{n}.js": "x" for n in range(100_000)})
     write(big, {"index.html": PAGE})
-    for folder, size in ((site, "5 files"), (big, "100,000 files")):
-        times = medians(7, probar=partial(start_ms, "probar", folder), Vite=partial(start_ms, "vite", folder))
+    for folder, size, rounds in ((site, "5 files", 9), (big, "100,000 files", 1)):
+        times = medians(rounds, probar=partial(start_ms, "probar", folder), Vite=partial(start_ms, "vite", folder))
         show(f"Start to first response, {size}", times, "ms", "at most 1.2× Vite")
     times = medians(
         5, probar=lambda: timed([*PROBAR, "serve", "tree", big]), tree=lambda: timed([tool("tree", "tree"), "-s", big])
@@ -55,7 +55,7 @@ def throughput(site):
 
 def per_cpu_s(one, name, connections):
     before_s = one.cpu_s()
-    return wrk(one.url(name), 3, connections) / (one.cpu_s() - before_s)
+    return wrk(one.url(name), 2, connections) / (one.cpu_s() - before_s)
 
 
 def start_ms(name, folder):

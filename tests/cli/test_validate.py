@@ -83,3 +83,13 @@ def test_the_app_is_built_first_and_a_specs_tests_share_variables(probar, tmp_pa
     assert done.code == 0 and [run["status"] for run in json.loads(done.out)["runs"]] == ["passed", "passed"]
     done = probar("test")
     assert done.code == 1 and "The build exited with 1" in done.err and not done.out
+
+
+def test_with_no_page_in_the_project_its_build_is_served(probar, tmp_path, chrome):
+    files = {
+        "dist/index.html": page(start="go('busy')", stop="go('idle')"),
+        "dist/app.wasm": "",
+        "playbooks/a.yaml": as_yaml(GOOD),
+    }
+    write(tmp_path, files)
+    assert (done := probar("test")).code == 0 and "Serving dist/" in done.err

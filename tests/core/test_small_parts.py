@@ -63,5 +63,6 @@ def test_each_editor_is_sent_to_the_line(tmp_path, monkeypatch, editor, command)
 def test_a_missing_editor_is_explained(tmp_path, monkeypatch, editor, said):
     monkeypatch.delenv("VISUAL", raising=False)
     monkeypatch.setenv("EDITOR", editor)
+    monkeypatch.setenv("PATH", "")
     with pytest.raises(MachineError, match=said):
         edit(Location(tmp_path))

@@ -7,7 +7,9 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from yarl import URL
 
+from probar_tui.core.project import open_folder
 from probar_tui.diagnosis import listener
 from probar_tui.diagnosis.causes import diagnose
 from probar_tui.diagnosis.report import read_report
@@ -17,8 +19,9 @@ from probar_tui.reports.printer import plain
 from probar_tui.reports.serving import ServingReport
 from probar_tui.server.inject import admit_client, prefix_worker
 from probar_tui.wasm.contents import function_names, read_exports, read_imports
+from probar_tui.workspace import Workspace
 from tests.diagnosis.plants import BLOB, BOOT, GOOD, PLANTS, TRAPPING, site
-from tests.helpers import until
+from tests.helpers import until, write
 from tests.modules import FUNCTION, SHARED_MEMORY, module
 from tests.server.conftest import serve  # noqa: F401 (a fixture)
 
@@ -92,16 +95,14 @@ async def test_plain_http_to_another_name_is_not_a_secure_context(serve, chrome)
 
 
 @pytest.mark.parametrize("answer", ["fetch(event.request)", "new Response('the old app')"])
-async def test_a_service_worker_left_by_another_project(serve, users_browser, answer):
+async def test_a_service_worker_left_by_another_project(serve, users_browser, answer, tmp_path):
     worker = f"onfetch = (event) => event.respondWith({answer})"
-    served = await serve(site("navigator.serviceWorker.register('sw.js');" + BOOT, sw=worker), watch=False)
-    page = await visit(users_browser, served.url)
-    await page.evaluate("navigator.serviceWorker.ready.then(() => 0)")
-    await page.reload()
-    assert not codes(served)
-    (served.root / "sw.js").unlink()
-    served.write(site())
-    await page.goto("about:blank")
+    old = write(tmp_path / "old", site("navigator.serviceWorker.register('sw.js');" + BOOT, sw=worker))
+    async with Workspace(open_folder(old, {"port": 0})) as other:
+        page = await visit(users_browser, other.server.url)
+        await page.evaluate("navigator.serviceWorker.ready.then(() => 0)")
+        await page.goto("about:blank")
+    served = await serve(site(), port=URL(other.server.url).port)
     await page.goto(served.url)
     await until(lambda: codes(served) == ["foreign-service-worker"], 60)
 

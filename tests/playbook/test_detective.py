@@ -16,7 +16,7 @@ BODY = """<h1>Sign   <b>in</b></h1> <label>Your name <input id=name data-testid=
     <a href="#" aria-label="Get help" data-n=3 oncontextmenu="say('menu')">?</a> <i hidden>Ghost</i> <search></search>
     <button onclick="say('searched')">Search</button>"""
 APP = page(
-    "onkeydown = (event) => event.key === 'Enter' && say(`Hello ${$name.value}`); $name = document.querySelector('input');"
+    "onkeydown = ({key, target}) => { if (key === 'Enter') say(`Hello ${target.value}`) };"
     "setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<p id=late>Late</p>'), 300)",
     body=BODY,
     save="say('saved')",

@@ -13,7 +13,8 @@ from tests.playbook.harness import assert_passed, book_in, in_browser, page, scr
 
 ASK = "navigator.mediaDevices.getUserMedia({%s: true}).then(() => 'granted', (error) => error.name)"
 LOUDEST_HZ = """
-    const stream = await navigator.mediaDevices.getUserMedia({audio: {noiseSuppression: false, echoCancellation: false}});
+    const audio = {noiseSuppression: false, echoCancellation: false};
+    const stream = await navigator.mediaDevices.getUserMedia({audio});
     const context = new AudioContext(), analyser = new AnalyserNode(context), levels = new Float32Array(1024);
     context.createMediaStreamSource(stream).connect(analyser);
     await within(20000, () => (analyser.getFloatFrequencyData(levels), Math.max(...levels) > -35));

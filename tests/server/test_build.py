@@ -118,7 +118,7 @@ async def test_outputs_never_cause_a_loop(shop, more, builds, warned):
 
 async def test_only_the_configured_sources_count_and_they_are_not_announced(shop):
     shop = await shop(config="build_sources: ['*.tpl']\nignore: [hold]")
-    await shop.at_rest(1)
+    await until(lambda: any(change.path == "dist/app.js" for change in shop.workspace.changes))
     shop.save("two")
     shop.save("x", "page.tpl")
     assert await shop.at_rest(2) == ["", "page.tpl"]

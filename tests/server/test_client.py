@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import Error
 
 from tests.helpers import until
-from tests.wasm.modules import MODULE, padded
+from tests.modules import MODULE, padded
 
 COLOUR = "id => getComputedStyle(document.getElementById(id)).color"
 RED, BLUE = "rgb(255, 0, 0)", "rgb(0, 0, 255)"

@@ -9,7 +9,7 @@ from probar_tui.core.errors import MachineError
 from probar_tui.files.stamp import Stamp, stamp_of
 from probar_tui.server import content, listen
 from tests.helpers import until, write
-from tests.wasm.modules import MODULE
+from tests.modules import MODULE
 
 PAGE = "<!doctype html><head><title>x</title>"
 NAVIGATE = {"Sec-Fetch-Dest": "document", "Sec-Fetch-Mode": "navigate"}

@@ -10,7 +10,7 @@ from probar_tui.files import watch
 from probar_tui.files.scan import Scanner
 from probar_tui.server import reload
 from tests.helpers import until, write
-from tests.wasm.modules import DECLARATIONS, MODULE, padded
+from tests.modules import DECLARATIONS, MODULE, padded
 
 FOR_EVER_MS = 600_000
 both_ways = pytest.mark.parametrize("poll", [False, True], ids=["events", "polling"])
@@ -267,3 +267,27 @@ async def test_serving_does_not_wait_for_the_scan_and_a_save_during_it_is_not_lo
         await until(lambda: site.write({"a.js": "22"}) or (site.root / "a.js").stat().st_mtime_ns > entered_ns)
         may_scan.set()
         assert [change.path for change in await until(lambda: workspace.changes)] == ["a.js"]
+
+
+async def test_pages_stay_through_a_clean_build_and_for_what_no_page_uses(serve):
+    site = await serve({"pkg/app.wasm": MODULE, "pkg/app.js": "1"})
+    await site.get("pkg/app.wasm")
+    socket = await site.listen()
+
+    async def actions():
+        return {message["path"]: message["action"] for message in await site.heard(socket)}
+
+    site.write({"a.css.map": "{}", "a.scss": "p {}", "shots/a.png": "x"})
+    assert set((await actions()).values()) == {"none"}
+    shutil.rmtree(site.root / "pkg")
+    assert await actions() == {"pkg/app.wasm": "none", "pkg/app.js": "none"}
+    site.write({"pkg/app.js": "2"})
+    assert await actions() == {"pkg/app.js": "none"}
+    site.write({"pkg/app-2.wasm": MODULE})
+    assert await actions() == {"pkg/app-2.wasm": "reload"}
+
+
+async def test_a_changed_config_asks_for_a_restart(serve):
+    site = await serve()
+    site.write({"probar.yaml": "spa: true"})
+    assert "Restart" in (await until(lambda: site.warnings))[0].hint

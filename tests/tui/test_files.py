@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from textual.events import Key
 
 from probar_tui.core.errors import Problem
 from probar_tui.server.events import Diagnosed, PageLogged, RequestServed
@@ -172,3 +173,11 @@ async def test_the_console_and_the_cause_of_a_blank_page(dashboard):
         await user.matches_snapshot()
         await user.press("tab", "tab", "enter")
         await user.sees("error from worker.js", "at main (game.js:3)")
+
+
+async def test_keys_that_arrive_with_the_slash_go_to_the_filter(dashboard):
+    async with dashboard({"sql.js": "", "other.js": ""}) as user:
+        await user.sees("other.js")
+        for name, character in (("slash", "/"), *zip("sql", "sql", strict=True)):
+            user.app.post_message(Key(name, character))
+        await user.sees("1 of 2 match")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from probar_tui.wasm.sections import CutShort, Malformed, SectionId, read_sections, why_incomplete
 from tests.helpers import DEMO
-from tests.wasm.modules import DECLARATIONS, HEADER, MODULE, section
+from tests.modules import DECLARATIONS, HEADER, MODULE, section
 
 
 def test_a_real_module_is_complete_and_no_cut_before_the_end_of_its_code_is():

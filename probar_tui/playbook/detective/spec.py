@@ -67,7 +67,7 @@ class Test(Shape):
     contentPath: Text = ""
     detectSteps: bool = False
     """Steps are only ever detected in a document's prose, and a spec has none."""
-    steps: Annotated[tuple[Step, ...], Field(min_length=1)]
+    steps: tuple[Step, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +77,7 @@ class Spec(Shape):
     description: Text = ""
     specPath: Text = ""
     contentPath: Text = ""
-    tests: Annotated[tuple[Test, ...], Field(min_length=1)]
+    tests: tuple[Test, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +134,8 @@ def cases(document: Document) -> list[Case]:
 
 def _flaws(spec: Spec, document: Document) -> Iterator[Problem]:
     for index, test in enumerate(spec.tests):
+        if not test.steps:
+            yield Problem("This test has no steps.", "Add one, or remove it.", document.locate(("tests", index)))
         for place, step in enumerate(test.steps):
             where = document.locate(("tests", index, "steps", place))
             if len(step.deeds()) != 1:

@@ -2,12 +2,12 @@
 
 import asyncio
 import io
-from functools import partial
 
 from PIL import Image
 from rich.console import RenderableType
 from rich.text import Text
 from rich_pixels import Pixels
+from textual import work
 from textual.geometry import Size
 from textual.widget import Widget
 
@@ -38,12 +38,12 @@ class Preview(Widget, can_focus=True):
 
     def on_resize(self) -> None:
         if self.picture and self.content_size.area:
-            # A coroutine made here would never be awaited if the next picture cancelled it first.
-            self.run_worker(partial(self._draw, self.picture), exclusive=True)
+            self._draw(self.picture)
 
     def render(self) -> RenderableType:
         return self._drawn
 
+    @work(exclusive=True)
     async def _draw(self, picture: bytes) -> None:
         drawn = await asyncio.to_thread(_pixels, picture, self.content_size)
         if picture is self.picture:

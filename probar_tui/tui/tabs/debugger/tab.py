@@ -42,6 +42,7 @@ class DebuggerTab(BaseTab):
         self._shelf = Shelf(workspace.project, [book.path for book in self._launch.books])
         self._shelf_read_at = float("-inf")
         self._watches: list[str] = []
+        self._asked_early: Mode | None = None
 
     def compose(self) -> ComposeResult:
         yield self.panes
@@ -75,14 +76,18 @@ class DebuggerTab(BaseTab):
             return
         if time.monotonic() - self._shelf_read_at > SHELF_READ_S:
             self._shelf_read_at = float("inf")
-            self.run_worker(self._read_shelf())
+            self.run_worker(self._read_shelf)  # type: ignore[arg-type]
         self.panes.show_shelf(self._shelf.playbooks)
+        if self._asked_early and self._shelf.playbooks is not None:
+            mode, self._asked_early = self._asked_early, None
+            self._go(Command.STEP, mode)
 
     def available(self) -> set[str]:
         session, debugger, selected = self.session, self._debugger, self.panes.steps.selected
         usable = {"next_pane", "machine"} | ({"edit"} if selected else set())
         if session is None:
-            return usable | ({"step", "go_on"} if isinstance(selected, Shelved) and selected.book else set())
+            can_start = self._shelf.playbooks is None or (isinstance(selected, Shelved) and selected.book)
+            return usable | ({"step", "go_on"} if can_start else set())
         if not session.alive:
             return usable | {"again", "pick"}
         pause = debugger.pause if debugger else None
@@ -196,6 +201,8 @@ class DebuggerTab(BaseTab):
     def _go(self, command: Command, mode: Mode = "step") -> None:
         if self.session:
             self.session.answer(command)
+        elif self._shelf.playbooks is None:
+            self._asked_early = mode
         elif isinstance(selected := self.panes.steps.selected, Shelved) and selected.book:
             self._start(selected.book, mode)
 

@@ -136,7 +136,7 @@ class FilesTab(BaseTab):
 
     def action_filter(self) -> None:
         self._filter.display = True
-        self._filter.focus()
+        self.screen.set_focus(self._filter)
 
     def action_clear_filter(self) -> None:
         self._filter.value, self._filter.display = "", False

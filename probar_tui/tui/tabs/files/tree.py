@@ -3,6 +3,7 @@
 import asyncio
 
 from rich.text import Text
+from textual import work
 
 from probar_tui.core.text import count
 from probar_tui.core.units import format_size
@@ -34,7 +35,7 @@ class FileTree(Rows[Row]):
         source = (self._index.version, self.pattern, tuple(self._chosen.items()))
         if source != self._built_from and not self._building:
             self._built_from, self._building = source, True
-            self.run_worker(self._rebuild())
+            self._rebuild()
         warm = self._traffic.stats("").heat > 0
         if warm or self._was_warm or self._requests != self._traffic.total:
             self._was_warm, self._requests = warm, self._traffic.total
@@ -48,6 +49,7 @@ class FileTree(Rows[Row]):
     def go_to(self, path: str) -> None:
         self.move_to(next((place for place, row in enumerate(self.items) if row.entry.path == path), self.cursor))
 
+    @work
     async def _rebuild(self) -> None:
         """In a thread: with 100,000 files it takes longer than a key or a request should wait."""
         index, pattern, chosen = self._index.snapshot(), self.pattern, dict(self._chosen)

@@ -5,6 +5,7 @@ The modules are internal; the commands, flags, JSON and routes are the interface
     cli        one file a command: parse flags, call down, print a report
     tui        the Textual dashboard
     reports    events and results as text, JSON and JUnit
+    checking   boots an app with no playbook
     testing    builds, and starts a browser and a server          starter, doctor   behind `init` and `doctor`
     workspace  starts, joins and stops the engines
     debugger   pauses a playbook's run and takes commands

@@ -26,12 +26,13 @@ def command(path: Path | None, url: str | None, format_name: str, report: Path |
       probar check dist
       probar check --url http://localhost:5173/ --format json
     """
+    from probar_tui.checking import booted
     from probar_tui.cli.running import run
     from probar_tui.diagnosis.boot import Boot
     from probar_tui.files.resolve import url_for
     from probar_tui.reports.boot import boot_json, boot_lines
     from probar_tui.server.events import Diagnosed
-    from probar_tui.testing import BuildFailed, booted
+    from probar_tui.testing import BuildFailed
 
     if url and (path or any(value is not None for name, value in flags.items() if name != "timeout_ms")):
         raise InputError("--url checks a server that is already running.", "Leave out PATH and the server's flags.")

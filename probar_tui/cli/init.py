@@ -36,6 +36,7 @@ def command(path: Path | None, timeout_ms: float | None) -> int:
 
 async def _init(project: Project) -> int:
     from probar_tui import starter
+    from probar_tui.checking import booted
     from probar_tui.cli.check import build_with_progress
     from probar_tui.core.events import Bus
     from probar_tui.core.storage import write_atomically
@@ -45,7 +46,6 @@ async def _init(project: Project) -> int:
     from probar_tui.playbook.run import Run
     from probar_tui.reports.boot import boot_lines
     from probar_tui.reports.console import console
-    from probar_tui.testing import booted
 
     out = console()
     await build_with_progress(project)

@@ -4,21 +4,30 @@ Their shapes are plain dataclasses, which pydantic checks (see `validation`). No
 asks: that takes longer than the rest of start-up, and a project with no `probar.yaml` never needs it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from probar_tui.core.units import parse_ms
 
+_DESCRIBING = "use_attribute_docstrings"
+
 
 class Shape:
     """Base of the dataclasses that describe a file. A field's docstring is its description in the JSON Schema."""
 
-    __pydantic_config__: ClassVar[Any] = {
-        "extra": "forbid",
-        "coerce_numbers_to_str": True,
-        "use_attribute_docstrings": True,
-    }
+    __pydantic_config__: ClassVar[Any] = {"extra": "forbid", "coerce_numbers_to_str": True}
+
+
+@contextmanager
+def describing() -> Iterator[None]:
+    """Gathers what only a JSON Schema needs. It takes several times as long as reading a playbook."""
+    Shape.__pydantic_config__[_DESCRIBING] = True
+    try:
+        yield
+    finally:
+        del Shape.__pydantic_config__[_DESCRIBING]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +44,7 @@ class Read:
         from pydantic_core import core_schema
 
         offered = self.accepts or (self.also and source | self.also)
-        accepted = handler.generate_schema(offered) if offered else None
+        accepted = handler.generate_schema(offered) if offered and _DESCRIBING in Shape.__pydantic_config__ else None
         return core_schema.no_info_before_validator_function(
             self.function, handler(source), json_schema_input_schema=accepted
         )

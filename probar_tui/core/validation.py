@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from probar_tui.core.errors import InputError, Location, Problem
+from probar_tui.core.fields import describing
 from probar_tui.core.text import did_you_mean, shorten
 from probar_tui.core.yamlfile import Keys
 
@@ -39,7 +40,8 @@ def adapter(shape: Any) -> TypeAdapter[Any]:
 
 
 def json_schema(shape: Any) -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **adapter(shape).json_schema()}
+    with describing():
+        return {"$schema": "https://json-schema.org/draft/2020-12/schema", **TypeAdapter(shape).json_schema()}
 
 
 def validate(

@@ -1,5 +1,6 @@
 """The served folder as a tree, read once."""
 
+import gc
 import os
 import re
 from collections.abc import Callable
@@ -70,7 +71,11 @@ def read_tree(access: Access, name: str, depth: int | None = None, glob: str | N
         size, total = sum(one.size for one in children), sum(one.files for one in children)
         return Node(name, size, children if depth is None or level < depth else [], files=total)
 
-    return read("", name, 0)
+    gc.disable()  # It would go through the whole tree again and again as that grows, and find no cycle.
+    try:
+        return read("", name, 0)
+    finally:
+        gc.enable()
 
 
 def _leaf(access: Access, folder: str, entry: os.DirEntry[str], is_root: bool) -> Node:

@@ -11,7 +11,6 @@ from probar_tui.core.project import project_folder
 from probar_tui.core.validation import validate
 from probar_tui.core.yamlfile import Document, Keys, read_yaml
 from probar_tui.playbook.code import Compiler
-from probar_tui.playbook.detective.spec import Case, cases, is_spec
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import Playbook
 from probar_tui.playbook.static import Review
@@ -45,8 +44,11 @@ class Book:
 def review(path: Path) -> list[Book]:
     """The runs that a file describes, each with its errors and warnings. Raises when it has not even their shape."""
     document = read_yaml(path)
-    if is_spec(document.data):
-        return [_from_spec(document, case) for case in cases(document)]
+    tests = document.data.get("tests") if isinstance(document.data, dict) else None
+    if isinstance(tests, list) and any(isinstance(test, dict) and "steps" in test for test in tests):
+        from probar_tui.playbook.detective.spec import cases  # Slow to import, and most projects have none.
+
+        return [_from_spec(document, *case) for case in cases(document)]
     if not isinstance(document.data, dict) or not {"machine", "playbook"} & document.data.keys():
         hint = "A playbook has a 'machine' with states and transitions."
         raise NotAPlaybook("This is not a playbook.", hint, Location(path))
@@ -71,11 +73,11 @@ def _reviewed(document: Document) -> Book:
     return Book(document.path, name, playbook, graph, compiler, document.locate, tuple(found.errors), warnings, audio)
 
 
-def _from_spec(document: Document, case: Case) -> Book:
+def _from_spec(document: Document, name: str, playbook: Playbook, top: Keys) -> Book:
     def locate(keys: Keys) -> Location:
-        return document.locate((*case.keys, *keys[1:]))
+        return document.locate((*top, *keys[1:]))
 
-    return Book(document.path, case.name, case.playbook, Graph(case.playbook), Compiler({}), locate, is_spec=True)
+    return Book(document.path, name, playbook, Graph(playbook), Compiler({}), locate, is_spec=True)
 
 
 def _audio_file(document: Document, name: str) -> Path:

@@ -26,6 +26,11 @@ def tree_text(top: Node, url: str, *, colour: bool = False, filtered: bool = Fal
 
     size_of, (dim, plain) = lru_cache(maxsize=4096)(format_size), codes("dim")
 
+    @lru_cache(maxsize=4096)
+    def file_facts(ending: str, size_bytes: int) -> tuple[str, str]:
+        on, off = codes(colour_of(kind := mime_type(ending)))
+        return on, f"{off} {dim}({size_of(size_bytes)}) [{kind}]{plain}"
+
     def label(node: Node) -> str:
         note = f" {codes('red')[0]}[{_shown(node.note)}]{plain}" if node.note else ""
         if node.children is not None:
@@ -35,9 +40,8 @@ def tree_text(top: Node, url: str, *, colour: bool = False, filtered: bool = Fal
             return f"{codes('bold')[0]}{_shown(node.name)}/{plain}{folded}{note}"
         if not node.files:
             return _shown(node.name) + note
-        kind = mime_type(node.name)
-        on, off = codes(colour_of(kind))
-        return f"{on}{_shown(node.name)}{off} {dim}({size_of(node.size)}) [{kind}]{plain}{note}"
+        on, rest = file_facts(node.name[node.name.rfind(".") :], node.size)
+        return f"{on}{_shown(node.name)}{rest}{note}"
 
     def draw(children: list[Node], guides: str) -> None:
         last, branch = children[-1], f"{guides}├── "

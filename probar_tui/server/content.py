@@ -23,8 +23,8 @@ class Content(NamedTuple):
     """All of a small file; the first few bytes of a large one."""
     file: BinaryIO | None = None
     """A large file, which the receiver closes."""
-    is_cached: bool = False
-    """These are all of the file's bytes for as long as it has this stamp."""
+    is_settled: bool = False
+    """Its bytes and its tag stay the same for as long as it has this stamp."""
 
     @property
     def size_bytes(self) -> int:
@@ -71,10 +71,10 @@ class ContentCache:
         if stamp.size > SMALL_BYTES:
             # A tag that is used once matches nothing later.
             tag = f"{_tag(stamp)}-{os.urandom(4).hex()}" if is_racy else _tag(stamp)
-            return Content(stamp, tag, file.read(_HEAD_BYTES), file)
+            return Content(stamp, tag, file.read(_HEAD_BYTES), file, not is_racy)
         data = file.read(stamp.size)
-        content = Content(stamp, f"{_tag(stamp)}-{zlib.crc32(data):x}", data, is_cached=not is_racy)
-        if content.is_cached:
+        content = Content(stamp, f"{_tag(stamp)}-{zlib.crc32(data):x}", data, is_settled=not is_racy)
+        if content.is_settled:
             self._keep(location, content)
         return content
 

@@ -1,10 +1,11 @@
-"""Answers a request for a small file without parsing it, when the very same bytes have been answered before.
+"""Answers a request for a file without parsing it, when the very same bytes have been answered before.
 
-Browsers and load generators repeat their requests exactly, and aiohttp's tasks and objects are most of what a small
+Browsers and load generators repeat their requests exactly, and aiohttp's tasks and objects are most of what a
 file costs. The path is still resolved for every request, so a changed file or a new refusal takes the ordinary way.
 """
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 from email.utils import formatdate
@@ -16,6 +17,7 @@ from aiohttp import HttpVersion11, web
 from probar_tui.files.access import Access
 from probar_tui.files.resolve import resolve
 from probar_tui.files.stamp import Stamp
+from probar_tui.server import outflow
 from probar_tui.server.events import RequestServed
 
 MAX_REPEATS = 256
@@ -28,7 +30,8 @@ class _Repeat(NamedTuple):
     stamp: Stamp
     head: bytes
     """Up to the Date header."""
-    body: bytes
+    body: bytes | None
+    """`None` for a large file, which is sent from the disk."""
     served: RequestServed
 
 
@@ -53,15 +56,16 @@ class Repeats:
         await response.write_eof()
         is_plain = request.version == HttpVersion11 and not request.body_exists and "Upgrade" not in request.headers
         asked = connection.end_exchange(is_plain=is_plain and bool(response.keep_alive))
-        if asked and stamp and isinstance(response, web.Response):
+        is_small = isinstance(response, web.Response)
+        if asked and stamp and (is_small or (outflow.POSSIBLE and not request.secure)):
             if len(self._known) >= MAX_REPEATS and asked not in self._known:
                 del self._known[next(iter(self._known))]
             lines = (f"{name}: {value}\r\n" for name, value in response.headers.items() if name != "Date")
             head = f"HTTP/1.1 {response.status} {response.reason}\r\n{''.join(lines)}".encode()
-            body = response.body if isinstance(response.body, bytes) else b""
+            body = (getattr(response, "body", None) or b"") if is_small else None
             self._known[asked] = _Repeat(request.rel_url.raw_path, stamp, head, body, served)
 
-    def answer(self, asked: bytes, transport: asyncio.Transport, client: str) -> bool:
+    def answer(self, asked: bytes, transport: asyncio.Transport, connection: "Connection") -> bool:
         """False if the request has to go the ordinary way."""
         began_s = time.perf_counter()
         repeat = self._known.get(asked)
@@ -73,11 +77,26 @@ class Repeats:
         if found.stamp != stamp or found.path != first.file:
             del self._known[asked]
             return False
-        transport.write(b"".join((head, _date_line(int(time.time())), body)))
-        took_ms = (time.perf_counter() - began_s) * 1000
-        answered = (first.status, len(body), first.content_type, took_ms, first.file, None, first.route)
-        self._record(RequestServed("GET", first.url, *answered, first.request_headers, first.response_headers, client))
-        return True
+
+        def done(size_bytes: int) -> None:
+            took_ms = (time.perf_counter() - began_s) * 1000
+            answered = (first.status, size_bytes, first.content_type, took_ms, first.file, None, first.route)
+            exchange = (first.request_headers, first.response_headers, connection.client)
+            self._record(RequestServed("GET", first.url, *answered, *exchange))
+
+        head += _date_line(int(time.time()))
+        if body is not None:
+            transport.write(head + body)
+            done(len(body))
+            return True
+        try:
+            connection.outflow = connection.outflow or outflow.Outflow(transport)
+            file = os.open(self._access.locate(found.path), os.O_RDONLY | os.O_NONBLOCK)
+        except OSError:
+            return False
+        if not (is_sent := Stamp.of(os.fstat(file)) == stamp and connection.outflow.send(head, file, stamp.size, done)):
+            os.close(file)
+        return is_sent
 
 
 def client_of(request: web.BaseRequest) -> str:
@@ -92,6 +111,7 @@ class Connection(web.RequestHandler):
         super().__init__(server, loop=asyncio.get_running_loop(), **options)
         self._repeats = repeats
         self.client = ""
+        self.outflow: outflow.Outflow | None = None
         self._is_between_exchanges = True
         self._sole_request: bytes | None = None
 
@@ -100,10 +120,15 @@ class Connection(web.RequestHandler):
         self.client = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         super().connection_made(transport)
 
+    def connection_lost(self, exc: BaseException | None) -> None:
+        if self.outflow:
+            self.outflow.close()
+        super().connection_lost(exc)
+
     def data_received(self, data: bytes) -> None:
         self._sole_request = None
         if self._is_between_exchanges and self.transport and len(data) <= _MAX_REQUEST_BYTES:
-            if self._repeats.answer(data, self.transport, self.client):
+            if self._repeats.answer(data, self.transport, self):
                 return
             if data.startswith(b"GET ") and data.find(_END_OF_HEAD) == len(data) - len(_END_OF_HEAD):
                 self._sole_request = data

@@ -47,7 +47,7 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
     if kind in (HTML, JAVASCRIPT):
         vary_by_navigation(headers)
     etag = headers["ETag"] = f'"{content.tag}-{version}"' if is_page or is_prefixed else f'"{content.tag}"'
-    holds_for = content.stamp if content.is_cached and not (is_page or is_prefixed) else None
+    holds_for = content.stamp if content.is_settled and not (is_page or is_prefixed) else None
     policy = next((name for name in headers if name.lower() == "content-security-policy"), None) if is_page else None
     if policy:
         headers[policy] = admit_client(headers[policy], f"{request.scheme}://{request.host}")
@@ -91,7 +91,7 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
     if sent_bytes < len(span):
         response.force_close()  # Otherwise the client waits for ever for the rest.
         problem = Problem(f"'{path}' shrank while it was being sent.", "Load it again when the build has finished.")
-    return Answer(response, sent_bytes, kind, path, problem)
+    return Answer(response, sent_bytes, kind, path, problem, holds_for if status == 200 else None)
 
 
 def parse_range(header: str, size_bytes: int) -> range | None:

@@ -11,7 +11,7 @@ import pytest_asyncio
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from probar_tui import testing
+from probar_tui import checking, testing
 from probar_tui.browser.chromium import chromium
 from probar_tui.core.project import open_folder
 from probar_tui.diagnosis import boot
@@ -37,7 +37,7 @@ async def check(chrome, tmp_path_factory):
             app.router.add_static("/", project.root)
             async with TestServer(app) as other:
                 url = str(other.make_url("/index.html")) if by_another_server else None
-                async with testing.booted(project, url) as (result, _, tab):
+                async with checking.booted(project, url) as (result, _, tab):
                     await tab.close()
             return result
 

@@ -5,9 +5,11 @@ import os
 import re
 from contextlib import asynccontextmanager
 
+import psutil
 import pytest
 
 from probar_tui.files.stamp import Stamp
+from probar_tui.server import outflow
 from probar_tui.server.app import DevServer
 from tests.helpers import until
 
@@ -92,3 +94,22 @@ async def test_pipelined_requests_and_bodies_are_not_taken_for_repeats(site):
         await exchange(known, 0)
         await site.get("b.js")  # By now the body has arrived, in a read of its own.
         assert (await exchange(get("pkg/a.js")))[0].endswith(b"aaa")
+
+
+@pytest.mark.skipif(not outflow.POSSIBLE, reason="needs Linux's sendfile")
+async def test_a_large_file_is_repeated_from_the_disk_in_order_and_never_stale(site, parsed):
+    site.write({"big.bin": (content := os.urandom(20_000_000))})
+    await until(lambda: not Stamp.of((site.root / "big.bin").stat()).is_racy())
+    files = psutil.Process().num_fds()
+    async with wire(site) as exchange:
+        first = await exchange(get("big.bin"))
+        await until(lambda: site.server.traffic.total)
+        await exchange(get("big.bin"), 0)
+        await until(lambda: psutil.Process().num_fds() >= files + 4)  # Both ends, a copy of ours, and the file.
+        second, small = await exchange(get("b.js"), 2)
+        assert [second] == first and second.endswith(content) and small.endswith(b"bbb")
+        assert parsed == ["/big.bin", "/b.js"]
+        site.write({"big.bin": content[::-1]})
+        assert (await exchange(get("big.bin")))[0].endswith(content[::-1])
+        await exchange(get("big.bin"), 0)
+    await until(lambda: psutil.Process().num_fds() <= files)

@@ -112,11 +112,6 @@ class Case(NamedTuple):
     keys: Keys
 
 
-def is_spec(data: Any) -> bool:
-    tests = data.get("tests") if isinstance(data, dict) else None
-    return isinstance(tests, list) and any(isinstance(test, dict) and "steps" in test for test in tests)
-
-
 def cases(document: Document) -> list[Case]:
     """Raises `InputError`, with every key that probar does not support."""
     spec, unknown = validate(Spec, document.data, document.locate, unknown="The key '{}' is not supported.")

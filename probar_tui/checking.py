@@ -31,7 +31,7 @@ async def booted(project: Project, url: str | None = None, page: str = "") -> As
         stage = await stack.enter_async_context(staged(project, url))
         tab = await stage.browser.new_tab(stage.viewport)
         if has_page:
-            booting = Booting(tab, (lambda: served.since(0)) if served else None)
+            booting = Booting(tab, served)
             has_policy = "content-security-policy" in map(str.lower, project.settings.headers)
             yield await booting.run(url + page, project.settings.timeout_ms, has_policy=has_policy), stage, tab
         else:

@@ -4,7 +4,7 @@ import asyncio
 import io
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,11 +15,13 @@ from probar_tui.browser.tab import Tab
 from probar_tui.browser.tapping import Reply
 from probar_tui.core.errors import MachineError, Problem
 from probar_tui.core.units import format_ms
-from probar_tui.diagnosis.causes import diagnose
+from probar_tui.diagnosis.causes import diagnose, mishaps
+from probar_tui.diagnosis.crashes import failed_fetch
 from probar_tui.diagnosis.listener import logged
 from probar_tui.diagnosis.report import Report, read_report
+from probar_tui.diagnosis.served import Served
 from probar_tui.diagnosis.stacks import Stacks
-from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of, source_of
+from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
 from probar_tui.page import telemetry
 from probar_tui.server.events import Diagnosed, PageLogged
 from probar_tui.server.inject import WORKER_URL, prefix_worker, worker_script
@@ -42,6 +44,7 @@ class Boot:
     boot_ms: float | None = None
     isolated: bool = False
     console: tuple[PageLogged, ...] = ()
+    warnings: tuple[Diagnosed, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -55,13 +58,14 @@ def _found(code: str, message: str, hint: str) -> Diagnosed:
 class Booting:
     """`served` gives probar's own server's requests. Without it, the browser's view of another server stands in."""
 
-    def __init__(self, tab: Tab, served: Callable[[], Sequence[Fetched]] | None) -> None:
+    def __init__(self, tab: Tab, served: Served | None) -> None:
         self._tab, self._served = tab, served
         self._visit, self._stacks = Visit(), Stacks()
         self._lines: list[Report] = []
         self._replies: list[Fetched] = []
         self._active_at = time.monotonic()
         self._started_at: float | None = None
+        self._probed_at: float | None = None
         self._death: PageFailure | None = None
 
     async def run(self, url: str, timeout_ms: float, *, has_policy: bool) -> Boot:
@@ -85,6 +89,10 @@ class Booting:
                 return Boot(url, (_found("no-page", failure.message, "Check the address, and run the build."),))
         fetched = self._fetched()
         problems = await asyncio.to_thread(diagnose, self._visit, fetched, self._stacks)
+        if not self._started_at and not (
+            self._served and self._served.has_module()
+        ):  # Then the few bytes in its script are the app.
+            self._started_at = self._probed_at
         if verdict := await self._unsettled(timeout_ms if timed_out else None, explained=bool(problems)):
             problems.append(verdict)
         made = [(source_of(one, fetched), one) for one in self._visit.said("instantiated")]
@@ -96,6 +104,7 @@ class Booting:
             self._started_at and (self._started_at - began) * 1000,
             bool(self._visit.hello and self._visit.hello.isolated),
             tuple(filter(None, (logged(one, self._stacks, fetched) for one in self._lines))),
+            () if problems else tuple(mishaps(self._visit, fetched)),
         )
 
     async def _settle(self) -> None:
@@ -127,19 +136,23 @@ class Booting:
             hint = "If the app is just slow, pass a longer --timeout."
             return _found("timeout", f"The page was still loading after {format_ms(timeout_ms)}.", hint)
         hint = "Check that the page loads its script and calls init(). If it waits for a click, write a playbook."
-        return _found("no-module", "The page loaded, and instantiated no WebAssembly module.", hint)
+        but = ", except a few bytes from a script" * bool(self._probed_at)
+        message = f"The page loaded, and instantiated no WebAssembly module{but}."
+        return _found("no-module", message, hint + failed_fetch(self._fetched()))
 
     def _fetched(self) -> Sequence[Fetched]:
-        return self._served() if self._served else list(self._replies)
+        return self._served.since(0) if self._served else list(self._replies)
 
     def _hear(self, data: Any) -> None:
         if (report := read_report(data)) is None:
             return
         if report.kind == "hello" and report.top:
-            self._visit, self._started_at = Visit(report), None
+            self._visit, self._started_at, self._probed_at = Visit(report), None, None
         if self._visit.add(report) and report.kind != "log":
             self._active_at = time.monotonic()
-        if report.kind == "instantiated":
+        if report.kind == "instantiated" and is_probe(report, self._fetched()):
+            self._probed_at = self._probed_at or time.monotonic()
+        elif report.kind == "instantiated":
             self._started_at = self._started_at or time.monotonic()
         if report.kind in ("log", "uncaught", "worker_failed") and len(self._lines) < LINES_KEPT:
             self._lines.append(report)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from probar_tui.core.errors import Problem
-from probar_tui.core.text import shorten
+from probar_tui.diagnosis.crashes import IS_MODULE, brief, crashes, errors_of
 from probar_tui.diagnosis.modules import missing, module_causes, read
-from probar_tui.diagnosis.report import Report
 from probar_tui.diagnosis.stacks import Stacks
-from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of, source_of
+from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
 from probar_tui.server.events import Diagnosed
 from probar_tui.wasm.checks import Flaw
 from probar_tui.wasm.contents import read_imports
@@ -26,33 +25,38 @@ _EXHAUSTED = re.compile(
     r"|memory allocation of \d+ bytes failed|allocation failed|unable to grow instance memory|handle_alloc_error",
     re.IGNORECASE,
 )
-_PANIC = re.compile(r"panicked at (.*?)(?:\n\nStack:|$)|^panic: ([^\n]*)", re.DOTALL)
 _WORKERS = ("worker", "sharedworker")
 
 
 def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[Diagnosed]:
     """May read modules, so it is for a thread."""
-    errors = [one for one in visit.said("uncaught") if not one.handled]
-    ailing = bool(errors or visit.counts["worker_failed"]) or not visit.counts["instantiated"]
+    started = visit.compiling or not all(is_probe(one, fetched) for one in visit.said("instantiated"))
+    errors = errors_of(visit, started=visit.compiling or bool(visit.counts["instantiated"]))
+    ailing = bool(errors or visit.counts["worker_failed"]) or not started
     flaws = [
         *foreign_service_worker(visit, fetched),
-        *_blocked(visit),
+        *_blocked(visit, ailing=ailing),
         *_no_shared_memory(visit, fetched, ailing=ailing),
         *_out_of_memory(visit, ailing=ailing),
         *_bare_imports(visit),
     ]
     explained = {flaw.code for flaw in flaws}
-    for flaw, report in module_causes(visit, fetched, ailing=ailing):
+    for flaw, report in module_causes(visit, fetched, errors, ailing=ailing):
         if not (report and explained & {"not-isolated", "insecure-context"} and _SHARED.search(report.text)):
             flaws.append(flaw)
-    flaws += _unloaded_scripts(visit, fetched, elsewhere_too=ailing and not flaws)
+    flaws += _unloaded_scripts(visit, fetched, ailing=ailing, elsewhere_too=ailing and not flaws)
     flaws += _failed_workers(visit, fetched, accounted_for=bool(flaws))
-    flaws = flaws or list(_crashes(visit, errors, fetched, stacks))
+    flaws = flaws or list(crashes(visit, errors, fetched, stacks))
+    return _as_events(flaws)
+
+
+def mishaps(visit: Visit, fetched: Sequence[Fetched]) -> list[Diagnosed]:
+    """What would be a cause, had the app not started without it."""
+    return _as_events([*_blocked(visit, ailing=True), *_unloaded_scripts(visit, fetched, ailing=True)])
+
+
+def _as_events(flaws: list[Flaw]) -> list[Diagnosed]:
     return [Diagnosed(flaw.code, Problem(flaw.what, flaw.remedy)) for flaw in dict.fromkeys(flaws)][:MOST]
-
-
-def _line(text: str) -> str:
-    return shorten(" ".join(text.split()), 200).rstrip(".")
 
 
 def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator[Flaw]:
@@ -66,8 +70,11 @@ def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator
         yield Flaw("foreign-service-worker", what, remedy)
 
 
-def _blocked(visit: Visit) -> Iterator[Flaw]:
+def _blocked(visit: Visit, *, ailing: bool) -> Iterator[Flaw]:
     for report in visit.said("csp"):
+        # Libraries try eval() to learn whether they may, and an app can do without a picture or a style.
+        if not ailing and (report.url == "eval" or not report.text.startswith(("script-", "worker-"))):
+            continue
         if report.url == "wasm-eval":
             what, remedy = "compiling WebAssembly", "Add 'wasm-unsafe-eval' to its script-src."
         elif report.url in ("inline", "eval"):
@@ -101,7 +108,7 @@ def _out_of_memory(visit: Visit, *, ailing: bool) -> Iterator[Flaw]:
     for report in visit.said("uncaught", "refused", "log", "worker_failed") if ailing else ():
         if _EXHAUSTED.search(f"{report.text} {report.stack}"):
             remedy = "Ask for less, or raise the module's maximum memory and let it grow, up to 4 GB."
-            yield Flaw("out-of-memory", f"The app ran out of memory: {_line(report.text)}.", remedy)
+            yield Flaw("out-of-memory", f"The app ran out of memory: {brief(report.text)}.", remedy)
             return
 
 
@@ -119,7 +126,12 @@ def _bare_imports(visit: Visit) -> Iterator[Flaw]:
             yield _bare(found[1], f" in the worker '{name_of(report.source)}'" * bool(report.source))
 
 
-def _unloaded_scripts(visit: Visit, fetched: Sequence[Fetched], *, elsewhere_too: bool) -> Iterator[Flaw]:
+def _unloaded_scripts(
+    visit: Visit, fetched: Sequence[Fetched], *, ailing: bool, elsewhere_too: bool = False
+) -> Iterator[Flaw]:
+    # An app that starts has done without what it loads with `async` or import().
+    if not (ailing or any(one.text == "script" and not one.handled for one in visit.said("unloaded"))):
+        return
     workers = {path_of(report.url) for report in visit.said("worker")}
     latest = {one.path: one for one in fetched if one.path not in workers and not one.is_module}
     own = [
@@ -132,6 +144,12 @@ def _unloaded_scripts(visit: Visit, fetched: Sequence[Fetched], *, elsewhere_too
             yield missing(request, "script-missing")
         elif request.problem:
             yield Flaw("script-wrong-type", request.problem.message, request.problem.hint)
+    origin = "/".join(visit.hello.url.split("/")[:3]) if visit.hello else ""
+    for report in visit.said("unloaded") if not own else ():
+        if report.type == "integrity" and report.url.startswith(f"{origin}/"):
+            what = f"'{name_of(report.url)}' does not match the integrity hash that the page gives for it."
+            yield Flaw("stale-integrity", what, "Build the page again, or put in the hash that `probar lint` gives.")
+            return
     # Another site's script often fails without harm, as analytics do behind a blocker.
     for report in visit.said("unloaded") if elsewhere_too and not own else ():
         if report.text == "script":
@@ -151,9 +169,7 @@ def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: 
             yield cause._replace(what=f"{subject}: {cause.what}")
         elif script and script.problem:
             yield Flaw("worker-failed", f"{subject}: {script.problem.message}", script.problem.hint)
-        elif re.search(
-            r"import statement outside a module|import declarations may only|'import\.meta' outside", report.text
-        ):
+        elif IS_MODULE.search(report.text):
             yield Flaw(
                 "worker-failed", f"{subject}: it is a module.", 'Start it with new Worker(url, {type: "module"}).'
             )
@@ -162,27 +178,6 @@ def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: 
         elif not accounted_for:
             place = re.sub(r"https?://[^/]*/", "", report.stack)
             reason = (
-                f"{_line(report.text)} {place}".strip() or "its script, or one that it imports, did not load or parse"
+                f"{brief(report.text)} {place}".strip() or "its script, or one that it imports, did not load or parse"
             )
             yield Flaw("worker-failed", f"{subject}: {reason}.", "Mend the worker's script.")
-
-
-def _crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Flaw]:
-    for report in visit.said("log"):
-        if panic := _PANIC.search(report.text):
-            what = f"panicked at {_line(panic[1])}" if panic[1] else f"panicked: {_line(panic[2])}"
-            yield Flaw("panic", f"The module {what}.", "Mend the code there.")
-            return
-    traps = [one for one in visit.said("refused") if one.text.startswith("RuntimeError")]
-    for error in [*errors, *traps][:1]:
-        frames = stacks.frames(error.stack, fetched)
-        where = f" in the worker '{name_of(error.source)}'" * bool(error.source)
-        if error.text.startswith("RuntimeError") and (inside := [one for one in frames if "wasm-function" in one]):
-            what = f"The module trapped{where}: {_line(error.text.partition(': ')[2])}, {inside[0]}."
-            hook = " A Rust panic shows its message once console_error_panic_hook is set." * (
-                "unreachable" in error.text
-            )
-            yield Flaw("trap", what, f"Mend that function, or the call that led to it.{hook}")
-        else:
-            place = f", {frames[0]}" if frames else ""
-            yield Flaw("uncaught-error", f"Uncaught {_line(error.text)}{where}{place}.", "Mend the code there.")

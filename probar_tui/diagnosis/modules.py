@@ -4,15 +4,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
+from urllib.parse import unquote
 
+from probar_tui.core.text import nearest
 from probar_tui.diagnosis.report import Report
-from probar_tui.diagnosis.visit import Fetched, Visit, name_of, source_of
-from probar_tui.wasm.checks import Flaw, file_flaw, import_flaw, impostor, stale_glue
+from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, source_of
+from probar_tui.wasm.checks import GENERATED, Flaw, file_flaw, import_flaw, impostor, stale_glue
 from probar_tui.wasm.contents import Import, read_exports, read_imports
 
 T = TypeVar("T")
 
-_PROBE_BYTES = 1024
 _NOT_A_FUNCTION = re.compile(r"\b(?:wasm\w*|exports)(?:\.|\[['\"])([\w$]+)['\"\]]* is not a function")
 _NAMED_IMPORT = re.compile(r"""Import #\d+ (?:module=)?"([^"]*)"(?: (?:function=)?"([^"]*)")?""")
 
@@ -33,14 +34,19 @@ def missing(request: Fetched, code: str) -> Flaw:
     if request.status != 404 and request.problem:
         return Flaw(code, f"{name} did not load ({request.status}): {request.problem.message}", request.problem.hint)
     if similar := request.similar():
-        return Flaw(
-            code, f"{name} is missing (404), but there is '{similar[0]}'.", "Correct the address, or the file's name."
-        )
+        asked, remedy = unquote(request.path), "Correct the address, or the file's name."
+        if asked.endswith(f"/{similar[0]}"):
+            remedy = f"If it is built to be served there, pass --base {asked.removesuffix(similar[0])}."
+        elif f"/{similar[0]}" in (f"{asked}.gz", f"{asked}.br"):
+            remedy = "Unpack that, or ask for it by its full name and list it under 'encodings' in probar.yaml."
+        return Flaw(code, f"{name} is missing (404), but there is '{similar[0]}'.", remedy)
     remedy = request.problem.hint if request.problem else "Check its address, and that the build wrote it."
     return Flaw(code, f"{name} is missing ({request.status or 'no answer'}).", remedy)
 
 
-def module_causes(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool) -> Iterator[tuple[Flaw, Report | None]]:
+def module_causes(
+    visit: Visit, fetched: Sequence[Fetched], errors: list[Report], *, ailing: bool
+) -> Iterator[tuple[Flaw, Report | None]]:
     """Each with the report that it explains. An app that works may have tried a module and then taken another."""
     if not ailing and visit.counts["instantiated"]:
         loaded = {source_of(one, fetched) for one in visit.said("instantiated")}
@@ -54,14 +60,14 @@ def module_causes(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool) -> 
             yield Flaw("module-needs-bundler", what, "Build for the web, as with `wasm-pack build --target web`."), None
     for refusal in visit.said("refused"):
         module = source_of(refusal, fetched)
-        is_probe = module is None and not refusal.url and (refusal.size or 0) < _PROBE_BYTES
         thrown = any(error.text == refusal.text for error in visit.said("uncaught"))
-        # Libraries try tiny modules to learn what the browser supports, and fall back when streaming is refused.
-        recovered = visit.counts["instantiated"] and (module is None or "MIME" in refusal.text)
-        if (thrown or not (is_probe or recovered)) and (flaw := _why_refused(refusal, module)):
+        # Libraries fall back to a buffer when streaming is refused.
+        recovered = visit.counts["instantiated"] and ("MIME" in refusal.text or not (module or ailing))
+        if (thrown or not (is_probe(refusal, fetched) or recovered)) and (flaw := _why_refused(refusal, module)):
             yield flaw, refusal
-    for error in visit.said("uncaught"):
-        if (wanted := _NOT_A_FUNCTION.search(error.text)) and (flaw := _lacks_export(wanted[1], visit, fetched)):
+    for error in errors:
+        wanted = _NOT_A_FUNCTION.search(error.text)
+        if flaw := (wanted and _lacks_export(wanted[1], visit, fetched)) or _minified_apart(error, visit, fetched):
             yield flaw, error
 
 
@@ -105,4 +111,19 @@ def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Flaw |
     if not exports or any(found is None or any(one.name == name for one in found) for found in exports):
         return None
     subject = " or ".join(sorted(f"'{name_of(module.path)}'" for module in modules if module))
+    names = [one.name for found in exports for one in found or ()]
+    if (near := nearest(name, names, 1)) and not any(map(GENERATED.match, names)):
+        remedy = "Correct the call; if the JavaScript is generated, build both again."
+        return Flaw("export-missing", f"{subject} has no export '{name}', but there is '{near[0]}'.", remedy)
     return named(subject, stale_glue(f"the JavaScript calls {name}, which the module does not export"))
+
+
+def _minified_apart(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Flaw | None:
+    """Emscripten's optimised glue offers exactly what its own module imports, under names that mean nothing."""
+    for made in visit.said("instantiated") if "is not a function" in error.text else ():
+        module, offered = source_of(made, fetched), (made.provided or {}).get("a")
+        wanted = {one.name for one in read(module, read_imports) or () if one.module == "a"}
+        if module and offered and wanted and wanted != offered:
+            evidence = f"the glue offers {len(offered)} imports, and the module takes {len(wanted)}"
+            return named(f"'{name_of(module.path)}'", stale_glue(evidence))
+    return None

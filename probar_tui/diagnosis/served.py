@@ -33,6 +33,9 @@ class Served:
         self._made = made
         return [fetched for _, fetched in made.values() if fetched.at >= began]
 
+    def has_module(self) -> bool:
+        return any(path.lower().endswith(".wasm") for path in self._index.paths())
+
     def _note(self, request: RequestServed) -> None:
         if not (request.problem or request.content_type in (WASM, JAVASCRIPT) or ".wasm" in request.url):
             return

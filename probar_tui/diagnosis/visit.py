@@ -13,6 +13,7 @@ from probar_tui.diagnosis.report import Report
 from probar_tui.files.mime import WASM
 
 KEPT_OF_A_KIND = 50
+_PROBE_BYTES = 1024
 
 
 def path_of(url: str) -> str:
@@ -78,3 +79,8 @@ def source_of(report: Report, fetched: Sequence[Fetched]) -> Fetched | None:
         return next((one for one in newest_first if one.path == path_of(report.url)), None)
     sized = (one for one in newest_first if one.is_module and report.size is not None and one.size_bytes == report.size)
     return next(sized, None)
+
+
+def is_probe(report: Report, fetched: Sequence[Fetched]) -> bool:
+    """Libraries make tiny modules from bytes in their scripts, to test the browser or to wrap a callback."""
+    return not report.url and report.size is not None and report.size < _PROBE_BYTES and not source_of(report, fetched)

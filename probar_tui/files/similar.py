@@ -22,5 +22,5 @@ def similar_files(index: FileIndex, path: str) -> list[str]:
         join(folder, one) for one in nearest(name, same_kind, MOST) or nearest(name, islice(beside, _NAMES_COMPARED))
     ]
     if mime_type(name) == WASM:
-        found += [join(folder, one) for one in beside if ".wasm" in one]
+        found = [one for one in (*found, *(join(folder, one) for one in beside)) if ".wasm" in one.lower()]
     return [one for one in dict.fromkeys(found) if one != path][:MOST]

@@ -50,11 +50,19 @@ function watch(send, hasPolicy) {
     if (typeof value === "function") return `function ${value.name}`;
     if (value === null || typeof value !== "object") return String(value);
     if (value instanceof Error) return `${value.name}: ${value.message}`;
+    if (value instanceof Date || value instanceof RegExp || value instanceof URL) return String(value);
     const name = value.constructor?.name ?? "Object";
     if (ArrayBuffer.isView(value)) return `${name}(${value.length ?? value.byteLength})`;
     if (depth > 1) return Array.isArray(value) ? "[…]" : "{…}";
     const some = (items, total) => items.join(", ") + (total > items.length ? ", …" : "");
     if (Array.isArray(value)) return `[${some(value.slice(0, 20).map((item) => show(item, depth + 1)), value.length)}]`;
+    if (value instanceof Map || value instanceof Set) {
+      const items = [];
+      for (const [key, item] of value.entries()) {
+        if (items.push(value instanceof Set ? show(key, depth + 1) : `${show(key, depth + 1)} => ${show(item, depth + 1)}`) === 20) break;
+      }
+      return `${name}(${value.size}) {${some(items, value.size)}}`;
+    }
     const keys = Object.keys(value);
     const pairs = keys.slice(0, 20).map((key) => {
       const property = Object.getOwnPropertyDescriptor(value, key);
@@ -94,6 +102,17 @@ function watch(send, hasPolicy) {
     });
   }
 
+  const timers = new Map();
+  wrap(console, "time", { apply: (real, self, args) => (timers.size < 1000 && timers.set(args[0] ?? "default", now()), Reflect.apply(real, self, args)) });
+  wrap(console, "timeEnd", {
+    apply(real, self, args) {
+      const label = args[0] ?? "default";
+      const began = timers.get(label);
+      if (timers.delete(label) && mayChatter(MAX_PER_S)) report("log", told([label, `${(now() - began).toFixed(1)} ms`]));
+      return Reflect.apply(real, self, args);
+    },
+  });
+
   // An app may handle an error and say so with preventDefault(), which is known only after its own listeners.
   function uncaught(event, facts) {
     if (mayChatter(2 * MAX_PER_S)) later(() => report("uncaught", { ...facts, handled: event.defaultPrevented }));
@@ -103,7 +122,8 @@ function watch(send, hasPolicy) {
   function onError(event) {
     if (!(event instanceof ErrorEvent)) {
       const url = event.target?.currentSrc || event.target?.src || event.target?.href || "";
-      if (mayChatter(2 * MAX_PER_S)) report("unloaded", { url: String(url).slice(0, 500), text: event.target?.localName });
+      const facts = { text: event.target?.localName, handled: event.target?.async === true, type: event.target?.integrity ? "integrity" : "" };
+      if (mayChatter(2 * MAX_PER_S)) report("unloaded", { url: String(url).slice(0, 500), ...facts });
     } else if (!fromWorkers.delete(event.message)) {
       const { text, stack } = told([event.error ?? event.message.replace(/^Uncaught /, "")]);
       uncaught(event, { text, stack: /:\d+:\d+|wasm-function/.test(stack) ? stack : place(event) });
@@ -111,6 +131,16 @@ function watch(send, hasPolicy) {
   }
   addEventListener("error", onError, true);
   addEventListener("unhandledrejection", (event) => uncaught(event, told([event.reason])));
+
+  // Chromium tells no listener of an error that its own JSON parser made, so a script makes it again.
+  wrap(Response.prototype, "json", {
+    apply: (real, reply, args) =>
+      Reflect.apply(real, reply, args).catch((error) => {
+        if (error?.name !== "SyntaxError") throw error;
+        if (mayChatter(2 * MAX_PER_S)) report("unparsed", { url: reply.url.slice(0, 500), status: reply.status, ...told([error]) });
+        throw new SyntaxError(error.message);
+      }),
+  });
 
   addEventListener("securitypolicyviolation", ({ disposition, blockedURI, effectiveDirective, sourceFile }) => {
     if (disposition !== "enforce" || `${blockedURI} ${sourceFile}`.includes("/__probar/ws")) return;
@@ -155,7 +185,7 @@ function watch(send, hasPolicy) {
     function done(made) {
       const module = made instanceof WebAssembly.Module ? made : made.module;
       if (module) origins.set(module, origin);
-      if (speaks) report(made === module ? "compiled" : "instantiated", origin);
+      if (speaks) report(made === module ? "compiled" : "instantiated", { ...origin, provided: imports?.a && provided({ a: imports.a }) });
       return made;
     }
     function failed(error) {

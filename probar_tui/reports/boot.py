@@ -23,10 +23,13 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
     if boot.passed:
         isolation = "cross-origin isolated" if boot.isolated else "not isolated"
         yield Text.assemble(("✓ The app starts", "bold green"), f" in {format_ms(boot.boot_ms or 0)}, {isolation}.")
+    for found in boot.warnings:
+        yield Text.assemble((f"⚠ {one_line(found.problem.message)}", "yellow"), " ", one_line(found.problem.hint))
     # Libraries make tiny modules of their own, to test the browser or to wrap a callback.
     for name, worker in [one for one in boot.modules if one[0] != NAMELESS] or boot.modules:
         yield Text(one_line(f"  Instantiated {name}" + f" in the worker {worker}" * bool(worker)), "dim")
-    shown = [line for line in boot.console if not boot.passed or line.level == "error"]
+    distinct = {(line.source, line.text, line.stack): line for line in boot.console}
+    shown = [line for line in distinct.values() if not boot.passed or line.level == "error"]
     if shown:
         yield Text("\nConsole" + f" (the first {SHOWN_LINES} lines)" * (len(shown) > SHOWN_LINES) + ":", "bold")
     for line in shown[:SHOWN_LINES]:
@@ -37,9 +40,10 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
 def boot_json(boot: Boot) -> dict[str, Any]:
     return {
         "passed": boot.passed,
-        "problems": [
-            {"code": one.code, "message": one.problem.message, "hint": one.problem.hint} for one in boot.problems
-        ],
+        **{
+            key: [{"code": one.code, "message": one.problem.message, "hint": one.problem.hint} for one in found]
+            for key, found in (("problems", boot.problems), ("warnings", boot.warnings))
+        },
         "url": boot.url,
         "boot_ms": boot.boot_ms and round(boot.boot_ms),
         "isolated": boot.isolated,

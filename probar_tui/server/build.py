@@ -109,6 +109,9 @@ class Builder:
         try:
             await self._armed.wait()
             await self._remember(self._found)
+            if self._project.settings.build_sources and not self._digests:
+                message = f"No file in {self._project.build_folder} matches build_sources, so no save will build."
+                self._bus.publish(Warned("build", Problem(message, "Correct its globs in probar.yaml.")))
             because: str | None = ""
             while True:
                 passed = None

@@ -10,7 +10,7 @@ from probar_tui.wasm.sections import MAGIC, why_incomplete
 
 HEAD_BYTES = 64
 _SHOWN = 3
-_GENERATED = re.compile(r"__wbg_|__wbindgen|_?_?emscripten_|__syscall_|invoke_[vijfd]+$|syscall/js\.")
+GENERATED = re.compile(r"__wbg_|__wbindgen|_?_?emscripten_|__syscall_|invoke_[vijfd]+$|syscall/js\.")
 
 
 class Flaw(NamedTuple):
@@ -64,11 +64,10 @@ def import_flaw(imports: Sequence[Import], provided: Mapping[str, Collection[str
     names += f" and {count(len(missing) - _SHOWN, 'more import')}" * (len(missing) > _SHOWN)
     offered = [name for module in provided.values() for name in module]
     # Emscripten's optimised builds call their one import module "a".
-    if (any(map(_GENERATED.match, offered)) and any(_GENERATED.match(one.name) for one in missing)) or (
-        missing[0].module == "a" and "a" in provided
-    ):
+    wants_glue = missing[0].module == "a" or any(GENERATED.match(one.name) for one in missing)
+    if set(provided) == {"a"} or (wants_glue and ("a" in provided or any(map(GENERATED.match, offered)))):
         return stale_glue(f"it imports {names}, which the glue lacks")
-    if any(_GENERATED.match(one.name) for one in missing):
+    if wants_glue:
         remedy = "Load it through the JavaScript that its build generated."
     elif missing[0].module.startswith("wasi"):
         remedy = "It was built for WASI: give it a WASI shim, or build it for the web."

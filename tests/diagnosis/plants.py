@@ -2,7 +2,7 @@
 
 import gzip
 
-from tests.modules import CALL, FUNCTION, SHARED_MEMORY, UNREACHABLE, module
+from tests.modules import CALL, FUNCTION, HEADER, SHARED_MEMORY, UNREACHABLE, module
 
 GOOD = module()
 TRAPPING = module(functions={"run": CALL + b"\1", "game::divide::h0123456789abcdef": UNREACHABLE})
@@ -26,6 +26,9 @@ def policy(text):
 
 
 WORKER, MODULE_WORKER = "new Worker('worker.js')", "new Worker('worker.js', {type: 'module'})"
+TEST = f"new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array({list(HEADER)})));"
+LOGGING = "(async () => { %s })().catch(console.error)"
+JSON = "fetch('level.json').then((reply) => reply.json())"
 BINDGEN = module([("wbg", "__wbg_log_1111111111111111", FUNCTION)])
 
 PLANTS = {
@@ -97,6 +100,37 @@ PLANTS = {
         "panicked at src/lib.rs:7:5: no such level",
         site("console.error('panicked at src/lib.rs:7:5:\\nno such level\\n\\nStack:\\n\\nError');" + BOOT, TRAPPING),
     ),
+    "probe, then missing": (
+        "module-missing",
+        "'app.wasm' is missing",
+        site(f"{TEST} try {{ {BOOT} }} catch {{}}", None),
+    ),
+    "logged trap": ("trap", "at game::divide", site(LOGGING % BOOT, TRAPPING)),
+    "logged bug": ("uncaught-error", "logged TypeError: draw is not", site(LOGGING % f"{BOOT} let draw; draw()")),
+    "no data": ("data-missing", "'level.json' is missing", site(BOOT + JSON)),
+    "bad data": ("data-invalid", "'level.json' is not JSON", {**site(BOOT + JSON), "level.json": "{,}"}),
+    "lost data": ("uncaught-error", "because 'lib.zip' is missing", site(BOOT + "await fetch('lib.zip'); throw 1")),
+    "minified glue": (
+        "glue-mismatch",
+        "imports env.f",
+        site(STREAM % "{a: {a() {}}}", module([("env", "f", FUNCTION)])),
+    ),
+    "minified apart": (
+        "glue-mismatch",
+        "offers 2 imports",
+        site(STREAM % "{a: {a() {}, b() {}}}" + "const pa = instance.exports.c; pa()", module([("a", "a", FUNCTION)])),
+    ),
+    "typo": ("export-missing", "there is 'run'", site(BOOT + "instance.exports.runn()")),
+    "packed": ("module-missing", "Unpack", {**site(wasm=None), "app.wasm.gz": gzip.compress(GOOD)}),
+    "base": ("script-missing", "--base /repo/", site("import '/repo/glue.js';", glue=BOOT)),
+    "too early": ("module-not-ready", "await init()", site("let wasm; wasm.__wbindgen_malloc(1);")),
+    "plain script": ("script-is-module", "glue.js:1", site("", head="<script src=glue.js></script>", glue="export {}")),
+    "node": ("built-for-node", "--target web", site("require('fs')")),
+    "integrity": (
+        "stale-integrity",
+        "'glue.js'",
+        site("", head=f"<script src=glue.js integrity=sha256-{'A' * 43}=></script>", glue=""),
+    ),
     "error": ("uncaught-error", "TypeError: boom, at app.js:2", site(BOOT + "\nthrow new TypeError('boom')")),
 }
 
@@ -116,13 +150,21 @@ SOUND = {
     },
     "logs errors": site("console.error('out of memory? SharedArrayBuffer? no');" + BOOT),
     "handles its error": site(BOOT + "onerror = () => true; setTimeout(() => { throw 1 })"),
+    "optional script": site(
+        "await import('./extra.js').catch(() => {});" + BOOT, head="<script async src=ads.js></script>"
+    ),
+    "tries eval": site(
+        "try { eval('1') } catch {}" + BOOT,
+        head=policy("script-src 'self' 'wasm-unsafe-eval'; img-src 'none'") + "<img src=a.png>",
+    ),
     "classic worker": site(
         WORKER,
+        None,
         worker="// a\n'use strict'; if ((function () { return this })()) throw 1;"
         + BUFFER[6:].replace("await (await fetch('app.wasm')).arrayBuffer()", f"new Uint8Array({list(GOOD)})") % "{}",
     ),
     "module worker": site(MODULE_WORKER, worker="import './glue.js';", glue=BOOT),
     "blob worker": site(BLOB % (FROM_BLOB, "{}")),
     "blob module worker": site(BLOB % (FROM_BLOB, "{type: 'module'}")),
-    "late": site("await new Promise((resolve) => setTimeout(resolve, 1500));" + BOOT),
+    "late": site(TEST + "await new Promise((resolve) => setTimeout(resolve, 1500));" + BOOT),
 }

@@ -16,7 +16,7 @@ from probar_tui.browser.chromium import chromium
 from probar_tui.core.project import open_folder
 from probar_tui.diagnosis import boot
 from tests.conftest import LOOPBACK_ONLY
-from tests.diagnosis.plants import BOOT, PLANTS, SOUND, site
+from tests.diagnosis.plants import BOOT, PLANTS, SOUND, TEST, site
 from tests.helpers import DEMO, PROBAR, write
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -49,7 +49,7 @@ async def check(chrome, tmp_path_factory):
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def verdicts(check):
     cases = {name: plant[2:] for name, plant in PLANTS.items()} | {name: (files,) for name, files in SOUND.items()}
-    few = asyncio.Semaphore(3)
+    few = asyncio.Semaphore(4)
 
     async def one(name, elsewhere):
         async with few:
@@ -77,6 +77,11 @@ async def test_an_app_that_works_passes(verdicts, name, elsewhere):
     assert verdicts[name, elsewhere].passed, verdicts[name, elsewhere]
 
 
+async def test_what_an_app_does_without_is_a_warning(verdicts):
+    assert [one.code for one in verdicts["optional script", False].warnings] == ["script-missing"] * 2
+    assert [one.code for one in verdicts["tries eval", False].warnings] == ["blocked-by-csp"] * 2
+
+
 async def test_a_resource_that_isolation_blocks(check):
     async def picture(_request):
         return web.Response(text="", content_type="text/javascript")
@@ -94,6 +99,7 @@ async def test_a_resource_that_isolation_blocks(check):
     ("files", "settings", "code"),
     [
         (site(""), {}, "no-module"),
+        (site(TEST), {}, "no-module"),
         ({"a.html": "", "b.html": ""}, {}, "no-page"),
         (site(BOOT + "for (;;);"), {"timeout_ms": 3000}, "page-hangs"),
     ],

@@ -51,6 +51,12 @@ async def shop(tmp_path):
         yield start
 
 
+async def test_globs_that_match_no_source_are_pointed_out(shop):
+    made = await shop(config="root: dist\nbuild_sources: ['*.zig']")
+    await made.at_rest(1)
+    assert "matches build_sources" in made.warnings[0]
+
+
 async def visit(users_browser, shop):
     await until(lambda: any(change.path == "app.js" for change in shop.workspace.changes))
     page = await users_browser.new_page()

@@ -1,0 +1,92 @@
+"""What an error says of itself, where no request or module accounts for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from probar_tui.core.text import shorten
+from probar_tui.diagnosis.modules import missing, read
+from probar_tui.diagnosis.report import Report
+from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of
+from probar_tui.wasm.checks import Flaw
+from probar_tui.wasm.contents import read_exports
+
+IS_MODULE = re.compile(
+    r"import statement outside a module|(import|export) declarations may only|'?import\.meta'? (outside|may only)"
+    r"|Unexpected (token|keyword) 'export'"
+)
+_BUG = re.compile(
+    r"\b(RuntimeError|ReferenceError): |\bTypeError: .*(is not a (function|constructor)|Cannot read prop|is undefined)"
+)
+_PANIC = re.compile(r"panicked at (.*?)(?:\n\nStack:|$)|^panic: ([^\n]*)", re.DOTALL)
+_FOR_NODE = re.compile(r"ReferenceError: (require|module|exports|__dirname) is not defined")
+_TOO_EARLY = re.compile(
+    r"""of undefined \(reading '([\w$]+)'|property "([\w$]+)", wasm is undefined|`(\w+)` called before runtime init"""
+)
+
+
+def brief(text: str) -> str:
+    return shorten(" ".join(text.split()), 200).rstrip(".")
+
+
+def errors_of(visit: Visit, *, started: bool) -> list[Report]:
+    """Apps often end in `.catch(console.error)`. One that runs may log an error and live, but not a plain bug."""
+    logged = (one for one in visit.said("log") if one.level == "error" and one.stack)
+    thrown = [one for one in visit.said("uncaught") if not one.handled]
+    return thrown + [one for one in logged if _BUG.search(one.text) or not started]
+
+
+def failed_fetch(fetched: Sequence[Fetched]) -> str:
+    """A sentence on data that the app asked for and did not get, which may or may not be why it failed."""
+    latest = {one.path: one for one in fetched if one.destination in ("empty", "fetch", "xhr")}
+    return next((f" It may be because {missing(one, '').what}" for one in latest.values() if one.status >= 400), "")
+
+
+def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Flaw]:
+    for report in visit.said("log"):
+        if panic := _PANIC.search(report.text):
+            what = f"panicked at {brief(panic[1])}" if panic[1] else f"panicked: {brief(panic[2])}"
+            yield Flaw("panic", f"The module {what}.", f"Mend the code there.{failed_fetch(fetched)}")
+            return
+    traps = [one for one in visit.said("refused") if one.text.startswith("RuntimeError")]
+    for error in [*errors, *traps][:1]:
+        frames = stacks.frames(error.stack, fetched)
+        yield _unparsed(error, visit, fetched) or _mistake(error, frames, fetched) or _symptom(error, frames, fetched)
+
+
+def _unparsed(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Flaw | None:
+    for reply in (one for one in visit.said("unparsed") if one.text in error.text):
+        if (reply.status or 0) >= 400:
+            seen = next((one for one in reversed(fetched) if one.path == path_of(reply.url)), None)
+            return missing(seen or Fetched(reply.url, int(reply.status or 0)), "data-missing")
+        what = f"'{name_of(reply.url)}' is not JSON: {brief(reply.text.partition(': ')[2])}."
+        return Flaw("data-invalid", what, "Mend the file; `probar lint` gives the line.")
+    return None
+
+
+def _mistake(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Flaw | None:
+    place = f" ({frames[0]})" if frames else ""
+    if IS_MODULE.search(error.text):
+        what = f"A module is loaded as a plain script{place}."
+        return Flaw("script-is-module", what, 'Load it with <script type="module">.')
+    if found := _FOR_NODE.search(error.text):
+        what = f"The JavaScript was built for Node.js: it uses {found[1]}{place}."
+        return Flaw("built-for-node", what, "Build for the web, as with `wasm-pack build --target web`.")
+    if found := _TOO_EARLY.search(error.text):
+        name = found[found.lastindex or 0]
+        exports = (export.name for one in fetched if one.is_module for export in read(one, read_exports) or ())
+        if not found[1] or name.startswith("__wbindgen") or name in exports:
+            what = f"The module is called before it is ready{place}."
+            return Flaw("module-not-ready", what, "Wait for it first, as with `await init()`.")
+    return None
+
+
+def _symptom(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Flaw:
+    where, lead = f" in the worker '{name_of(error.source)}'" * bool(error.source), failed_fetch(fetched)
+    reason = error.text.partition("RuntimeError: ")[2]
+    if reason and (inside := [one for one in frames if "wasm-function" in one]):
+        hook = " A Rust panic shows its message once console_error_panic_hook is set." * ("unreachable" in reason)
+        what = f"The module trapped{where}: {brief(reason)}, {inside[0]}."
+        return Flaw("trap", what, f"Mend that function, or the call that led to it.{lead or hook}")
+    how, place = "The app logged" if error.kind == "log" else "Uncaught", f", {frames[0]}" if frames else ""
+    return Flaw("uncaught-error", f"{how} {brief(error.text)}{where}{place}.", f"Mend the code there.{lead}")

@@ -25,7 +25,7 @@ class Stacks:
         frames = []
         for match in found:
             name, place = match["name"] or "", match["place"] or match.groupdict().get("bare") or ""
-            if place.startswith(":") or "/__probar/" in place or name.split(".")[-1] in ("attempt", "construct"):
+            if re.fullmatch(r"<anonymous>:.*|.*:0:0", place) or "/__probar/" in place or name.split(".")[-1] in ("attempt", "construct"):
                 continue
             if index := _INDEX.search(f"{place} {name}"):
                 url = place.partition(":wasm-function")[0]
@@ -36,7 +36,7 @@ class Stacks:
                 name = _RUST_HASH.sub("", re.sub(r"^.*\.wasm\.", "", name))
                 place = f"{file}:{index[0]}{place.partition(index[0])[2]}"
             elif place.startswith("http"):
-                place = re.sub(r"^https?://[^/]*/", "", place)
+                place = re.sub(r"^(?=:)", "the page", re.sub(r"^https?://[^/]*/", "", place))
             frames.append(shorten(f"at {name} ({place})" if name else f"at {place}", 300))
         return tuple(frames[:MAX_FRAMES])
 

@@ -31,7 +31,15 @@ def private(project: Project) -> Project:
             "The folder to serve does not exist.", "Build the app, or name its folder.", Location(project.root)
         )
     own = replace(
-        project.settings, host="localhost", port=0, https=False, watch=False, open=False, build="", break_on=()
+        project.settings,
+        host="localhost",
+        port=0,
+        https=False,
+        watch=False,
+        open=False,
+        lint=False,
+        build="",
+        break_on=(),
     )
     return replace(project, settings=own)
 

@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from typing import Any, Self
 
+from probar_tui.browser.find import bundled_node
 from probar_tui.core.breaks import BreakOn
 from probar_tui.core.desktop import open_in_browser
 from probar_tui.core.errors import Problem
@@ -15,6 +16,8 @@ from probar_tui.diagnosis.listener import Listener
 from probar_tui.files.index import FileIndex
 from probar_tui.files.stamp import stamp_of
 from probar_tui.files.watch import Armed, Report, Watcher
+from probar_tui.lint.kinds import Scope
+from probar_tui.lint.live import LiveLint
 from probar_tui.server.app import DevServer
 from probar_tui.server.build import Builder
 from probar_tui.server.events import FileChanged, PageLogged, RequestServed, WatchStarted
@@ -42,6 +45,9 @@ class Workspace:
         self._watcher = Watcher(self.server.access, self._receive, poll=project.settings.poll)
         self._reloader = Reloader(project, self.bus, self.server.pages, lambda: self._watcher.lag_s)
         self.builder = Builder(project, self.bus, self.server.pages, self._reloader) if project.settings.build else None
+        self.lint = LiveLint(project, Scope(), self.bus, bundled_node()) if project.settings.lint else None
+        if self.lint and (builder := self.builder):
+            self.lint.must_wait = lambda: builder.running_since is not None
         self._running = AsyncExitStack()
         self.bus.subscribe(FileChanged, self.changes.append)
         self.bus.subscribe(PageLogged, self.console.append)
@@ -62,6 +68,8 @@ class Workspace:
             self._start(stack, "Watching the settings", self._watch_settings())
             if self.builder:
                 self._start(stack, "Building", self.builder.run())
+            if self.lint:
+                self._start(stack, "Lint", self.lint.run())
             if self.project.settings.open:
                 self._start(stack, "Opening the browser", self.open_app())
             self._running = stack.pop_all()
@@ -104,7 +112,10 @@ class Workspace:
     def _receive(self, report: Report) -> None:
         if isinstance(report, Problem):
             self.bus.publish(Warned("watcher", report))
-        elif isinstance(report, Armed):
+            return
+        if self.lint:
+            self.lint.note(report)
+        if isinstance(report, Armed):
             self.watching = WatchStarted(self.project.root, self.index.file_count, report.polling)
             self.bus.publish(self.watching)
         else:

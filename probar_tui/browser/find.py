@@ -1,8 +1,9 @@
-"""Finds a Chromium-based browser on this machine."""
+"""Finds a Chromium-based browser on this machine, and Playwright's Node.js."""
 
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from probar_tui.core.errors import MachineError
@@ -12,6 +13,14 @@ INSTALL_HINT = f"Install one, name it in PROBAR_CHROME, or run: {sys.executable}
 _ON_PATH = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "msedge")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 _WINDOWS_APPS = ("Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Application/msedge.exe")
+
+
+def bundled_node() -> str:
+    """The Node.js that Playwright runs on. Finding it does not import Playwright, which is slow."""
+    package = find_spec("playwright")
+    assert package and package.origin
+    own = Path(package.origin).with_name("driver") / ("node.exe" if sys.platform == "win32" else "node")
+    return os.environ.get("PLAYWRIGHT_NODEJS_PATH") or str(own)
 
 
 def installed_chrome() -> str | None:

@@ -10,7 +10,20 @@ from probar_tui import __version__
 from probar_tui.cli.group import DefaultGroup
 from probar_tui.core.errors import ExitCode, ProbarError
 
-COMMANDS = ("check", "dashboard", "demo", "doctor", "init", "playbook", "schema", "serve", "test", "tree", "validate")
+COMMANDS = (
+    "check",
+    "dashboard",
+    "demo",
+    "doctor",
+    "init",
+    "lint",
+    "playbook",
+    "schema",
+    "serve",
+    "test",
+    "tree",
+    "validate",
+)
 
 
 class Probar(DefaultGroup):

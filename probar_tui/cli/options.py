@@ -21,7 +21,7 @@ def _spelled(read: Callable[[Any], object]) -> Callable[[click.Context, click.Pa
     return callback
 
 
-_SITE_OPTIONS = (
+_ADDRESS_OPTIONS = (
     click.option(
         "--isolation",
         type=click.Choice(["on", "credentialless", "off"], case_sensitive=False),
@@ -36,6 +36,9 @@ _SITE_OPTIONS = (
         callback=_spelled(spellings.proxies),
         help="Pass these requests and WebSockets on to a backend.",
     ),
+)
+_SITE_OPTIONS = (
+    *_ADDRESS_OPTIONS,
     click.option(
         "--header",
         "headers",
@@ -67,6 +70,9 @@ _SERVER_OPTIONS = (
     *_SITE_OPTIONS,
     click.option("--watch/--no-watch", default=None, help="Reload pages when files change. On by default."),
     click.option("--poll/--no-poll", default=None, help="Look for changes by polling, for mounts that send no events."),
+    click.option(
+        "--lint/--no-lint", default=None, help="Lint at the start and after each save, as the dashboard does."
+    ),
     click.option("--verbose", is_flag=True, default=None, help="Say more about each change in the plain output."),
     click.option("--debug/--no-debug", default=None, help="Trace each request: how it was resolved, and the response."),
     click.option(
@@ -109,5 +115,7 @@ timeout_option = click.option(
 )
 no_tui_option = click.option("--no-tui", is_flag=True, help="Print plain lines in place of the dashboard.")
 server_options = together(*_SERVER_OPTIONS)
+address_options = together(*_ADDRESS_OPTIONS)
+"""Those that lint needs to know the site by."""
 site_options = together(*_SITE_OPTIONS)
 """Those that change what a page gets, for a command that serves only itself."""

@@ -51,6 +51,7 @@ def deliver(format_name: str, report: Path | None, renderers: Mapping[str, Calla
 
     if format_name != "text":
         sys.stdout.write(renderers[format_name]())
+        sys.stdout.flush()
     if report:
         write_atomically(report, renderers[_EXTENSIONS[report.suffix.lower()]]())
 

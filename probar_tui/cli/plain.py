@@ -9,8 +9,10 @@ from probar_tui.core.breaks import BreakOn
 from probar_tui.core.errors import InputError
 from probar_tui.core.project import Project
 from probar_tui.core.text import one_line
+from probar_tui.lint.results import Linted
 from probar_tui.reports.debuglog import DebugLog
-from probar_tui.reports.printer import Printer
+from probar_tui.reports.lint import LintReport
+from probar_tui.reports.printer import Printer, joined
 from probar_tui.reports.serving import ServingReport, announce
 from probar_tui.server.events import RequestHeld
 from probar_tui.workspace import Workspace
@@ -28,6 +30,8 @@ async def serve_plainly(project: Project) -> NoReturn:
     traces_here = bool(settings.debug or settings.verbosity)
     report = None if traces_here else ServingReport(workspace, printer)
     log = DebugLog(workspace, printer.print if traces_here else None) if settings.tracing else None
+    linting = LintReport(project.root, project.root)
+    workspace.bus.subscribe(Linted, lambda event: printer.print(joined(linting.news(event))))
     async with workspace:
         with ExitStack() as stack:
             stack.callback(printer.stop)

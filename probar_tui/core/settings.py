@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from probar_tui.core import spellings
 from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, lowered
+from probar_tui.core.lint_codes import LintRule, listed_rules
 
 
 def _port(value: object) -> object:
@@ -117,6 +118,13 @@ class Settings(Shape):
     """Swap changed style sheets in place."""
     verbose: bool = False
     """Say more about each change in the plain output."""
+
+    lint: bool | None = None
+    """Lint while serving. Without it, the dashboard does and the plain output does not."""
+    lint_rules: Annotated[tuple[LintRule, ...], Read(listed_rules, also=dict[str, str | bool])] = ()
+    """Findings to turn off or regrade, by code and by file. The last rule that matches decides."""
+    lint_schemas: dict[str, str] = field(default_factory=dict)
+    """By glob in the served folder, the JSON Schema that those files must fit: a path from the project's folder."""
 
     playbooks: Texts = ()
     """Globs of the playbooks that `probar test` runs. Without them, all in playbooks/ and beside it."""

@@ -42,14 +42,18 @@ def reviews_junit(reviews: Sequence[Reviewed]) -> str:
     return checks_junit("validate", {name: [f"{one} {one.hint}" for one in errors] for name, errors in files.items()})
 
 
-def checks_junit(name: str, failures: Mapping[str, Sequence[str]]) -> str:
-    """A case for each thing checked, which fails if it has anything listed."""
+def checks_junit(
+    name: str, failures: Mapping[str, Sequence[str]], notes: Mapping[str, Sequence[str]] | None = None
+) -> str:
+    """A case for each thing checked, which fails if it has any failure listed."""
     root = Element("testsuites", name="probar")
     suite = SubElement(root, "testsuite", name=name)
     for subject, wrongs in failures.items():
         case = SubElement(suite, "testcase", classname=name, name=_xml(subject), time="0")
         if wrongs:
             SubElement(case, "failure", message=_xml(wrongs[0])).text = _xml("\n".join(wrongs))
+        if notes and notes.get(subject):
+            SubElement(case, "system-out").text = _xml("\n".join(notes[subject]))
     return _document(root)
 
 

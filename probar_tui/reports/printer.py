@@ -4,6 +4,7 @@ import os
 import queue
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
@@ -42,11 +43,20 @@ class Printer:
         self._queue.put(item)
 
     def _run(self) -> None:
-        has_colour = sys.stdout.isatty() or "FORCE_COLOR" in os.environ
         while (item := self._queue.get()) is not None:
             with suppress(OSError, ValueError):  # The reader has gone; pages still want their files.
-                text = _styled(item) if has_colour or isinstance(item, Problem) else plain(item) + "\n"
-                _write(sys.stderr if isinstance(item, Problem) else sys.stdout, text)
+                print_now(item)
+
+
+def print_now(item: Line | Problem) -> None:
+    if isinstance(item, Problem):
+        _write(sys.stderr, _styled(item))
+    else:
+        _write(sys.stdout, _styled(item) if sys.stdout.isatty() or "FORCE_COLOR" in os.environ else plain(item) + "\n")
+
+
+def joined(lines: Iterable[Line]) -> Line:
+    return tuple(piece for line in lines for piece in ("\n", *line))[1:]
 
 
 def plain(line: Line) -> str:

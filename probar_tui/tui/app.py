@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -25,6 +26,7 @@ from probar_tui.tui.tabs.base import BaseTab
 from probar_tui.tui.tabs.debugger.session import Launch
 from probar_tui.tui.tabs.debugger.tab import DebuggerTab
 from probar_tui.tui.tabs.files.tab import FilesTab
+from probar_tui.tui.tabs.lint.tab import LintTab
 from probar_tui.tui.tabs.reload import ReloadTab
 from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
@@ -47,6 +49,7 @@ class Dashboard(App[None]):
         self.workspace = workspace
         self.tabs: dict[str, BaseTab] = {
             "Files": FilesTab(workspace),
+            "Lint": LintTab(workspace),
             "Reload": ReloadTab(workspace),
             "Debugger": DebuggerTab(workspace, launch),
         }
@@ -128,6 +131,10 @@ class Dashboard(App[None]):
         self._tabbed.active = name
         self.tabs[name].take_focus()
 
+    def on_base_tab_led_to(self, event: BaseTab.LedTo) -> None:
+        self.action_show_tab(event.tab)
+        self.tabs[event.tab].go_to(event.subject)
+
     def action_decide(self, release: bool) -> None:
         for hold in self.workspace.server.holds.waiting[:1]:
             hold.decide(release=release)
@@ -178,7 +185,7 @@ class Dashboard(App[None]):
 
 async def run_dashboard(project: Project, launch: Launch | None = None) -> int:
     """The server starts first, so that a taken port is a plain error and not a screen."""
-    workspace = Workspace(project)
+    workspace = Workspace(replace(project, settings=replace(project.settings, lint=project.settings.lint is not False)))
     app = Dashboard(workspace, launch)
     log = DebugLog(workspace).writing() if project.settings.log_file else nullcontext()
     async with workspace:

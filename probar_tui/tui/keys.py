@@ -4,7 +4,7 @@ from textual.binding import Binding, BindingType
 
 EVERYWHERE = "Everywhere"
 LISTS = "In any list"
-TABS = {"Files": 1, "Reload": 3, "Debugger": 5}
+TABS = {"Files": 1, "Lint": 2, "Reload": 3, "Debugger": 5}
 
 
 def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = None) -> Binding:
@@ -47,6 +47,13 @@ KEYS: dict[str, list[Binding]] = {
         _key("escape", "clear_filter", "clear", "Clear the filter"),
         _key("p", "problems", "problems", "Show only the requests with a problem, or all again"),
         _key("e", "edit", "edit", "Open the file in $EDITOR"),
+        _key("L", "lint", "lint", "Show the file's findings in the Lint tab"),
+    ],
+    "Lint": [
+        _key("e,enter", "edit", "edit", "Open the file in $EDITOR, at the finding's line"),
+        _key("s", "severity", "severity", "Hide information, then warnings too, then show all again"),
+        _key("y", "copy", "copy", "Copy the finding"),
+        _key("r", "relint", "again", "Lint again now"),
     ],
     "Reload": [
         _key("r", "reload_pages", "reload pages", "Reload every connected page now"),

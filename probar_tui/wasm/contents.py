@@ -64,6 +64,17 @@ def function_names(file: BinaryIO) -> dict[int, str]:
     return names
 
 
+def custom_sections(file: BinaryIO) -> dict[str, int]:
+    """Their sizes in bytes, by name."""
+    sizes: dict[str, int] = {}
+    for section in read_sections(file):
+        if section.id is SectionId.CUSTOM:
+            file.seek(section.offset)
+            name = _name(file)
+            sizes[name] = sizes.get(name, 0) + section.size_bytes
+    return sizes
+
+
 def _entries(file: BinaryIO, wanted: SectionId) -> Iterator[int]:
     """Leaves `file` at each entry of the section in turn."""
     for section in read_sections(file):

@@ -27,12 +27,14 @@ def tool(name, package):
     return shutil.which(name) or shutil.which(name, path="/usr/sbin") or sys.exit(f"Install {package}: it has {name}.")
 
 
-def from_npm(package, program):
+def from_npm(package, program, *others):
     """Kept in the virtual environment, so that only the first run installs it."""
     folder = Path(sys.prefix, "peers", package)
     if not (path := folder / "node_modules/.bin" / program).exists():
         folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run([tool("npm", "Node.js"), "install", "--silent", "--prefix", folder, package], check=True)
+        subprocess.run(
+            [tool("npm", "Node.js"), "install", "--silent", "--prefix", folder, package, *others], check=True
+        )
     return path
 
 

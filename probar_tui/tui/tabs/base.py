@@ -2,9 +2,11 @@
 
 import asyncio
 from contextlib import nullcontext
+from dataclasses import dataclass
 
 from textual.app import SuspendNotSupported
 from textual.containers import Container
+from textual.message import Message
 
 from probar_tui.core.editor import edit
 from probar_tui.core.errors import Location, ProbarError, Problem
@@ -13,6 +15,13 @@ from probar_tui.workspace import Workspace
 
 
 class BaseTab(Container):
+    @dataclass
+    class LedTo(Message):
+        """The user follows something to its place in another tab."""
+
+        tab: str
+        subject: str
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
@@ -37,6 +46,9 @@ class BaseTab(Container):
         if (available := self.available()) != self._was_available:
             self._was_available = available
             self.refresh_bindings()
+
+    def go_to(self, subject: str) -> None:
+        """Selects what another tab has led to."""
 
     def take_focus(self) -> None:
         next(pane for pane in self.query(".pane") if pane.focusable and pane.display).focus()

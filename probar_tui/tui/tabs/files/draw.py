@@ -31,9 +31,9 @@ def compact(number: int) -> str:
     return f"{number // 1000}k" if number < 1_000_000 else f"{number // 1_000_000}M"
 
 
-def file_row(row: Row, stats: Stats, width: int) -> Text:
+def file_row(row: Row, stats: Stats, findings: Text, width: int) -> Text:
     entry, mime = row.entry, "" if row.entry.is_dir else mime_type(row.entry.name)
-    right = Text()
+    right = findings + " " * bool(findings)
     if width >= 64:
         right.append(f"{'not found' if row.misses else mime:<24.24} ", "red" if row.misses else "dim")
     right.append(f"{'404' if row.misses else format_size(entry.size):>7} ", "bold red" if row.misses else "dim")

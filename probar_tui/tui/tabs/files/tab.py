@@ -81,6 +81,7 @@ class FilesTab(BaseTab):
             if self._request or (row and not row.entry.is_dir and self._traffic.stats(row.entry.path).hits)
             else set()
         )
+        usable |= {"lint"} if self._files.findings(self._file() or "") else set()
         usable |= {"read"} if self._line else set()
         return usable | ({"edit"} if self._file() else set())
 
@@ -123,6 +124,9 @@ class FilesTab(BaseTab):
         if logged := self._line:
             title = f"{logged.level} from {logged.source or 'the page'} at {format_clock(logged.at)}"
             self.app.push_screen(Reading(title, console_details(logged)))
+
+    def action_lint(self) -> None:
+        self.post_message(self.LedTo("Lint", self._file() or ""))
 
     def action_unfold(self) -> None:
         if row := self._row:

@@ -7,8 +7,10 @@ from textual import work
 
 from probar_tui.core.text import count
 from probar_tui.core.units import format_size
+from probar_tui.lint.results import LintResult
 from probar_tui.tui.tabs.files.draw import file_row
 from probar_tui.tui.tabs.files.outline import Row, matches, missing, outline
+from probar_tui.tui.widgets.marks import tally
 from probar_tui.tui.widgets.notes import entitle
 from probar_tui.tui.widgets.rows import Rows
 from probar_tui.workspace import Workspace
@@ -30,17 +32,24 @@ class FileTree(Rows[Row]):
         self._building = False
         self._was_warm = False
         self._requests = 0
+        self._lint, self._linted = workspace.lint, LintResult()
 
     def pull(self) -> None:
         source = (self._index.version, self.pattern, tuple(self._chosen.items()))
         if source != self._built_from and not self._building:
             self._built_from, self._building = source, True
             self._rebuild()
+        if self._lint and self._lint.result and self._lint.result is not self._linted:
+            self._linted = self._lint.result
+            self.refresh()
         warm = self._traffic.stats("").heat > 0
         if warm or self._was_warm or self._requests != self._traffic.total:
             self._was_warm, self._requests = warm, self._traffic.total
             self._note_missing()
             self.refresh()
+
+    def findings(self, path: str) -> Text:
+        return tally(self._linted.counts_by_path.get(path))
 
     def set_open(self, row: Row, is_open: bool) -> None:
         self._chosen[row.entry.path] = is_open
@@ -79,4 +88,4 @@ class FileTree(Rows[Row]):
         self.show(rows, cursor, empty if self._index.ready else "Scanning…")
 
     def _row(self, row: Row, width: int) -> Text:
-        return file_row(row, self._traffic.stats(row.entry.path), width)
+        return file_row(row, self._traffic.stats(row.entry.path), self.findings(row.entry.path), width)

@@ -1,0 +1,77 @@
+"""Holds each module against the JavaScript that instantiates it, and against the server's settings."""
+
+import re
+from collections.abc import Iterator
+
+from probar_tui.core.lint_codes import Code, Severity
+from probar_tui.files.scan import join
+from probar_tui.lint.facts import FactsOf, Module, Script, known
+from probar_tui.lint.realms import Realms
+from probar_tui.lint.results import Finding, Spot
+from probar_tui.lint.site import Site
+from probar_tui.wasm.checks import GENERATED, Flaw, import_flaw, stale_glue
+
+_CODES = {"glue-mismatch": Code.STALE_GLUE, "import-missing": Code.IMPORT_NOT_PROVIDED}
+
+
+def check_module(site: Site, file: str, facts_of: FactsOf, realms: Realms) -> Iterator[Finding]:
+    if not (module := facts_of(file).module):
+        return
+    users = [*realms.users.get(file, ())]
+    glue = [one for one in dict.fromkeys((*users, *_beside(site, file, facts_of))) if one.generated]
+    glue = [one for one in glue if "WebAssembly" in one.words or one.calls]
+    if judged := _against_glue(module, glue) if glue else _against_users(module, users, realms):
+        flaw, severity, script = judged
+        message = f"It {flaw.what}".replace("its JavaScript glue", f"its glue {script.spot.file}")
+        yield Finding(Spot(file), severity, _CODES[flaw.code], message, flaw.remedy)
+    isolating = "cross-origin-embedder-policy" in map(str.lower, site.settings.headers)
+    if module.shares_memory and site.settings.isolation == "off" and not isolating:
+        has_fallback = any("crossOriginIsolated" in one.words and not one.generated for one in realms.reached)
+        message = "It uses shared memory, which needs cross-origin isolation, and isolation is off"
+        suggestion = "Set isolation: on, and send COOP and COEP headers from your host too."
+        yield Finding(Spot(file), "warning" if has_fallback else "error", Code.NOT_ISOLATED, message, suggestion)
+
+
+def _beside(site: Site, file: str, facts_of: FactsOf) -> Iterator[Script]:
+    """Build tools name the glue after the module."""
+    folder, _, name = file.rpartition("/")
+    stem = name[: -len(".wasm")]
+    for other in (f"{one}{ending}" for one in (stem, stem.removesuffix("_bg")) for ending in (".js", ".mjs")):
+        if other in site.listing(folder).files and (script := facts_of(join(folder, other)).script):
+            yield script
+
+
+def _against_glue(module: Module, glue: list[Script]) -> tuple[Flaw, Severity, Script] | None:
+    """A name that is nowhere in the glue's text is one that it cannot provide."""
+    words = frozenset().union(*(one.words for one in glue))
+    if module.links_at_run_time or any(len(one.errors) == 2 for one in glue):
+        return None
+    minified = {one.name for one in module.imports if one.module == "a"}
+    offers = [keys for one in glue for keys in one.minified_imports]
+    if minified and offers and not any(minified <= keys for keys in offers):
+        return stale_glue(f"the glue has no list of the module's {len(minified)} imports"), "error", glue[0]
+    imports = [one for one in module.imports if GENERATED.match(one.name) or one.module == "env"]
+    imports = [one for one in imports if re.fullmatch(r"[\w$]+", one.name)]
+    if flaw := import_flaw(imports, {one.module: words for one in imports}):
+        # A page can add to the glue's import object, and an import map can supply `env`.
+        return flaw, "error" if flaw.code == "glue-mismatch" else "warning", glue[0]
+    for script in glue:
+        if lacking := sorted(script.calls - module.exports):
+            return stale_glue(f"the glue calls {lacking[0]}, which the module does not export"), "error", script
+    return None
+
+
+def _against_users(module: Module, users: list[Script], realms: Realms) -> tuple[Flaw, Severity, Script] | None:
+    imports = [one for one in module.imports if not one.module.startswith("wasm:")]
+    for script in users:
+        names_one = sum(load.role == "wasm" for load in script.loads) == 1
+        if names_one and script.provides is not None and (flaw := import_flaw(imports, script.provides)):
+            return flaw._replace(remedy=f"{flaw.remedy} See {script.spot.file}."), "error", script
+    makers = [one for one in users if "WebAssembly" in one.words and one.provides is None and "Proxy" not in one.words]
+    scripts = {*makers, *realms.reached}
+    if makers and not any(one.opaque or any("//" in load.url for load in one.loads) for one in scripts):
+        imports = [one for one in imports if one.module not in known("any") | known("page") and one.name.isidentifier()]
+        words = {one.name for one in imports if any(one.name in script.words for script in scripts)}
+        if flaw := import_flaw(imports, {one.module: words for one in imports}):
+            return flaw, "warning", makers[0]
+    return None

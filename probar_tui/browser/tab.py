@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from playwright.async_api import ConsoleMessage, Error, FloatRect, Page, Request, Response, Route
+from playwright.async_api import CDPSession, ConsoleMessage, Error, FloatRect, Page, Request, Response, Route
 
 from probar_tui.browser import tapping
 from probar_tui.browser.failure import PageFailure, translated
@@ -58,6 +58,7 @@ class Tab:
         self.requests: Ring[PageRequest] = Ring(LOG_SIZE)
         self.on_failure: Callable[[PageFailure], object] = lambda _failure: None
         self.gone = False
+        self._session: CDPSession | None = None
         self.granted: set[str] = set()
         self._in_flight: set[Request] = set()
         self._last_traffic = time.monotonic()
@@ -173,13 +174,25 @@ class Tab:
             pass  # Between documents.
         return True
 
+    async def evaluate_briefly(self, expression: str) -> Any:
+        """For what a user types: a script that holds the page for too long is ended. Raises `TimeoutError`."""
+        with translated():
+            async with asyncio.timeout(PATIENCE_S):  # A page that is busy already takes no new session.
+                self._session = self._session or await self._page.context.new_cdp_session(self._page)
+                await self._session.send("Runtime.getIsolateId")
+            try:
+                return await asyncio.wait_for(self._page.evaluate(expression), PATIENCE_S)
+            except TimeoutError:
+                await asyncio.wait_for(self._session.send("Runtime.terminateExecution"), PATIENCE_S)
+                raise
+
     async def close(self) -> None:
         self.gone = True
         with suppress(Exception):  # The browser or its driver may be dead.
             await asyncio.wait_for(self._page.context.close(), PATIENCE_S)
 
     def _logged(self, message: ConsoleMessage) -> None:
-        if not message.location["url"].endswith("/favicon.ico"):
+        if not message.location["url"].endswith("/favicon.ico") and not message.text.startswith("[DOM] "):
             self.console.append(ConsoleLine(message.type, shorten(message.text, MAX_LINE_CHARS)))
 
     def _threw(self, error: Error) -> None:

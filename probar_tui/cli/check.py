@@ -18,7 +18,7 @@ from probar_tui.core.project import Project, open_folder
 @timeout_option
 @site_options
 @output_options()
-def command(path: Path | None, url: str | None, format_name: str, report: Path | None, **flags: Any) -> int:
+def command(path: Path | None, url: str | None, format_name: str, report: tuple[Path, ...], **flags: Any) -> int:
     """Boot the app in a headless browser, and say why if it does not start. PATH is its folder or its page.
 
     \b

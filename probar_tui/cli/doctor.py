@@ -13,7 +13,7 @@ _MARKS = {"ok": ("✓", "green"), "info": ("·", "dim"), "warning": ("⚠", "yel
 
 @click.command("doctor")
 @output_options()
-def command(format_name: str, report: Path | None) -> int:
+def command(format_name: str, report: tuple[Path, ...]) -> int:
     """Report on this machine and on the project's settings.
 
     \b

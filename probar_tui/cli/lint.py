@@ -27,7 +27,7 @@ _KINDS = {"html": "pages", "css": "style sheets", "js": "scripts", "wasm": "modu
 @click.option("--watch", is_flag=True, help="Lint again after each save, and print what has changed.")
 @address_options
 @output_options("junit")
-def command(paths: tuple[Path, ...], watch: bool, format_name: str, report: Path | None, **flags: Any) -> int:
+def command(paths: tuple[Path, ...], watch: bool, format_name: str, report: tuple[Path, ...], **flags: Any) -> int:
     """Find what breaks the site in PATH. With no flag for a kind of file, all kinds are linted.
 
     \b

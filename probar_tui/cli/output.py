@@ -23,10 +23,11 @@ def output_options(*formats: str) -> Callable[[F], F]:
     known = ("text", "json", *formats)
     endings = ", ".join(ending for ending, name in _EXTENSIONS.items() if name in known)
 
-    def check(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Path | None:
-        if path and _EXTENSIONS.get(path.suffix.lower()) not in known:
-            raise InputError(f"--report: '{path.name}' does not name a format.", f"End it in one of {endings}.")
-        return path
+    def check(_context: click.Context, _parameter: click.Parameter, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+        for path in paths:
+            if _EXTENSIONS.get(path.suffix.lower()) not in known:
+                raise InputError(f"--report: '{path.name}' does not name a format.", f"End it in one of {endings}.")
+        return paths
 
     choice = click.Choice(known, case_sensitive=False)
     format_option = click.option(
@@ -35,6 +36,7 @@ def output_options(*formats: str) -> Callable[[F], F]:
     report_option = click.option(
         "--report",
         type=click.Path(dir_okay=False, path_type=Path),
+        multiple=True,
         callback=check,
         help=f"Write the result to FILE too, as its extension says: {endings}.",
     )
@@ -45,18 +47,20 @@ def as_json(data: object) -> str:
     return json.dumps(data, indent=2) + "\n"
 
 
-def deliver(format_name: str, report: Path | None, renderers: Mapping[str, Callable[[], str]]) -> None:
+def deliver(format_name: str, report: tuple[Path, ...], renderers: Mapping[str, Callable[[], str]]) -> None:
     """Prints the result, unless it is text, which the command prints itself in colour; and writes the report."""
     from probar_tui.core.storage import write_atomically
 
     if format_name != "text":
         sys.stdout.write(renderers[format_name]())
         sys.stdout.flush()
-    if report:
-        write_atomically(report, renderers[_EXTENSIONS[report.suffix.lower()]]())
+    for path in report:
+        write_atomically(path, renderers[_EXTENSIONS[path.suffix.lower()]]())
 
 
-def deliver_lines(format_name: str, report: Path | None, lines: "Sequence[Text]", **others: Callable[[], str]) -> None:
+def deliver_lines(
+    format_name: str, report: tuple[Path, ...], lines: "Sequence[Text]", **others: Callable[[], str]
+) -> None:
     """For a result whose text is ready all at once."""
     from probar_tui.reports.console import console
 

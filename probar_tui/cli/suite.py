@@ -40,7 +40,7 @@ class Suite:
     break_on: Sequence[str]
     no_tui: bool
     format_name: str
-    report: Path | None
+    report: tuple[Path, ...]
     _results: list[RunResult] = field(default_factory=list)
     _transcript: list[Text] = field(default_factory=list)
     _interrupted: bool = False

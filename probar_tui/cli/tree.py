@@ -18,7 +18,7 @@ from probar_tui.core.project import open_folder
 )
 @click.option("--filter", "glob", metavar="GLOB", help="Only the files that match, and the folders that hold them.")
 @output_options()
-def command(path: Path | None, depth: int | None, glob: str | None, format_name: str, report: Path | None) -> None:
+def command(path: Path | None, depth: int | None, glob: str | None, format_name: str, report: tuple[Path, ...]) -> None:
     """Print the files that would be served, with their sizes and types.
 
     \b

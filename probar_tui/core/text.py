@@ -1,11 +1,17 @@
 """Wording helpers, and making text from outside safe to show."""
 
+import json
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 # Control codes, the marks that reorder a line, and the surrogates that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(content: bytes) -> str:
+    """A file's text, whatever its byte order mark and line endings."""
+    return re.sub(r"\r\n?", "\n", content.decode(json.detect_encoding(content), "replace"))
 
 
 def printable(text: str) -> str:

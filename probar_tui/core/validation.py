@@ -64,7 +64,8 @@ def validate(
         if detail["type"] != "unexpected_keyword_argument":
             errors.append(Problem(*_explain(detail, keys), locate(keys)))
         elif len(warnings) < MAX_PROBLEMS:
-            hint = did_you_mean(str(keys[-1]), known - {keys[-1]}, "Remove it, or check its indentation.")
+            hint = did_you_mean(str(keys[-1]), known, "Remove it, or check its indentation.")
+            hint = "It belongs at another level: check its place and indentation." if keys[-1] in known else hint
             warnings.append(Problem(unknown.format(keys[-1]), hint, locate(keys)))
     try:
         if not errors:

@@ -1,5 +1,6 @@
 """Reads a YAML or JSON file into plain data, and remembers the line of every value."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 import yaml
 
 from probar_tui.core.errors import InputError, Location
+from probar_tui.core.text import decode
 from probar_tui.core.units import format_size
 
 MAX_BYTES = 4 * 1024 * 1024
@@ -20,6 +22,8 @@ Keys = tuple[str | int, ...]
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?\d{1,18}(\.\d{1,18})?")
+# JSON writes an emoji as two escapes, which YAML refuses.
+_SURROGATES = re.compile(rb"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 _SYNTAX_HINT = "Indent with spaces, and put quotes around a value that holds ': ' or ' #' or starts with a symbol."
 
 
@@ -28,6 +32,8 @@ class Document:
     path: Path
     data: Any
     lines: dict[Keys, int]
+    cut: dict[Keys, str]
+    """What follows an unquoted value that a `#` with no space after it has ended, as in `form #name`."""
 
     def locate(self, keys: Sequence[str | int]) -> Location:
         """The line of the value at `keys`, or of the nearest value around it."""
@@ -43,11 +49,13 @@ def read_yaml(path: Path) -> Document:
         raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
     if len(source) > MAX_BYTES:
         raise InputError(f"The file is larger than {format_size(MAX_BYTES)}.", "Split it.", Location(path))
+    if path.suffix.lower() == ".json":
+        source = _SURROGATES.sub(lambda pair: json.loads(b'"%s"' % pair[1]).encode() if pair[1] else pair[0], source)
     try:
         _screen(path, source)
-        builder = _Builder(path)
+        builder = _Builder(path, decode(source).split("\n"))
         root = yaml.compose(source, _Loader)
-        return Document(path, builder.build(root, ()) if root else None, builder.lines)
+        return Document(path, builder.build(root, ()) if root else None, builder.lines, builder.cut)
     except yaml.MarkedYAMLError as error:
         mark: Any = error.problem_mark or error.context_mark
         start: Any = error.context_mark
@@ -93,9 +101,10 @@ def _scalar(node: yaml.ScalarNode) -> object:
 
 
 class _Builder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: list[str]) -> None:
         self.lines: dict[Keys, int] = {}
-        self._path = path
+        self.cut: dict[Keys, str] = {}
+        self._path, self._text = path, text
         self._values = 0
 
     def _at(self, node: yaml.Node) -> Location:
@@ -110,6 +119,9 @@ class _Builder:
             raise _too_deep(self._at(node))
         self.lines.setdefault(keys, node.start_mark.line + 1)
         if isinstance(node, yaml.ScalarNode):
+            line, column = self._text[min(node.end_mark.line, len(self._text) - 1)], node.end_mark.column
+            if keys and not node.style and re.match(r" #\w", line[column : column + 3]):
+                self.cut[keys] = line[column + 1 :]
             return _scalar(node)
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*keys, index), depth + 1) for index, item in enumerate(node.value)]

@@ -142,7 +142,7 @@ class Debugger:
         if walker is None or walker.scene.tab.gone:
             return "There is no page."
         try:
-            shown = await asyncio.wait_for(walker.scene.monitor.show(source), PATIENCE_S)
+            shown = await asyncio.wait_for(walker.scene.monitor.show(source), 2 * PATIENCE_S)
         except BadCode as error:
             shown = f"SyntaxError: {error}"
         except PageFailure as failure:

@@ -7,11 +7,11 @@ from typing import Any
 import tinycss2
 
 from probar_tui.core.lint_codes import Code, Severity
-from probar_tui.core.text import nearest, shorten
+from probar_tui.core.text import decode, nearest, shorten
 from probar_tui.lint.facts import Facts, Link, known
 from probar_tui.lint.results import Spot
 from probar_tui.lint.site import Site
-from probar_tui.lint.source import PastLimit, Source, decode
+from probar_tui.lint.source import PastLimit, Source
 from probar_tui.lint.v8 import V8
 
 MAX_DEPTH = 200

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 
 from probar_tui.core.lint_codes import Code
+from probar_tui.core.text import decode
 from probar_tui.lint.css import lint_styles
 from probar_tui.lint.facts import Embedded, Facts, Goal, Link, Page
 from probar_tui.lint.importmap import is_bare
 from probar_tui.lint.javascript import read_script
 from probar_tui.lint.results import Spot
 from probar_tui.lint.site import Site
-from probar_tui.lint.source import Source, decode
+from probar_tui.lint.source import Source
 from probar_tui.lint.tags import VOID, Tags
 from probar_tui.lint.v8 import V8
 

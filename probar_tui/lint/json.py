@@ -6,10 +6,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from probar_tui.core.lint_codes import Code
+from probar_tui.core.text import decode
 from probar_tui.files.access import matcher
 from probar_tui.lint.facts import Facts
 from probar_tui.lint.site import Site
-from probar_tui.lint.source import PastLimit, Source, decode
+from probar_tui.lint.source import PastLimit, Source
 from probar_tui.lint.v8 import V8
 
 WITH_COMMENTS = ("*.jsonc", "[tj]sconfig*.json", "deno.json", "devcontainer.json", "*settings*.json")

@@ -17,10 +17,10 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from probar_tui.core.lint_codes import Code
-from probar_tui.core.text import shorten
+from probar_tui.core.text import decode, shorten
 from probar_tui.files.stamp import stamp_of
 from probar_tui.lint.facts import Facts
-from probar_tui.lint.source import Source, decode
+from probar_tui.lint.source import Source
 
 _GAP = re.compile(r"[\s,:]*")
 

@@ -1,6 +1,5 @@
 """A text, or a part of one, that knows the true line of each of its characters."""
 
-import json
 import re
 from bisect import bisect_right
 from functools import cached_property
@@ -13,10 +12,6 @@ class PastLimit(Exception):
     def __init__(self, what: str, spot: Spot) -> None:
         suggestion = f"Split it, or turn {Code.PAST_LIMIT} off for it under lint_rules."
         self.finding = Finding(spot, "warning", Code.PAST_LIMIT, f"Not checked: {what}", suggestion)
-
-
-def decode(content: bytes) -> str:
-    return re.sub(r"\r\n?", "\n", content.decode(json.detect_encoding(content), "replace"))
 
 
 class Source:

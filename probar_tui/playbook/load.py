@@ -1,13 +1,14 @@
 """Finds playbooks and opens them. Opening one runs nothing."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.project import project_folder
+from probar_tui.core.text import shorten
 from probar_tui.core.validation import validate
 from probar_tui.core.yamlfile import Document, Keys, read_yaml
 from probar_tui.playbook.code import Compiler
@@ -33,6 +34,8 @@ class Book:
     errors: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
     audio: Path | None = None
+    ignored: tuple[Problem, ...] = ()
+    """The warnings about text that has no effect."""
     is_spec: bool = False
     """One test of a Doc Detective spec. It starts on a blank page."""
 
@@ -68,9 +71,17 @@ def _reviewed(document: Document) -> Book:
     graph, compiler = Graph(playbook), Compiler(playbook.functions)
     found = Review(playbook, graph, compiler, document.locate)
     name = playbook.name or document.path.stem
-    warnings = (*unknown_keys, *found.warnings)
+    ignored = (*unknown_keys, *_cut_values(document))
+    errors, warnings = tuple(found.errors), (*ignored, *found.warnings)
     audio = _audio_file(document, playbook.media.audio) if playbook.media.audio else None
-    return Book(document.path, name, playbook, graph, compiler, document.locate, tuple(found.errors), warnings, audio)
+    return Book(document.path, name, playbook, graph, compiler, document.locate, errors, warnings, audio, ignored)
+
+
+def _cut_values(document: Document) -> Iterator[Problem]:
+    for keys, rest in document.cut.items():
+        if keys[-1] in ("selector", "from", "to", "text", "expected", "substring", "equals", "condition", "expression"):
+            message = f"'{shorten(rest, 40)}' is a comment to YAML, and no part of '{keys[-1]}'."
+            yield Problem(message, "Put quotes around the value, or a space after the #.", document.locate(keys))
 
 
 def _from_spec(document: Document, name: str, playbook: Playbook, top: Keys) -> Book:

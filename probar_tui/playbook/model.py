@@ -199,7 +199,7 @@ class OutputAssertion(Shape):
 @dataclass(frozen=True, kw_only=True)
 class RunAssertions(Shape):
     path: PathAssertions | None = None
-    output: tuple[OutputAssertion, ...] = ()
+    output: Annotated[tuple[OutputAssertion, ...], Read(listed, also=OutputAssertion)] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

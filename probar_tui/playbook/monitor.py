@@ -163,7 +163,7 @@ class Monitor:
 
     async def show(self, source: str) -> str:
         """An expression's value as a console would print it."""
-        shown: str = (await self._value(source, self._tab.evaluate))["shown"]
+        shown: str = (await self._value(source, self._tab.evaluate_briefly))["shown"]
         return shown
 
     async def watch(self, state: str, following: Iterable[str]) -> None:

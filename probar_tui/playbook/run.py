@@ -269,8 +269,7 @@ class Run:
         elif step.kind == "transition":
             arrival = await walker.take(step, again=again)
         else:
-            await walker.perform(step.actions)
-            await walker.keep_watch()
+            arrival = await walker.act(step)
         for capture in step.capture:
             self.variables.set(capture.var, await monitor.read(capture.source))
         await monitor.share_variables()
@@ -312,7 +311,8 @@ class Run:
 
     def _notes(self) -> tuple[str, ...]:
         unchecked = self.book.graph.machine.forbidden and not self.book.graph.observed
-        return ("'forbidden' was not checked: the machine has no 'observe'.",) if unchecked else ()
+        notes = ["'forbidden' was not checked: the machine has no 'observe'."] * bool(unchecked)
+        return (*notes, *(f"Not run: {one}" for one in self.book.ignored))
 
     def _keep(self, picture: bytes | None) -> Path | None:
         path = self._output_folder / "failure.png"

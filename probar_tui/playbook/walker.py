@@ -21,6 +21,7 @@ LINGER_S = 2
 UNDEFINED_WAIT_S = 5
 IGNORABLE_WAIT_S = 5
 LAST_ACTION_S = 1
+LAST_LOOK_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class _Progress:
     acted: bool = False
     """At least one of its actions was carried out."""
     completed: tuple[Action, ...] | None = None
+    done: list[Action] = field(default_factory=list)
+    """Of a step that only acts, the actions that were carried out."""
     entry: Entry | None = None
 
 
@@ -114,6 +117,18 @@ class Walker:
         await self.perform(graph.states[arrival.transition.to].on_entry)
         return arrival
 
+    async def act(self, step: Step) -> Arrival:
+        """A step that takes no transition. A retry goes on from the action that failed, or the first one edited."""
+        done = self._progress.done
+        same = next((n for n, (a, b) in enumerate(zip(done, step.actions, strict=False)) if a != b), len(done))
+        del done[same:]
+        for action in step.actions[same:]:
+            await self.perform([action])
+            done.append(action)
+        await self.keep_watch()
+        await self._hold_to(self.state)
+        return Arrival()
+
     def begin(self) -> None:
         """A new step starts, so there is nothing for a retry to pick up."""
         self._progress = _Progress(len(self.path))
@@ -136,12 +151,22 @@ class Walker:
     async def judge_leftovers(self) -> None:
         """What the app did after the last step must be allowed too. It is no part of the run's path."""
         graph, log = self.book.graph, self._monitor.log
+        await asyncio.sleep(LAST_LOOK_S)
         await self._monitor.next_frame()
         for _ in range(len(log) if graph.observed else 0):
             source, entry = [graph.initial, *self.path[-1:], *self.afterwards][-1], log.popleft()
             self.afterwards.append(entry.state)
             rules.declared(graph, source, entry.state)
             rules.require(graph, entry.state, await self._monitor.on_arrival(entry, graph.states[entry.state].checks()))
+        await self._hold_to([self.state, *self.afterwards][-1])
+
+    async def _hold_to(self, state: str | None) -> None:
+        """While the app says that it is still in a state, the state's invariants must still hold."""
+        graph, monitor = self.book.graph, self._monitor
+        if graph.observed and state in graph.states and not self.app_moved:
+            verdicts = await monitor.expect(graph.states[state].checks(), give_up=lambda: self.app_moved)
+            if not (holding(verdicts) or self.app_moved) and (await monitor.observed())[0] == state:
+                rules.require(graph, state, verdicts)
 
     async def _cause(self, step: Step) -> None:
         graph, wanted, state = self.book.graph, step.transition, self.state or ""

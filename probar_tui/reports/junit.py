@@ -1,5 +1,6 @@
 """Results as JUnit XML."""
 
+import re
 from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -8,7 +9,7 @@ from probar_tui.core.errors import short_path
 from probar_tui.core.text import printable
 from probar_tui.playbook.discover import Reviewed
 from probar_tui.playbook.results import RunResult
-from probar_tui.reports.runs import evidence_lines, full_message
+from probar_tui.reports.runs import closing_lines, full_message
 
 
 def _xml(text: str) -> str:
@@ -22,7 +23,8 @@ def runs_junit(runs: Sequence[RunResult]) -> str:
     for run in runs:
         suite = SubElement(root, "testsuite", name=_xml(run.name), file=_xml(short_path(run.playbook)))
         for number, step in enumerate(run.steps, 1):
-            case = SubElement(suite, "testcase", classname=_xml(run.name), name=_xml(f"{number}. {step.id}"))
+            name = step.id if re.match(r"\d+\. ", step.id) else f"{number}. {step.id}"
+            case = SubElement(suite, "testcase", classname=_xml(run.name), name=_xml(name))
             case.set("time", f"{step.duration_ms / 1000:.3f}")
             if step.status != "passed":
                 tag = "failure" if step.status == "failed" else "skipped"
@@ -32,8 +34,9 @@ def runs_junit(runs: Sequence[RunResult]) -> str:
             case = SubElement(suite, "testcase", classname=_xml(run.name), name="complete", time="0")
             message = "The run was stopped, or a step was skipped, retried, unverified or unsupported."
             SubElement(case, "failure", message=message, type="incomplete")
-        if run.status == "failed":
-            SubElement(suite, "system-out").text = _xml("\n".join(line.plain for line in evidence_lines(run)))
+        SubElement(suite, "system-out").text = _xml(
+            "\n".join(line.plain.strip() for line in closing_lines(run)).strip()
+        )
     return _document(root)
 
 

@@ -315,3 +315,12 @@ async def test_planning_follows_a_rival_whose_guard_holds(site, monkeypatch):
     )
     assert_passed(result)
     assert statuses(result) == "open:passed empty:passed fill:passed good:passed"
+
+
+@pytest.mark.parametrize(
+    ("code", "failing"), [("say(-1)", "spoil"), ("setTimeout(() => { throw Error('late') }, 30)", "")]
+)
+async def test_what_goes_wrong_with_no_change_of_state_is_seen(site, impatient, code, failing):
+    steps = [{"name": "spoil", "actions": [script(code)]}]
+    result = await site.play(machine(*CYCLE, states={"idle": ["text('#out') >= 0"]}, steps=steps), page())
+    assert failure(result).startswith(failing)

@@ -1,5 +1,7 @@
 """What is found without a browser, and how playbooks are found."""
 
+import json
+
 import pytest
 
 from probar_tui.core.errors import InputError
@@ -173,3 +175,16 @@ def test_which_files_a_command_runs(tmp_path, monkeypatch):
     write(tmp_path, {"probar.yaml": "playbooks: [c.yaml, gone/*]"})
     with pytest.raises(InputError, match="No playbook matches 'gone/"):
         chosen()
+
+
+def test_text_that_has_no_effect_is_pointed_out(tmp_path):
+    text = GOOD.replace(
+        "      timeout: 30 s", "      assertions: []\n      capture:\n        var: a\n        from: p #out"
+    )
+    misplaced, cut = book_in(tmp_path, text).ignored
+    assert "another level" in misplaced.hint and "'#out' is a comment" in cut.message
+
+
+def test_json_may_escape_an_emoji(tmp_path):
+    write(tmp_path, {"a.json": json.dumps({"name": "😀 \\ud83d", "machine": {"initial": "a", "states": {"a": {}}}})})
+    assert load(tmp_path / "a.json")[0].name == "😀 \\ud83d"

@@ -6,9 +6,8 @@ from pathlib import Path
 from rich.syntax import Syntax
 from rich.text import Text
 
-from probar_tui.core.text import printable
+from probar_tui.core.text import decode, printable
 from probar_tui.lint.results import Finding
-from probar_tui.lint.source import decode
 from probar_tui.reports.lint import MARKS
 
 _LEXERS = {"js": "javascript"}

@@ -6,13 +6,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import Problem
-from probar_tui.core.project import Project
+from probar_tui.core.project import Project, private
 from probar_tui.diagnosis.boot import Boot, Booting
 from probar_tui.diagnosis.served import Served
 from probar_tui.files.resolve import entry_page
 from probar_tui.playbook.run import Stage
 from probar_tui.server.events import Diagnosed
-from probar_tui.testing import private, staged
+from probar_tui.testing import staged
 from probar_tui.workspace import Workspace
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
 
 from probar_tui.browser.chromium import chromium
 from probar_tui.browser.tab import Viewport
-from probar_tui.core.errors import InputError, Location, ProbarError
+from probar_tui.core.errors import ProbarError
 from probar_tui.core.events import Bus
-from probar_tui.core.project import Project
+from probar_tui.core.project import Project, private
 from probar_tui.playbook.run import Stage
 
 
@@ -22,26 +21,6 @@ async def build(project: Project, bus: Bus) -> None:
 
     if project.settings.build and (ended := await build_once(project, bus)).exit_code:
         raise BuildFailed(f"The build exited with {ended.exit_code}: {project.settings.build}", ended.output)
-
-
-def private(project: Project) -> Project:
-    """The project as a run serves it to its own browser, where localhost is secure without HTTPS."""
-    if not project.root.is_dir():
-        raise InputError(
-            "The folder to serve does not exist.", "Build the app, or name its folder.", Location(project.root)
-        )
-    own = replace(
-        project.settings,
-        host="localhost",
-        port=0,
-        https=False,
-        watch=False,
-        open=False,
-        lint=False,
-        build="",
-        break_on=(),
-    )
-    return replace(project, settings=own)
 
 
 @asynccontextmanager

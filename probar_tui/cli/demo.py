@@ -12,10 +12,11 @@ from probar_tui.cli.options import no_tui_option, server_options
 from probar_tui.cli.serve import show
 from probar_tui.core.errors import InputError, Location, MachineError
 from probar_tui.core.project import STATE_FOLDER, open_folder
-from probar_tui.core.storage import shipped
+from probar_tui.core.storage import shipped, write_atomically
 from probar_tui.core.text import one_line
 
 _MARK = "fractal.wasm"
+_SCENARIO = "wasm-boot.yaml"
 
 
 @click.command("demo")
@@ -54,6 +55,8 @@ def _copy_to(folder: Path) -> None:
             if file.is_file() and STATE_FOLDER not in (name := file.relative_to(source)).parts:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, folder / name)
+        scenario = (source.parent / _SCENARIO).read_text(encoding="utf-8")
+        write_atomically(folder / "scenarios" / _SCENARIO, scenario.replace("root: demo\n", ""))
     except OSError as error:
         raise MachineError(
             f"Cannot copy the demo here: {error.strerror}.", "Name another folder.", Location(folder)

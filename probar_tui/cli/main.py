@@ -17,6 +17,7 @@ COMMANDS = (
     "doctor",
     "init",
     "lint",
+    "load-test",
     "playbook",
     "schema",
     "serve",

@@ -11,7 +11,7 @@ from probar_tui.core.units import parse_ms
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _spelled(read: Callable[[Any], object]) -> Callable[[click.Context, click.Parameter, Any], object]:
+def spelled(read: Callable[[Any], object]) -> Callable[[click.Context, click.Parameter, Any], object]:
     def callback(_context: click.Context, _parameter: click.Parameter, value: Any) -> object:
         try:
             return None if value in (None, ()) else read(value)
@@ -28,12 +28,12 @@ _ADDRESS_OPTIONS = (
         help="Cross-origin isolation, which WebAssembly threads need. On by default.",
     ),
     click.option("--spa/--no-spa", default=None, help="Answer a navigation to a missing page with the app's page."),
-    click.option("--base", metavar="/PATH/", callback=_spelled(spellings.base), help="Serve the app under this path."),
+    click.option("--base", metavar="/PATH/", callback=spelled(spellings.base), help="Serve the app under this path."),
     click.option(
         "--proxy",
         multiple=True,
         metavar="/PREFIX=URL",
-        callback=_spelled(spellings.proxies),
+        callback=spelled(spellings.proxies),
         help="Pass these requests and WebSockets on to a backend.",
     ),
 )
@@ -44,14 +44,14 @@ _SITE_OPTIONS = (
         "headers",
         multiple=True,
         metavar="'K: V'",
-        callback=_spelled(spellings.headers),
+        callback=spelled(spellings.headers),
         help="Add this header to every answer.",
     ),
     click.option("--build", metavar="COMMAND", help="Run this first, and again whenever a source is saved."),
     click.option(
         "--throttle",
         metavar="PROFILE",
-        callback=_spelled(spellings.throttle),
+        callback=spelled(spellings.throttle),
         help=f"A slow network: {', '.join(spellings.LINKS)}, or a rate such as 500kbps/200ms.",
     ),
 )
@@ -103,14 +103,14 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 url_option = click.option(
     "--url",
     metavar="URL",
-    callback=_spelled(spellings.address),
+    callback=spelled(spellings.address),
     help="Use the app at this address, and start no server.",
 )
 timeout_option = click.option(
     "--timeout",
     "timeout_ms",
     metavar="TIME",
-    callback=_spelled(parse_ms),
+    callback=spelled(parse_ms),
     help="How long to wait for the app. Without it, 30s.",
 )
 no_tui_option = click.option("--no-tui", is_flag=True, help="Print plain lines in place of the dashboard.")

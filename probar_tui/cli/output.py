@@ -9,23 +9,22 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from probar_tui.core.errors import InputError
+from probar_tui.core.storage import FORMATS, write_atomically
 
 if TYPE_CHECKING:
     from rich.text import Text
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_EXTENSIONS = {".txt": "text", ".json": "json", ".xml": "junit"}
-
 
 def output_options(*formats: str) -> Callable[[F], F]:
     """Gives the command `format_name` and `report`. Every command has text and JSON."""
     known = ("text", "json", *formats)
-    endings = ", ".join(ending for ending, name in _EXTENSIONS.items() if name in known)
+    endings = ", ".join(ending for ending, name in FORMATS.items() if name in known)
 
     def check(_context: click.Context, _parameter: click.Parameter, paths: tuple[Path, ...]) -> tuple[Path, ...]:
         for path in paths:
-            if _EXTENSIONS.get(path.suffix.lower()) not in known:
+            if FORMATS.get(path.suffix.lower()) not in known:
                 raise InputError(f"--report: '{path.name}' does not name a format.", f"End it in one of {endings}.")
         return paths
 
@@ -47,15 +46,14 @@ def as_json(data: object) -> str:
     return json.dumps(data, indent=2) + "\n"
 
 
-def deliver(format_name: str, report: tuple[Path, ...], renderers: Mapping[str, Callable[[], str]]) -> None:
+def deliver(format_name: str, report: tuple[Path, ...], renderers: Mapping[str, Callable[[], str | bytes]]) -> None:
     """Prints the result, unless it is text, which the command prints itself in colour; and writes the report."""
-    from probar_tui.core.storage import write_atomically
-
     if format_name != "text":
-        sys.stdout.write(renderers[format_name]())
+        rendered = renderers[format_name]()
+        sys.stdout.buffer.write(rendered if isinstance(rendered, bytes) else rendered.encode(errors="replace"))
         sys.stdout.flush()
     for path in report:
-        write_atomically(path, renderers[_EXTENSIONS[path.suffix.lower()]]())
+        write_atomically(path, renderers[FORMATS[path.suffix.lower()]]())
 
 
 def deliver_lines(

@@ -7,7 +7,11 @@ import click
 
 from probar_tui.cli.output import as_json
 
-_SHAPES = {"config": "core.settings:Settings", "playbook": "playbook.model:Playbook"}
+_SHAPES = {
+    "config": "core.settings:Settings",
+    "playbook": "playbook.model:Playbook",
+    "scenario": "load.scenario:Scenario",
+}
 
 
 @click.command("schema")

@@ -26,7 +26,7 @@ def _framed(message: object) -> bytes:
 class Child:
     def __init__(self, name: str, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout and process.stderr
-        self._name, self._process = name, process
+        self.pid, self._name, self._process = process.pid, name, process
         self._input, self._output, self._errors = process.stdin, process.stdout, process.stderr
 
     def send(self, message: object) -> None:

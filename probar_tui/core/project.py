@@ -96,3 +96,23 @@ def _stored_settings(config: Path) -> tuple[Settings, list[Problem]]:
 
 def _variable(name: str) -> str:
     return f"PROBAR_{name.upper()}"
+
+
+def private(project: Project) -> Project:
+    """The project as a run serves it to itself, where localhost is secure without HTTPS."""
+    if not project.root.is_dir():
+        raise InputError(
+            "The folder to serve does not exist.", "Build the app, or name its folder.", Location(project.root)
+        )
+    own = replace(
+        project.settings,
+        host="localhost",
+        port=0,
+        https=False,
+        watch=False,
+        open=False,
+        lint=False,
+        build="",
+        break_on=(),
+    )
+    return replace(project, settings=own)

@@ -72,15 +72,21 @@ def _pairs(value: object, separator: str, example: str) -> Iterator[tuple[str, s
         yield key.strip(), item.strip()
 
 
-def headers(value: object) -> dict[str, str]:
+def header_pairs(value: object) -> dict[str, str]:
     found = {}
     for name, text in _pairs(value, ":", "'Name: value'"):
         text = " ".join(text.split())
         if not _TOKEN.fullmatch(name) or not (text.isascii() and text.isprintable()):
             raise ValueError(f"'{name}' is not a header of plain ASCII; write it as 'Name: value'")
+        found[name] = text
+    return found
+
+
+def headers(value: object) -> dict[str, str]:
+    """Those of the server's answers."""
+    for name in (found := header_pairs(value)):
         if name.lower() in _OUR_HEADERS:
             raise ValueError(f"{name} differs from file to file, and probar sets it; see the 'encodings' setting")
-        found[name] = text
     return found
 
 

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from probar_tui.core.errors import Location, MachineError
 
+FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".html": "html", ".msgpack": "msgpack"}
+"""What a report's extension stands for."""
+
 
 def shipped(name: str) -> Path:
     """A top-level folder of the source tree, which a wheel carries inside the package."""

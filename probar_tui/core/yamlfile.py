@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,8 @@ class Document:
         return Location(self.path, next((self.lines[prefix] for prefix in prefixes if prefix in self.lines), None))
 
 
-def read_yaml(path: Path) -> Document:
+def read_yaml(path: Path, mend: Callable[[str], str] | None = None) -> Document:
+    """`mend` rewrites lines that users are known to write, and that are not YAML."""
     try:
         with path.open("rb") as file:
             source = file.read(MAX_BYTES + 1)
@@ -49,6 +50,8 @@ def read_yaml(path: Path) -> Document:
         raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
     if len(source) > MAX_BYTES:
         raise InputError(f"The file is larger than {format_size(MAX_BYTES)}.", "Split it.", Location(path))
+    if mend and (mended := mend(text := decode(source))) != text:
+        source = mended.encode()
     if path.suffix.lower() == ".json":
         source = _SURROGATES.sub(lambda pair: json.loads(b'"%s"' % pair[1]).encode() if pair[1] else pair[0], source)
     try:

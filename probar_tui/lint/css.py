@@ -10,7 +10,7 @@ from probar_tui.core.lint_codes import Code, Severity
 from probar_tui.core.text import decode, nearest, shorten
 from probar_tui.lint.facts import Facts, Link, known
 from probar_tui.lint.results import Spot
-from probar_tui.lint.site import Site
+from probar_tui.lint.site import MOST_GUESSES, Site
 from probar_tui.lint.source import PastLimit, Source
 from probar_tui.lint.v8 import V8
 
@@ -22,6 +22,7 @@ _MARKS = re.compile(
 )
 _PAIRS = {"{": "}", "(": ")", "[": "]"}
 _GROUPING = re.compile(r"media|supports|layer|container|scope|starting-style|(-\w+-)?(keyframes|document)")
+_AT_RULES = {"media", "supports", "keyframes", "container", "font-face", "import", "property", "layer"}
 _PREFIX = re.compile(r"-?(webkit|moz|ms|o|khtml)-(.+)")
 _LONG_STANDARD = re.compile(r"(transform|transition|animation|flex|border-radius|box-shadow|box-sizing)(-|$)")
 _PREFIXED_ONLY = re.compile(r"line-clamp|box-|text-size-adjust|text-(fill|stroke)|user-drag|app-region|font-smooth")
@@ -116,6 +117,8 @@ class _Sheet:
             first = [token for token in node.prelude if token.type != "whitespace"][:1]
             self._facts.links += self._urls(first, strings=True)
         elif node.content is not None:
+            if meant := next((one for one in _AT_RULES if one != name and sorted(one) == sorted(name)), None):
+                self._say(node, "warning", Code.UNKNOWN_PROPERTY, f"Unknown rule '@{name}'", f"Use @{meant}.")
             self._has_rules = True
             inner = tinycss2.parse_blocks_contents(node.content, skip_comments=True, skip_whitespace=True)
             self.block(inner, selector * bool(_GROUPING.fullmatch(name)), (*at_rules, name))
@@ -144,7 +147,7 @@ class _Sheet:
             suggestion = "Give it a value, with quotes around a URL that has spaces."
             self._say(node, "error", Code.CSS_SYNTAX, f"'{name}' has no valid value", suggestion)
         links = self._urls(words)
-        has_fallback = len(links) > 1 and name == "src"
+        has_fallback = name == "src" and (len(links) > 1 or any(".eot" in link.url for link in links))
         self._facts.links += (link._replace(needed=not has_fallback) for link in links)
         if selector:
             self._property(node, name, names)
@@ -165,7 +168,8 @@ class _Sheet:
                 message = f"Vendor prefix: '{name}' is given without the standard '{standard}'"
                 self._say(node, "warning", Code.VENDOR_PREFIX, message, f"Add '{standard}' after it.")
         elif name not in known("css") and not self._is_minified:
-            suggestion = f"Use {meant}." if (meant := _meant(name)) else "Remove it, or start it with --."
+            meant = _meant(name) if len(self._facts.findings) < MOST_GUESSES else ""
+            suggestion = f"Use {meant}." if meant else "Remove it, or start it with --."
             self._say(node, "warning", Code.UNKNOWN_PROPERTY, f"Unknown property '{name}'", suggestion)
 
     def _order(self, node: Any, key: tuple[str, str], at_rules: tuple[str, ...]) -> None:

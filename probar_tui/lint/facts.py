@@ -43,6 +43,8 @@ class Load(NamedTuple):
     names: tuple[tuple[str, Spot], ...] = ()
     typed: bool = False
     """An import that has `with {type: ...}`."""
+    loose: bool = False
+    """Only a name in a string, so the folder that it counts from is not known."""
 
 
 @dataclass(eq=False)

@@ -50,9 +50,13 @@ def _against_glue(module: Module, glue: list[Script]) -> tuple[Flaw, Severity, S
     offers = [keys for one in glue for keys in one.minified_imports]
     if minified and offers and not any(minified <= keys for keys in offers):
         return stale_glue(f"the glue has no list of the module's {len(minified)} imports"), "error", glue[0]
+    if minified and offers and minified not in offers:
+        return stale_glue(f"the glue lists more imports than the module's {len(minified)}"), "warning", glue[0]
     imports = [one for one in module.imports if GENERATED.match(one.name) or one.module == "env"]
     imports = [one for one in imports if re.fullmatch(r"[\w$]+", one.name)]
     if flaw := import_flaw(imports, {one.module: words for one in imports}):
+        if {"a"} in offers and flaw.code != "glue-mismatch":
+            return stale_glue("the glue is minified, and the module's imports are not"), "error", glue[0]
         # A page can add to the glue's import object, and an import map can supply `env`.
         return flaw, "error" if flaw.code == "glue-mismatch" else "warning", glue[0]
     for script in glue:

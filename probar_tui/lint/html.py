@@ -147,7 +147,7 @@ class _Reader(HTMLParser):
         relations = set(given.get("rel", "").lower().split())
         if (tag == "link" and not relations & _FILE_RELATIONS) or self._tags.inside("template"):
             return
-        needed = tag != "link" or bool(relations & {"stylesheet", "modulepreload"})
+        needed = bool(relations & {"stylesheet", "modulepreload"}) if tag == "link" else "nomodule" not in given
         for name in _ADDRESSES.get(tag, ()):
             value = given.get(name, "").strip()
             if value and not value.startswith("#") and not _PLACEHOLDER.search(value):
@@ -160,6 +160,9 @@ class _Reader(HTMLParser):
         kind = given.get("type", "").strip().lower()
         if kind == "importmap":
             self._import_map(inner)
+            if any(one.goal == "module" for one in self._page.scripts):
+                message = "The import map comes after a module, which cannot use it"
+                self.facts.add(inner.at(0), "warning", Code.BAD_IMPORT_MAP, message, "Move it above the first module.")
         elif (kind == "module" or _CLASSIC.fullmatch(kind)) and "nomodule" not in given and self._is_plain(inner):
             goal: Goal = "module" if kind == "module" else "script"
             self._page.scripts.append(Embedded(goal, given.get("src") or read_script(inner, self._v8), inner.at(0)))

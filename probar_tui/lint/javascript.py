@@ -14,7 +14,7 @@ from probar_tui.lint.source import PastLimit, Source
 from probar_tui.lint.syntax_tree import SyntaxTree
 from probar_tui.lint.v8 import V8, Refusal
 
-MINIFIED_LINE = 1000
+MINIFIED_LINE = 300
 GENERATED_CHARS = 300_000
 _GENERATED = re.compile(
     r"__wbindgen_|__wbg_\w+\(|wasmImports|asmLibraryArg|ENVIRONMENT_IS_NODE|__webpack_require__|The Go Authors"
@@ -72,7 +72,8 @@ def read_script(source: Source, v8: V8) -> Script:
 
 
 def _is_generated(text: str) -> bool:
-    is_minified = any(len(line) > MINIFIED_LINE and line.count(";") > 9 for line in text.split("\n"))
+    dense = sum(len(line) for line in text.split("\n") if len(line) > MINIFIED_LINE and line.count(";") > 3)
+    is_minified = dense > max(1000, len(text) / 4)
     return len(text) > GENERATED_CHARS or is_minified or bool(_GENERATED.search(text))
 
 

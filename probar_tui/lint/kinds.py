@@ -11,6 +11,7 @@ from probar_tui.core.project import CONFIG_NAME, Project, open_folder, open_proj
 from probar_tui.files.mime import extension
 from probar_tui.files.resolve import INDEX_NAME
 
+_OUTPUTS = {"dist", "build", "out", "public", "www", "wwwroot", "web", "site", "_site"}
 _MB = 1024 * 1024
 
 
@@ -57,5 +58,8 @@ def locate(paths: Sequence[Path], flags: Mapping[str, Any]) -> tuple[Project, tu
         return project, ("",)
     if project.root == project.folder or not common.is_relative_to(project.root):
         above = (one for one in common.parents if one.is_relative_to(Path.cwd()) or one.is_relative_to(project.folder))
-        project = replace(project, root=next((one for one in (common, *above) if (one / INDEX_NAME).is_file()), common))
+        tops = [one for one in (common, *above) if (one / INDEX_NAME).is_file()] or [common]
+        # A page in about/ belongs to the site around it, and one in dist/ does not.
+        top = next((one for one in tops if one.name.lower() in _OUTPUTS or [one] == wanted), tops[-1])
+        project = replace(project, root=top)
     return project, tuple("/".join(path.relative_to(project.root).parts) for path in wanted)

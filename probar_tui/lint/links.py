@@ -22,7 +22,9 @@ def broken(site: Site, target: Target, base: str, spot: Spot, severity: Severity
     suggestion = f"There is no '{target.path}' in the served folder. Build it, or correct the address."
     for similar in site.similar(target.path)[:1]:
         suggestion = f"Did you mean {site.relative(similar, base)}?"
-        if target.path.endswith(f"/{similar}") and site.settings.base == "/":
+        if similar.endswith(f"/{target.path}") and spot.file.startswith(top := similar.removesuffix(target.path)):
+            suggestion += f" If {top} is the top of the site, lint that folder or set it as root."
+        elif target.path.endswith(f"/{similar}") and site.settings.base == "/":
             suggestion += f" If the site is served at /{target.path.removesuffix(similar)}, set that as its base."
     return Finding(spot, severity, code, what, suggestion)
 

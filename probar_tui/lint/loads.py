@@ -24,6 +24,8 @@ _CALLEE = re.compile(
     r"import|importScripts|fetch|URL|(Shared)?Worker|.*[sS]erviceWorker\??\.register|.*Worklet\.addModule"
     r"|WebAssembly\.(instantiate(Streaming)?|Instance)"
 )
+_MODULE_NAME = re.compile(r"""["'`]((?:\.{0,2}/)?\w[\w./%-]{0,200}\.wasm)["'`]""")
+_SENDS = re.compile(r"\s*,\s*\{[^{}]{0,200}method")
 _LONGEST_CALLEE = 80
 
 
@@ -49,6 +51,11 @@ class Loads:
                     instantiations.append(arguments)
                 elif arguments:
                     script.loads += self._call(name, arguments)
+        taken = {load.spot for load in script.loads}
+        for found in _MODULE_NAME.finditer(self._source.text):
+            node, spot = tree.root.descendant_for_byte_range(*found.span()), self._source.at(found.start())
+            if spot not in taken and tree.string(node) == found[1] and not _SENDS.match(self._source.text, found.end()):
+                script.loads.append(Load("wasm", found[1], spot, goal=None, guarded=True, loose=True))
         if script.generated and instantiations:
             keyed = filter(None, map(self._members, tree.find(_OBJECTS).get("object", ())))
             script.minified_imports = [set(keys) for keys in keyed if all(len(key) <= 3 for key in keys)]
@@ -98,7 +105,7 @@ class Loads:
             yield from (one._replace(typed=bool(options)) for one in self._load("dynamic", first, "module"))
         elif name in ("fetch", "URL"):
             is_wasm = (self._tree.string(first) or "").partition("?")[0].lower().endswith(".wasm")
-            if is_wasm and (name == "fetch" or options == "import.meta.url"):
+            if is_wasm and ((name == "fetch" and not _SENDS.match(f",{options}")) or options == "import.meta.url"):
                 yield from self._load("wasm", first, None, from_script=name == "URL")
         else:
             is_worklet, is_plain = (

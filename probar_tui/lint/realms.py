@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from probar_tui.core.lint_codes import Code, Severity
 from probar_tui.core.text import did_you_mean
-from probar_tui.files.mime import JAVASCRIPT, WASM, mime_type
+from probar_tui.files.mime import CSS, JAVASCRIPT, JSON, WASM, mime_type
 from probar_tui.lint.facts import FactsOf, Goal, Load, Script, known
 from probar_tui.lint.importmap import ImportMap, is_bare, joined
 from probar_tui.lint.links import base_of, broken
@@ -24,6 +24,12 @@ _WORDING = {
     "worker": (Code.MISSING_WORKER, "Missing worker"),
     "worklet": (Code.MISSING_WORKER, "Missing worklet"),
     "wasm": (Code.MISSING_MODULE, "Missing WebAssembly module"),
+}
+_GRADES: dict[Goal, Severity] = {"module": "error", "script": "warning"}
+_INSTEAD = {
+    WASM: "Build for the web, as with `wasm-pack build --target web`.",
+    JSON: "Add with {type: 'json'} to the import.",
+    CSS: "Link it from the page, or add with {type: 'css'} to the import.",
 }
 _MOST_COMPARED = 2000
 
@@ -55,6 +61,7 @@ class Realms:
         self._kinds: dict[Script, str] = {}
         self._followed: dict[tuple[Member, str, str, str], tuple[list[Member], bool]] = {}
         self._workers: dict[tuple[str, Member], bool] = {}
+        self._has_module: bool | None = None
         self._mapped: dict[str, str] = {}
         self._shared: set[str] = set()
         """The globals of any script, for those that are judged alone."""
@@ -83,12 +90,18 @@ class Realms:
         base, members = base_of(self._site, file, facts), []
         realm = Realm("page", base, page.import_map.at(base), set(page.ids))
         self._mapped |= realm.import_map.scopes.get("", {})
-        for goal, code, _ in page.scripts:
+        for goal, code, spot in page.scripts:
             url = joined(base, code) if isinstance(code, str) else base
             if script := self._script_at(self._site.find(url)) if isinstance(code, str) else code:
                 members.append(Member(script, goal, url))
             else:
                 realm.opaque = True
+                if (target := self._site.find(url)).standing == "file" and mime_type(target.path) != JAVASCRIPT:
+                    message, grade = f"{code} is loaded as a script, and is not JavaScript", _GRADES[goal]
+                    finding = Finding(
+                        spot, grade, Code.UNRESOLVED_IMPORT, message, "Compile it, and load the .js file."
+                    )
+                    self.findings[finding] = None
         self._populate(realm, members)
 
     def _start_workers(self) -> None:
@@ -147,7 +160,7 @@ class Realms:
             self._bare(member, load, realm)
             return None
         target = site.find(url)
-        if target.standing == "missing" and not (realm.kind or load.from_script):
+        if target.standing == "missing" and (load.loose or not (realm.kind or load.from_script)):
             # Its page is not known, and so neither is the folder that the address counts from.
             named = site.index.paths_named(target.path.rpartition("/")[2])
             target = Target("file", named[0]) if named else target
@@ -160,7 +173,7 @@ class Realms:
             users[member.script] = users.get(member.script, False) or bool(realm.kind)
         if is_import and not load.typed and mime_type(target.path) != JAVASCRIPT:
             message = f"Unresolved import: {load.url} is not JavaScript, and only a bundler can import it"
-            suggestion = "Build for the web, as with `wasm-pack build --target web`; for JSON, add with {type: 'json'}."
+            suggestion = _INSTEAD.get(mime_type(target.path), "Bundle it, or fetch() it.")
             self._say(load, severity if realm.kind else "warning", Code.UNRESOLVED_IMPORT, message, suggestion)
         if not (script := self._script_at(target)):
             return None
@@ -183,7 +196,11 @@ class Realms:
             stem = target.path.rpartition("/")[2].removesuffix(".wasm").removesuffix("_bg")
             if any(name.startswith(stem) and ".wasm" in name for name in beside):
                 return
-            if not any(".wasm" in path for path in self._site.index.paths()):
+            if self._has_module is None:
+                self._has_module = any(".wasm" in path for path in self._site.index.paths())
+            if self._has_module and load.loose:
+                return
+            if not self._has_module and "WebAssembly" in member.script.words:
                 finding = finding._replace(severity="error")
         elif member.script.generated and load.role == "dynamic":
             return

@@ -19,6 +19,7 @@ from probar_tui.files.similar import similar_files
 from probar_tui.files.stamp import Stamp, stamp_of
 
 ORIGIN = "http://site.invalid"
+MOST_GUESSES = 100
 
 
 class Target(NamedTuple):
@@ -69,11 +70,11 @@ class Site:
         return self._targets[url, navigates]
 
     def similar(self, path: str) -> list[str]:
-        if path not in self._similar:
+        if path not in self._similar and len(self._similar) < MOST_GUESSES:
             self.listing(folder := path.rpartition("/")[0])
             self.index.apply({folder: self._listings[folder]})
             self._similar[path] = similar_files(self.index, path)
-        return self._similar[path]
+        return self._similar.get(path, [])
 
     def digest(self, path: str, algorithm: str) -> str:
         """In base 64; empty if the browser would hash other bytes than the file's."""
@@ -93,6 +94,8 @@ class Site:
     def _find(self, url: str, *, navigates: bool) -> Target:
         url_path = url.removeprefix(ORIGIN).partition("#")[0].partition("?")[0]
         passed_on = (quote(prefix).rstrip("/") + "/" for prefix in (*self.settings.proxy, "/__probar"))
+        if url.lower().startswith("file:"):
+            return Target("refused", "", "A served page cannot load a file: address. Copy it into the site.")
         if not url.startswith(f"{ORIGIN}/") or f"{url_path}/".startswith(tuple(passed_on)):
             return Target("elsewhere")
         found = resolve(self.access, url_path)

@@ -98,4 +98,4 @@ class Tags:
         if (name := element.name) not in _OPTIONAL:
             self._cut_off.setdefault(name, []).append(len(self._facts.findings))
             message = f"Unclosed tag: <{name}> is not closed{before}"
-            self._facts.add(element.spot, "error", Code.UNCLOSED_TAG, message, f"Add </{name}>; /> does not close it.")
+            self._facts.add(element.spot, "error", Code.UNCLOSED_TAG, message, f"Add </{name}> where it should end.")

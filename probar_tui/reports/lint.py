@@ -39,6 +39,8 @@ class LintReport:
         yield ((f"LINT REPORT: {self._title}", "bold"), "\n", _RULE)
         for file in result.files if len(result.files) <= MOST_LISTED else result.by_file:
             yield self._file(result, file)
+        if not result.files:
+            yield (("\nNothing here is HTML, CSS, JavaScript, WebAssembly or JSON of the kinds asked for.", "yellow"),)
         style = "red" if result.counts["error"] else "yellow" if result.counts["warning"] else "green"
         yield ("\n", _RULE, (f"\nSummary: {summary(result)}", f"bold {style}"))
 

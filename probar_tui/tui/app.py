@@ -17,6 +17,7 @@ from probar_tui.core.events import Warned
 from probar_tui.core.project import Project
 from probar_tui.core.storage import shipped
 from probar_tui.core.text import printable
+from probar_tui.load.run import LoadRun
 from probar_tui.reports.debuglog import DebugLog
 from probar_tui.reports.serving import address_notes
 from probar_tui.tui import themes
@@ -27,6 +28,7 @@ from probar_tui.tui.tabs.debugger.session import Launch
 from probar_tui.tui.tabs.debugger.tab import DebuggerTab
 from probar_tui.tui.tabs.files.tab import FilesTab
 from probar_tui.tui.tabs.lint.tab import LintTab
+from probar_tui.tui.tabs.load.tab import LoadTab
 from probar_tui.tui.tabs.reload import ReloadTab
 from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
@@ -44,16 +46,17 @@ class Dashboard(App[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     AUTO_FOCUS = None
 
-    def __init__(self, workspace: Workspace, launch: Launch | None = None) -> None:
+    def __init__(self, workspace: Workspace, launch: Launch | None = None, load: LoadRun | None = None) -> None:
         super().__init__()
         self.workspace = workspace
         self.tabs: dict[str, BaseTab] = {
             "Files": FilesTab(workspace),
             "Lint": LintTab(workspace),
             "Reload": ReloadTab(workspace),
+            "Load": LoadTab(workspace, load),
             "Debugger": DebuggerTab(workspace, launch),
         }
-        self._tabbed = TabbedContent(initial="Debugger" if launch else "Files")
+        self._tabbed = TabbedContent(initial="Debugger" if launch else "Load" if load else "Files")
         self._status = StatusLine(workspace)
         self._alerts = Alerts(workspace)
         self._unavailable: set[str] = set()
@@ -183,10 +186,10 @@ class Dashboard(App[None]):
             self.notify(printable(f"{problem} {problem.hint}"), severity="warning", markup=False, timeout=10)
 
 
-async def run_dashboard(project: Project, launch: Launch | None = None) -> int:
+async def run_dashboard(project: Project, launch: Launch | None = None, load: LoadRun | None = None) -> int:
     """The server starts first, so that a taken port is a plain error and not a screen."""
     workspace = Workspace(replace(project, settings=replace(project.settings, lint=project.settings.lint is not False)))
-    app = Dashboard(workspace, launch)
+    app = Dashboard(workspace, launch, load)
     log = DebugLog(workspace).writing() if project.settings.log_file else nullcontext()
     async with workspace:
         try:

@@ -4,12 +4,18 @@ from textual.binding import Binding, BindingType
 
 EVERYWHERE = "Everywhere"
 LISTS = "In any list"
-TABS = {"Files": 1, "Lint": 2, "Reload": 3, "Debugger": 5}
+TABS = {"Files": 1, "Lint": 2, "Reload": 3, "Load": 4, "Debugger": 5}
 
 
 def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = None) -> Binding:
     """A key with no `footer` label is left to the help screen and the palette."""
-    opens_a_field = action in ("filter", "evaluate", "watch")  # It must be open before the next key is handed out.
+    opens_a_field = action in (
+        "filter",
+        "evaluate",
+        "watch",
+        "users",
+        "export",
+    )  # It must be open before the next key is handed out.
     return Binding(key, action, footer, show=bool(footer), key_display=shown_as, tooltip=what, priority=opens_a_field)
 
 
@@ -58,6 +64,18 @@ KEYS: dict[str, list[Binding]] = {
     "Reload": [
         _key("r", "reload_pages", "reload pages", "Reload every connected page now"),
         _key("e", "edit", "edit", "Open the changed file in $EDITOR"),
+    ],
+    "Load": [
+        _key("enter", "start", "start", "Start the selected load test"),
+        _key("e", "edit", "edit", "Open the scenario in $EDITOR"),
+        _key("x", "stop", "stop", "Stop the run, and keep its results"),
+        _key("plus,equals_sign", "scale(2)", "more users", "Double the users", "+"),
+        _key("minus", "scale(0.5)", "fewer", "Halve the users", "-"),
+        _key("u", "users", "set", "Set the number of users"),
+        _key("enter", "read", "report", "Read the whole report"),
+        _key("w", "export", "export", "Write the result to a file"),
+        _key("a", "again", "again", "Run the same test again"),
+        _key("p", "pick", "tests", "Go back to the list of load tests"),
     ],
     "Debugger": [
         _key("enter", "step", "step", "Start the playbook, or take one step"),

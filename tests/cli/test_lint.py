@@ -79,3 +79,11 @@ async def test_a_save_relints_the_files_that_use_it(tmp_path, command):
     assert process.returncode == 130 and children
     _, alive = psutil.wait_procs(children, timeout=5)
     assert not [one for one in alive if one.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_one_page_is_judged_as_a_part_of_its_site(probar, tmp_path):
+    link = "<!doctype html><link rel=stylesheet href=/%s.css>"
+    write(tmp_path, {"index.html": "", "a.css": "", "about/index.html": link % "a"})
+    write(tmp_path, {"dist/index.html": link % "b", "dist/b.css": ""})
+    assert [probar("lint", page).code for page in ("about/index.html", "dist/index.html")] == [0, 0]
+    assert "If dist/ is the top of the site" in probar("lint").out

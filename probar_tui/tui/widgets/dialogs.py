@@ -43,9 +43,9 @@ class Reading(Dialog):
 
 
 class Question(Dialog):
-    def __init__(self, title: str, example: str) -> None:
+    def __init__(self, title: str, example: str, value: str = "") -> None:
         super().__init__()
-        self._input = Input(placeholder=example)
+        self._input = Input(value, placeholder=example)
         entitle(self._input, title, "enter · esc closes")
 
     def compose(self) -> ComposeResult:

@@ -1,0 +1,160 @@
+"""A load test, settled in full: all that a generator needs, on this machine or another."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from probar_tui.core.spellings import header_pairs
+from probar_tui.core.units import parse_ms
+from probar_tui.load.assertions import Assertion
+
+MAX_USERS = 100_000
+MAX_RATE = 10_000_000
+MAX_DURATION_S = 24 * 3600
+MAX_TIMEOUT_S = 3600
+MAX_BODY_BYTES = 64 * 1024 * 1024
+USERS_AT_A_RATE = 1000
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+
+    def at(self, part: float) -> float:
+        return self.start + (self.end - self.start) * part
+
+    def __str__(self) -> str:
+        return f"{self.start:g}" if self.start == self.end else f"{self.start:g} → {self.end:g}"
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    duration_s: float
+    users: Span
+    """At a rate, the most requests that may be under way at once."""
+    rate: Span | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    path: str = ""
+    """Empty for the plan's address itself."""
+    method: str = "GET"
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    weight: float = 1
+    think_s: float = 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    url: str
+    """Empty until the local app's server has started."""
+    stages: tuple[Stage, ...]
+    requests: tuple[Request, ...]
+    assertions: tuple[Assertion, ...] = ()
+    timeout_s: float = 30
+    keep_alive: bool = True
+    insecure: bool = False
+    authority: str = ""
+    """Certificates to trust in place of the system's, as PEM."""
+    apdex_ms: float = 100
+
+    @property
+    def duration_s(self) -> float:
+        return sum(stage.duration_s for stage in self.stages)
+
+    @property
+    def most_users(self) -> int:
+        return int(max(max(stage.users) for stage in self.stages))
+
+    def timetable(self) -> Iterator[tuple[float, Stage]]:
+        start_s = 0.0
+        for stage in self.stages:
+            yield start_s, stage
+            start_s += stage.duration_s
+
+    def stage_at(self, at_s: float) -> tuple[Stage, float]:
+        """The stage, and how much of it has gone by."""
+        for start_s, stage in self.timetable():
+            if at_s < start_s + stage.duration_s:
+                return stage, (at_s - start_s) / stage.duration_s
+        return self.stages[-1], 1
+
+    def arrivals_s(self, first: int, step: int) -> Iterator[float]:
+        """When each `step`th request of the stages with a rate is due."""
+        for start_s, stage in self.timetable():
+            if rate := stage.rate:
+                growth = (rate.end - rate.start) / stage.duration_s
+                for number in range(first, math.ceil(round(rate.at(0.5) * stage.duration_s, 6)), step):
+                    speed = math.sqrt(max(0, rate.start**2 + 2 * growth * number))
+                    yield start_s + (number and 2 * number / (rate.start + speed))
+
+    def statuses(self, request: int) -> frozenset[int]:
+        """Those that count as a success. A request's own assertions take the place of the general ones."""
+        general, own = (
+            [one for one in self.assertions if one.metric == "status" and one.request == n] for n in (None, request)
+        )
+        asserted = own or general
+        highest = 599 if any(one.operator != "!=" for one in asserted) else 399
+        return frozenset(status for status in range(200, highest + 1) if all(one.holds(status) for one in asserted))
+
+
+class Job(NamedTuple):
+    """One generator's part."""
+
+    plan: Plan
+    place: int
+    generators: int
+
+
+def read_users(value: object) -> Span:
+    users = _span(value, MAX_USERS, "a number of users")
+    if not all(number == int(number) for number in users):
+        raise ValueError(f"'{value}' is not a whole number of users")
+    return users
+
+
+def read_rate(value: object) -> Span:
+    return _span(re.sub(r"\s*(/s|rps)", "", str(value).lower()), MAX_RATE, "a number of requests a second")
+
+
+def _span(value: object, most: int, what: str) -> Span:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)(?:\s*(?:->|-|→|–|\.\.)\s*(\d+(?:\.\d+)?))?", str(value).strip())
+    if not found or max(span := Span(float(found[1]), float(found[2] or found[1]))) > most:
+        raise ValueError(f"'{value}' is not {what} up to {most:,}; write it as 50, or 1-50 for a ramp")
+    return span
+
+
+def read_seconds(value: object) -> float:
+    """A bare number is seconds: nobody means a load test of 30 ms."""
+    text = str(value).strip()
+    seconds = parse_ms(f"{text}s" if re.fullmatch(r"[\d.]+", text) else text) / 1000
+    if not 0 < seconds <= MAX_DURATION_S:
+        raise ValueError(f"a duration must be more than 0 and at most 24h, and '{value}' is not")
+    return seconds
+
+
+def read_timeout(value: object) -> float:
+    if (seconds := read_seconds(value)) > MAX_TIMEOUT_S:
+        raise ValueError("a timeout must be at most 1h")
+    return seconds
+
+
+def read_method(value: object) -> str:
+    if not re.fullmatch(r"[A-Z-]+", method := str(value).strip().upper()) or method == "CONNECT":
+        raise ValueError(f"'{value}' is not a method; use GET, POST, PUT, DELETE, HEAD or the like")
+    return method
+
+
+def read_headers(value: object) -> dict[str, str]:
+    headers = header_pairs(value)
+    for name in headers:
+        if name.lower() in ("content-length", "transfer-encoding"):
+            raise ValueError(f"probar sets {name} from the body; leave it out")
+    return headers

@@ -1,0 +1,143 @@
+"""One load test, from starting its processes to its result."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from probar_tui.core.child import child
+from probar_tui.core.errors import InputError, MachineError, ProbarError
+from probar_tui.core.events import Bus, Event
+from probar_tui.core.project import Project, private
+from probar_tui.load.meter import Meter, listener
+from probar_tui.load.plan import Job, Plan
+from probar_tui.load.result import Result, result_of
+from probar_tui.load.tally import Tick
+from probar_tui.load.totals import Second, Totals
+
+LAST_WORDS_S = 3
+
+
+class Link(Protocol):
+    def send(self, message: object) -> None: ...
+    async def receive(self) -> Any: ...
+
+
+@dataclass(frozen=True, slots=True)
+class SecondEnded(Event):
+    second: Second
+
+
+class LoadRun:
+    """`project` is served where the plan has no address."""
+
+    def __init__(self, plan: Plan, project: Project | None, bus: Bus, processes: int = 1, cluster: str = "") -> None:
+        if cluster and not plan.url:
+            raise InputError("A cluster cannot reach the local app.", "Serve it with --host, and give that as --url.")
+        self.totals = Totals(plan)
+        self.started = self.stopped = self.is_over = False
+        self.result: Result | None = None
+        self.failure: ProbarError | None = None
+        self.users: int | None = None
+        """As the user has set them, in place of the plan's."""
+        self.lost: list[str] = []
+        self._project, self._bus, self._processes, self._cluster = project, bus, processes, cluster
+        self._plan = plan
+        self._links: Sequence[Link] = ()
+        self._waiting: dict[Link, deque[Tick]] = {}
+        self._ended: set[Link] = set()
+        self._meter = Meter(None)
+
+    async def play(self) -> Result:
+        """Once the load has begun, it ends with a result even when it is cancelled."""
+        try:
+            await self._load()
+            self.result = result_of(self.totals, generators=len(self._links), lost=self.lost, stopped=self.stopped)
+            return self.result
+        except ProbarError as error:
+            self.failure = error
+            raise
+        finally:
+            self.is_over = True
+
+    def again(self) -> "LoadRun":
+        return LoadRun(self._plan, self._project, Bus(), self._processes, self._cluster)
+
+    async def _load(self) -> None:
+        async with AsyncExitStack() as stack:
+            await self._prepare(stack)
+            self.started = True
+            self._tell("go")
+            hearing = [asyncio.create_task(self._hear(link)) for link in self._links]
+            try:
+                await asyncio.wait(hearing)
+            except asyncio.CancelledError:
+                if task := asyncio.current_task():
+                    task.uncancel()
+                self.stopped = True
+                self._tell("stop")
+                await asyncio.wait(hearing, timeout=LAST_WORDS_S)
+            finally:
+                for one in hearing:
+                    one.cancel()
+                for outcome in await asyncio.gather(*hearing, return_exceptions=True):
+                    if isinstance(outcome, Exception):
+                        raise outcome
+
+    def set_users(self, users: int) -> None:
+        self.users = users
+        self._tell(users)
+
+    async def _prepare(self, stack: AsyncExitStack) -> None:
+        plan, pid = self.totals.plan, None
+        processes = min(self._processes, plan.most_users)
+        if self._cluster:
+            from probar_tui.load.cluster import remotes
+
+            everywhere = await stack.enter_async_context(remotes(self._cluster, processes))
+            self._links = everywhere[: plan.most_users]
+        else:
+            starting = (child("generator", "probar_tui.load.generator") for _ in range(processes))
+            self._links = [await stack.enter_async_context(one) for one in starting]
+        if not plan.url:
+            assert self._project is not None
+            server = await stack.enter_async_context(child("server", "probar_tui.load.target"))
+            server.send((private(self._project), plan.most_users))
+            plan = self.totals.plan = replace(plan, url=await server.receive())
+            pid = server.pid
+        for place, link in enumerate(self._links):
+            link.send(Job(plan, place, len(self._links)))
+        for outcome in await asyncio.gather(*(link.receive() for link in self._links), return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+        self._meter = await asyncio.to_thread(lambda: Meter(pid or listener(plan.url)))
+        self._waiting = {link: deque() for link in self._links}
+
+    def _tell(self, message: object) -> None:
+        for link in self._links if self.started else ():
+            link.send(message)
+
+    async def _hear(self, link: Link) -> None:
+        try:
+            while True:
+                try:
+                    tick: Tick = await link.receive()
+                except MachineError as error:
+                    self.lost.append(error.problem.message)
+                    return
+                self._waiting[link].append(tick)
+                if tick.is_last:
+                    return
+                self._merge()
+        finally:
+            self._ended.add(link)
+            self._merge()
+
+    def _merge(self) -> None:
+        """A second is whole once every generator that is still running has sent it."""
+        waiting = self._waiting
+        while any(waiting.values()) and all(ticks or link in self._ended for link, ticks in waiting.items()):
+            second = self.totals.add([ticks.popleft() for ticks in waiting.values() if ticks], self._meter.read())
+            self._bus.publish(SecondEnded(second))

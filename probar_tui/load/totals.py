@@ -1,0 +1,140 @@
+"""Merges the generators' ticks into the run so far. It keeps a few numbers for each second, and no samples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from probar_tui.load.assertions import Assertion
+from probar_tui.load.latencies import Latencies, percentiles_ms
+from probar_tui.load.plan import Plan
+from probar_tui.load.tally import Tick, middle
+
+
+class Usage(NamedTuple):
+    cpu_percent: float
+    memory_mb: float
+
+
+class Second(NamedTuple):
+    at_s: float
+    """When it ended."""
+    duration_s: float
+    stage: str
+    users: float
+    requests: int
+    failed: int
+    p50_ms: float | None
+    p95_ms: float | None
+    p99_ms: float | None
+    generator_cpu_percent: float
+    generator_lag_ms: float
+    server_cpu_percent: float | None
+    server_memory_mb: float | None
+
+    @property
+    def requests_per_s(self) -> float:
+        return self.requests / self.duration_s
+
+
+class Evidence(NamedTuple):
+    """What a second, or any sum of seconds, says of one assertion: see `Totals._evidence`."""
+
+    part: float
+    whole: float
+    successes: int
+
+
+@dataclass
+class Outcomes:
+    latencies: Latencies = field(default_factory=Latencies)
+    failures: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def requests(self) -> int:
+        return self.latencies.count + self.failures.total()
+
+
+class Totals:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.seconds: list[Second] = []
+        self.overall, self.endpoints = Outcomes(), [Outcomes() for _ in plan.requests]
+        self.failed_latencies = Latencies()
+        self.buckets: Counter[int] = Counter()
+        self.service: Counter[int] = Counter()
+        self.phases: Counter[tuple[int, str]] = Counter()
+        self.wrong_headers: dict[int, str] = {}
+        self.evidence: list[list[Evidence]] = [[] for _ in plan.assertions]
+        self.counts: Counter[str] = Counter()
+
+    @property
+    def duration_s(self) -> float:
+        return self.seconds[-1].at_s if self.seconds else 0
+
+    def add(self, ticks: Sequence[Tick], server: Usage | None) -> Second:
+        """Takes every generator's tick for the next second."""
+        counts, failed, wrong = Counter[int](), Counter[int](), Counter[int]()
+        own: dict[int | None, Counter[int]] = {None: counts}
+        for tick in ticks:
+            for place, tally in tick.tallies.items():
+                for outcomes in (self.overall, self.endpoints[place]):
+                    outcomes.latencies.add(tally.latencies, tally.least_ns, tally.most_ns)
+                    outcomes.failures += tally.failures
+                counts.update(tally.latencies)
+                own.setdefault(place, Counter()).update(tally.latencies)
+                failed[place] += tally.failures.total()
+                for (number, value), times in tally.wrong_headers.items():
+                    wrong[number] += times
+                    self.wrong_headers.setdefault(number, value)
+            self.failed_latencies.add(tick.failed_latencies)
+            self.service.update(tick.service)
+            self.phases.update(tick.phases)
+            self.counts.update(
+                {name: getattr(tick, name) for name in ("received_bytes", "resent", "unsent", "abandoned")}
+            )
+        self.buckets.update(counts)
+        end_s = max(self.duration_s + 0.001, *(tick.end_s for tick in ticks))
+        duration_s = end_s - self.duration_s
+        for number, one in enumerate(self.plan.assertions):
+            failures = failed.total() if one.request is None else failed[one.request]
+            found = self._evidence(one, own.get(one.request, Counter()), failures, wrong[number], duration_s)
+            self.evidence[number].append(found)
+        p50, p95, p99 = percentiles_ms(counts, (50, 95, 99)) if counts else (None, None, None)
+        second = Second(
+            end_s,
+            duration_s,
+            self.plan.stage_at(end_s - duration_s / 2)[0].name,
+            sum(tick.users for tick in ticks),
+            counts.total() + failed.total(),
+            failed.total(),
+            p50,
+            p95,
+            p99,
+            max(tick.cpu for tick in ticks) * 100,
+            max(tick.lag_ms for tick in ticks),
+            server and server.cpu_percent,
+            server and server.memory_mb,
+        )
+        self.seconds.append(second)
+        return second
+
+    def satisfaction(self, counts: Counter[int]) -> float:
+        """Apdex's numerator: a request within the threshold counts 1, and one within four times that a half."""
+        limit_ns = self.plan.apdex_ms * 1e6
+        return sum(n * ((middle(one) <= limit_ns) + (middle(one) <= 4 * limit_ns)) for one, n in counts.items()) / 2
+
+    def _evidence(self, one: Assertion, counts: Counter[int], failed: int, wrong: int, duration_s: float) -> Evidence:
+        good = counts.total()
+        match one.metric:
+            case "latency":
+                return Evidence(sum(n for ns, n in counts.items() if one.holds(middle(ns) / 1e6)), good, good)
+            case "latency_mean":
+                return Evidence(sum(middle(ns) * n for ns, n in counts.items()) / 1e6, good, good)
+            case "apdex":
+                return Evidence(self.satisfaction(counts), good + failed, good)
+            case "throughput":
+                return Evidence(good, duration_s, good)
+            case "header":
+                return Evidence(wrong, good, good)
+        return Evidence(failed, good + failed, good)

@@ -1,0 +1,262 @@
+"""One simulated user's HTTP. This is the hot loop: it copies no body, and calls Python once for each read."""
+
+import asyncio
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from time import perf_counter_ns
+from typing import Any
+
+from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
+
+from probar_tui.load.assertions import Assertion
+from probar_tui.load.route import Route, why
+from probar_tui.load.tally import BITS, Tally, Tick, bucket
+
+MAX_HEAD_BYTES = 64 * 1024
+AFTER_A_BREAK_S = 0.01
+"""A user's pause once a connection has failed, or a dead server would be tried as fast as the CPU allows."""
+_BUFFER = memoryview(bytearray(512 * 1024))
+_BAD_REPLY = (HttpParserError, HttpParserUpgrade)
+_VALUES_KEPT = 5
+
+
+@dataclass(slots=True)
+class Endpoint:
+    data: bytes
+    statuses: frozenset[int]
+    think_s: float
+    is_head: bool
+    header_checks: list[tuple[int, Assertion]]
+    reads_head: bool
+    tally: Tally = field(default_factory=Tally)
+
+
+@dataclass(slots=True)
+class Crew:
+    """What the users of a generator share."""
+
+    route: Route
+    timeout_ns: int
+    keep_alive: bool
+    on_free: Callable[["User"], object]
+    tick: Tick = field(default_factory=Tick)
+
+
+class Head:
+    """The final reply's status and headers, read only when they are needed."""
+
+    def __init__(self, data: bytes) -> None:
+        self.status, self.keep_alive = 0, False
+        self.headers: dict[str, str] = {}
+        self._parser = HttpResponseParser(self)
+        with suppress(*_BAD_REPLY):
+            self._parser.feed_data(data)
+        del self._parser
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if not self.status:
+            self.headers[name.decode("latin-1").lower()] = value.decode("latin-1").strip()
+
+    def on_headers_complete(self) -> None:
+        if (status := self._parser.get_status_code()) < 200:
+            self.headers.clear()
+        elif not self.status:
+            self.status = status
+            connection = self.headers.get("connection", "").lower()
+            is_old = self._parser.get_http_version() == "1.0"
+            self.keep_alive = "keep-alive" in connection if is_old else "close" not in connection
+
+    @property
+    def ends_at_close(self) -> bool:
+        is_framed = "content-length" in self.headers or "chunked" in self.headers.get("transfer-encoding", "").lower()
+        return bool(self.status) and not is_framed
+
+
+class Wire(asyncio.BufferedProtocol):
+    """A connection. Once its user has let go of it, nothing that happens to it counts."""
+
+    def __init__(self) -> None:
+        self.user: User | None = None
+        self.transport: Any = None
+        self.parser = HttpResponseParser(self)
+        self.head, self.status, self.keep_alive, self.is_used = b"", 0, False, False
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return _BUFFER
+
+    def on_message_complete(self) -> None:
+        if (status := self.parser.get_status_code()) >= 200 and not self.status:
+            self.status, self.keep_alive = status, self.parser.should_keep_alive()
+
+    def buffer_updated(self, nbytes: int) -> None:
+        now_ns = perf_counter_ns()
+        if (user := self.user) is None:
+            return None
+        if (endpoint := user.endpoint) is None:  # Nothing was asked, as with a 408 for an idle connection.
+            return user.hang_up()
+        user.crew.tick.received_bytes += nbytes
+        try:
+            self.parser.feed_data(_BUFFER[:nbytes])
+        except _BAD_REPLY:
+            self.keep_alive = False
+            if not self.status:
+                return user.fail("the reply is not valid HTTP/1")
+        if not self.status or endpoint.reads_head:
+            user.first_ns = user.first_ns or now_ns
+            if len(self.head) < MAX_HEAD_BYTES:
+                self.head += _BUFFER[: min(nbytes, MAX_HEAD_BYTES)]
+            if endpoint.is_head and (head := Head(self.head)).status:  # The parser would wait for a body.
+                self.status, self.keep_alive, self.parser = head.status, head.keep_alive, HttpResponseParser(self)
+        if self.status:
+            user.finish(self, endpoint, now_ns)
+        return None
+
+    def eof_received(self) -> bool:
+        """A server may close an idle connection just as a request sets out. It then resets the connection, a round
+        trip later at most, which a server that has read the request does not."""
+        user = self.user
+        if not (user and user.endpoint and self.is_used and not self.head and not user.crew.route.tls):
+            self.connection_lost(None)
+            return False
+
+        def decide(*, may_wait: bool) -> None:
+            if self.user is user:
+                if self.transport.get_extra_info("socket").getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                    user.resend()
+                elif may_wait:
+                    asyncio.get_running_loop().call_later(user.round_trip_s * 2 + 0.005, lambda: decide(may_wait=False))
+                else:
+                    user.fail("the server closed the connection with no reply")
+
+        decide(may_wait=True)
+        return True
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if (user := self.user) is None:
+            return
+        if user.endpoint is None:
+            user.hang_up()
+        elif self.is_used and not self.head:
+            user.resend()
+        elif exc is None and (head := Head(self.head)).ends_at_close:
+            self.status, self.keep_alive = head.status, False
+            user.finish(self, user.endpoint, perf_counter_ns())
+        else:
+            how = "in the middle of the reply" if self.head else "with no reply"
+            user.fail(why(exc) if exc else f"the server closed the connection {how}")
+
+
+class User:
+    def __init__(self, crew: Crew, passes: Iterator[Endpoint]) -> None:
+        self.crew, self.passes = crew, passes
+        self.endpoint: Endpoint | None = None
+        """The request that is under way."""
+        self.wire: Wire | None = None
+        self.connecting: asyncio.Task[None] | None = None
+        self.early: dict[str, int] = {}
+        """Its phases before it was sent."""
+        self.began_ns = self.first_ns = 0
+        self.pause_s = self.round_trip_s = 0.0
+
+    def begin(self, endpoint: Endpoint) -> None:
+        self.endpoint, self.began_ns = endpoint, perf_counter_ns()
+        if self.wire:
+            self.wire.transport.write(endpoint.data)
+        else:
+            self.connecting = asyncio.create_task(self._connect(endpoint))
+
+    def finish(self, wire: Wire, endpoint: Endpoint, now_ns: int) -> None:
+        crew, status, latency_ns = self.crew, wire.status, now_ns - self.began_ns
+        wire.status, wire.is_used = 0, True
+        if not (wire.keep_alive and crew.keep_alive):
+            self.hang_up()
+        if latency_ns > crew.timeout_ns:
+            self._count_failure("timeout")
+        elif status not in endpoint.statuses:
+            self._count_failure(f"HTTP {status}")
+        else:
+            if self.first_ns or self.early:
+                latency_ns = self._count_phases(latency_ns, now_ns)
+                if endpoint.header_checks:
+                    _check_headers(endpoint, Head(wire.head).headers)
+            tally, shift = endpoint.tally, latency_ns.bit_length() - BITS
+            tally.latencies[latency_ns >> shift << shift if shift > 0 else latency_ns] += 1
+            if latency_ns > tally.most_ns:
+                tally.most_ns = latency_ns
+            if latency_ns < tally.least_ns:
+                tally.least_ns = latency_ns
+        self.endpoint, self.first_ns, self.pause_s, wire.head = None, 0, endpoint.think_s, b""
+        crew.on_free(self)
+
+    def fail(self, cause: str) -> None:
+        assert self.endpoint
+        self._count_failure(cause)
+        self.hang_up()
+        self.pause_s = max(self.endpoint.think_s, AFTER_A_BREAK_S)
+        self.endpoint, self.first_ns = None, 0
+        self.crew.on_free(self)
+
+    def resend(self) -> None:
+        """On a new connection, as a browser does. The time lost is part of the latency."""
+        assert self.endpoint
+        self.crew.tick.resent += 1
+        self.hang_up()
+        self.connecting = asyncio.create_task(self._connect(self.endpoint))
+
+    def hang_up(self) -> None:
+        if self.connecting:
+            self.connecting.cancel()
+        if wire := self.wire:
+            wire.transport.abort()
+            wire.user = None
+        self.wire = self.connecting = None
+
+    async def _connect(self, endpoint: Endpoint) -> None:
+        loop, route, began_ns = asyncio.get_running_loop(), self.crew.route, perf_counter_ns()
+        try:
+            transport, wire = await loop.create_connection(Wire, route.address, route.port)
+            self.early["connect"] = connect_ns = perf_counter_ns() - began_ns
+            self.round_trip_s, wire.transport = connect_ns / 1e9, transport
+            if route.tls:
+                patience_s = self.crew.timeout_ns / 1e9 + 1
+                wire.transport = await loop.start_tls(
+                    transport, wire, route.tls, server_hostname=route.host, ssl_handshake_timeout=patience_s
+                )
+                self.early["tls"] = perf_counter_ns() - began_ns - connect_ns
+            if wire.transport.is_closing():
+                raise OSError("the server closed the connection with no reply")
+        except (OSError, RuntimeError) as error:
+            self.connecting = None
+            self.fail(why(error))
+        else:
+            self.connecting, self.wire, wire.user = None, wire, self
+            wire.transport.write(endpoint.data)
+
+    def _count_phases(self, service_ns: int, now_ns: int) -> int:
+        tick, early = self.crew.tick, self.early
+        key = bucket(latency_ns := service_ns + early.get("queue", 0))
+        early["transfer"] = now_ns - (self.first_ns or now_ns)
+        for phase, nanoseconds in early.items():
+            tick.phases[key, phase] += nanoseconds
+        if latency_ns != service_ns:
+            tick.service[key] -= 1
+            tick.service[bucket(service_ns)] += 1
+        early.clear()
+        return latency_ns
+
+    def _count_failure(self, cause: str) -> None:
+        assert self.endpoint
+        self.endpoint.tally.failures[cause] += 1
+        self.crew.tick.failed_latencies[bucket(perf_counter_ns() - self.began_ns + self.early.get("queue", 0))] += 1
+        self.early.clear()
+
+
+def _check_headers(endpoint: Endpoint, headers: dict[str, str]) -> None:
+    wrong = endpoint.tally.wrong_headers
+    for place, assertion in endpoint.header_checks:
+        if not assertion.accepts(headers):
+            wrong[
+                place, headers.get(assertion.header, "no such header")[:100] if len(wrong) < _VALUES_KEPT else "…"
+            ] += 1

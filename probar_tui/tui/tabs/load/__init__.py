@@ -1,0 +1,1 @@
+"""The Load tab: choose a test, and watch it run."""

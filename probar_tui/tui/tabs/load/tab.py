@@ -1,0 +1,189 @@
+"""Lists what can be run, starts and steers a run, and exports its result."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from probar_tui.core.errors import Location, ProbarError, Problem, short_path
+from probar_tui.core.events import Bus
+from probar_tui.core.project import open_folder
+from probar_tui.core.storage import FORMATS, write_atomically
+from probar_tui.core.text import count, one_line
+from probar_tui.load.flags import Flags
+from probar_tui.load.pageload import last_page_load, scenario_files, write_scenario
+from probar_tui.load.plan import MAX_USERS, Plan, read_users
+from probar_tui.load.run import LoadRun
+from probar_tui.reports.load import load_lines
+from probar_tui.reports.load_files import renderers
+from probar_tui.tui.keys import bindings
+from probar_tui.tui.tabs.base import BaseTab
+from probar_tui.tui.tabs.load.form import Form
+from probar_tui.tui.tabs.load.view import RunView
+from probar_tui.tui.widgets.dialogs import Question, Reading
+from probar_tui.tui.widgets.notes import entitle
+from probar_tui.tui.widgets.rows import Rows
+from probar_tui.workspace import Workspace
+
+RELIST_S = 1
+_QUICK, _RECORD = "A quick test…", "A scenario from the last page load"
+
+
+class LoadTab(BaseTab):
+    BINDINGS = bindings("Load")
+
+    def __init__(self, workspace: Workspace, launch: LoadRun | None = None) -> None:
+        super().__init__(workspace)
+        self._choices = Rows(self._choice_row, id="choices")
+        self._view = RunView()
+        self._run = launch
+        self._playing: asyncio.Task[None] | None = None
+        self._answers: dict[str, str] = {}
+        self._listed_s, self._page_requests = 0.0, 0
+
+    def compose(self) -> ComposeResult:
+        yield self._choices
+        yield self._view
+
+    def on_mount(self) -> None:
+        entitle(self._choices, "Load tests", "scenarios are kept in scenarios/")
+        self._switch(self._run)
+
+    def badge(self) -> str:
+        if (run := self._run) is None:
+            return ""
+        return "●" if not run.is_over else "✓" if run.result and run.result["passed"] else "" if run.stopped else "✗"
+
+    def pull(self) -> None:
+        if self._run:
+            self._view.show(self._run)
+        elif time.monotonic() - self._listed_s > RELIST_S:
+            self._listed_s = time.monotonic()
+            self._page_requests = len(last_page_load(self.workspace.server.traffic.log))
+            self._choices.show([*scenario_files(self.workspace.project), _QUICK, _RECORD])
+
+    def available(self) -> set[str]:
+        if (run := self._run) is None:
+            return {"start", *["edit"] * isinstance(self._choices.selected, Path)}
+        if not run.is_over:
+            return {"stop", *(("users", "scale") if run.started else ())}
+        return {"again", "pick", *(("read", "export") if run.result else ())}
+
+    def take_focus(self) -> None:
+        (self._view.endpoints if self._run else self._choices).focus()
+
+    async def close(self) -> None:
+        if self._playing:
+            self._playing.cancel()
+            await asyncio.wait([self._playing])
+
+    async def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.clicks == 2 and not self._run:
+            await self.action_start()
+
+    async def action_start(self) -> None:
+        choice, project = self._choices.selected, self.workspace.project
+        try:
+            if isinstance(choice, Path):
+                plan, root = await asyncio.to_thread(_read, choice)
+                self._switch(LoadRun(plan, open_folder(root) if root else project, Bus()))
+            elif choice == _QUICK:
+                self.app.push_screen(Form(self._answers, lambda plan: self._switch(LoadRun(plan, project, Bus()))))
+            elif requests := last_page_load(self.workspace.server.traffic.log):
+                path, self._listed_s = write_scenario(project, requests), 0
+                self.pull()
+                self._choices.move_to(self._choices.items.index(path))
+                self.notify(f"Wrote {one_line(short_path(path))}. Enter runs it.", markup=False)
+            else:
+                self.notify("No page has loaded yet. Press o to open the app.")
+        except ProbarError as error:
+            lines = (
+                Text.assemble((f"✗ {one_line(str(one))}", "red"), f"\n  {one_line(one.hint)}") for one in error.problems
+            )
+            self.app.push_screen(Reading("This cannot be run", lines))
+
+    async def action_edit(self) -> None:
+        if isinstance(choice := self._choices.selected, Path):
+            await self.edit(Location(choice))
+
+    def action_stop(self) -> None:
+        if self._playing:
+            self._playing.cancel()
+
+    def action_scale(self, factor: float) -> None:
+        if run := self._run:
+            planned, part = run.totals.plan.stage_at(run.totals.duration_s)
+            users = round(planned.users.at(part)) if run.users is None else run.users
+            run.set_users(min(MAX_USERS, max(1, round(users * factor))))
+
+    def action_users(self) -> None:
+        if run := self._run:
+            self._ask("Users, for the rest of the run", "50", lambda text: run.set_users(int(read_users(text).end)))
+
+    def action_read(self) -> None:
+        if self._run and self._run.result:
+            self.app.push_screen(Reading("The report", load_lines(self._run.result)))
+
+    def action_export(self) -> None:
+        result = self._run and self._run.result
+
+        def write(name: str) -> None:
+            path = self.workspace.project.folder / Path(name).expanduser()
+            if not result or path.suffix.lower() not in FORMATS:
+                raise ValueError(f"End the name in one of {', '.join(FORMATS)}")
+            write_atomically(path, renderers(result)[FORMATS[path.suffix.lower()]]())
+            self.notify(f"Wrote {one_line(short_path(path))}", markup=False)
+
+        self._ask(
+            f"Export to a file: {', '.join(FORMATS)}", "", write, f"reports/load-{time.strftime('%Y%m%d-%H%M%S')}.html"
+        )
+
+    def action_again(self) -> None:
+        if self._run:
+            self._switch(self._run.again())
+
+    def action_pick(self) -> None:
+        self._switch(None)
+
+    def _ask(self, title: str, example: str, use: Callable[[str], object], value: str = "") -> None:
+        def answered(text: str | None) -> None:
+            try:
+                if text:
+                    use(text)
+            except (ValueError, RuntimeError, ProbarError) as error:
+                self.complain(Problem(str(error)))
+
+        self.app.push_screen(Question(title, example, value), answered)
+
+    def _switch(self, run: LoadRun | None) -> None:
+        had_focus, self._run, self._listed_s = self.has_focus_within or bool(run), run, 0
+        self._choices.display, self._view.display = run is None, run is not None
+        if run:
+            self._playing = asyncio.create_task(_play(run))
+        self.pull()
+        if had_focus:
+            self.take_focus()
+
+    def _choice_row(self, choice: Path | str, width: int) -> Text:
+        if isinstance(choice, Path):
+            return Text.assemble(("▶ ", "blue"), (one_line(choice.stem), "bold"), (f"  {one_line(choice.name)}", "dim"))
+        seen = count(self._page_requests, "request") if self._page_requests else "press o to open the app first"
+        return Text.assemble(
+            ("+ ", "blue"), choice, (f"  {'one address, users and a duration' if choice == _QUICK else seen}", "dim")
+        )
+
+
+def _read(path: Path) -> tuple[Plan, Path | None]:
+    from probar_tui.load.scenario import read_scenario  # pydantic is slow to import.
+
+    plan, root = read_scenario(path)
+    return Flags().plan(plan), root
+
+
+async def _play(run: LoadRun) -> None:
+    with suppress(ProbarError):  # The run keeps it, for the view.
+        await run.play()

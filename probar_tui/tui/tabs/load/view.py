@@ -1,0 +1,108 @@
+"""A load test as it runs: four charts, the endpoints and the assertions."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container, Grid, Horizontal
+from textual.content import Content
+
+from probar_tui.core.text import one_line
+from probar_tui.load.result import is_bottleneck, verdict
+from probar_tui.load.run import LoadRun
+from probar_tui.reports import load
+from probar_tui.reports.load_files import CHARTS
+from probar_tui.tui.widgets.chart import COLOURS, Chart
+from probar_tui.tui.widgets.notes import Notes, entitle
+from probar_tui.tui.widgets.rows import Rows, keep_end, spread
+
+_BAR = 20
+
+
+class RunView(Container):
+    def __init__(self) -> None:
+        super().__init__(id="running")
+        self._run: LoadRun | None = None
+        self._shown: object = None
+        self._standing = Notes(id="standing", can_focus=False)
+        self._charts = {title: Chart() for title in CHARTS}
+        self.endpoints = Rows(self._endpoint_row, id="endpoints")
+        self._verdicts = Notes(id="verdicts")
+
+    def compose(self) -> ComposeResult:
+        yield self._standing
+        yield Grid(*self._charts.values(), id="charts")
+        yield Horizontal(self.endpoints, self._verdicts, id="tables")
+
+    def show(self, run: LoadRun) -> None:
+        self._run, totals = run, run.totals
+        if self._shown == (shown := (run, len(totals.seconds), run.started, run.is_over, run.users)):
+            return
+        self._shown, seconds = shown, totals.seconds
+        end_s, marks = max(totals.plan.duration_s, totals.duration_s), [at_s for at_s, _ in totals.plan.timetable()][1:]
+        for title, keys in CHARTS.items():
+            colours = ["red"] if title == "Errors" else COLOURS
+            series = [[(one.at_s, getattr(one, key)) for one in seconds] for key in keys.values()]
+            self._charts[title].show(dict(zip(colours, series, strict=False)), end_s, marks)
+            last = [points[-1][1] for points in series] if seconds else []
+            now = [
+                f"{name} {load.ms(n)}" if keys.keys() - {name} else f"{n:,.0f}"
+                for name, n in zip(keys, last, strict=False)
+            ]
+            entitle(self._charts[title], title)
+            legend = Text(" ").join(Text(words, colour) for words, colour in zip(now, colours, strict=False))
+            self._charts[title].border_subtitle = Content.from_rich_text(legend)
+        self._standing.show(self._standing_lines(run))
+        self.endpoints.show(range(-1, len(totals.endpoints)))
+        entitle(self.endpoints, "Endpoints")
+        self._verdicts.show(self._verdict_lines(run))
+        entitle(self._verdicts, "Assertions" if totals.plan.assertions else "Notes")
+
+    def _standing_lines(self, run: LoadRun) -> Iterator[Text]:
+        totals, plan = run.totals, run.totals.plan
+        name = Text(f"{one_line(plan.name or plan.url.rpartition('@')[2] or 'This app')}  ", "bold")
+        if run.result:
+            yield from (name + load.outcome_line(run.result), Text(load.headline(run.result)))
+        elif run.failure:
+            yield from (name.append("✗ It did not start.", "bold red"), Text(one_line(str(run.failure))))
+        elif run.is_over or not run.started:
+            yield name.append("Stopped." if run.is_over else "Starting…", "dim")
+        else:
+            done = min(_BAR, round(_BAR * totals.duration_s / plan.duration_s))
+            yield Text.assemble(
+                name,
+                ("━" * done, "blue"),
+                ("━" * (_BAR - done), "dim"),
+                (f"  set to {run.users} users" * (run.users is not None), "yellow"),
+            )
+            yield Text(load.progress_line(totals.seconds[-1], plan.duration_s) if totals.seconds else "")
+
+    def _verdict_lines(self, run: LoadRun) -> Iterator[Text]:
+        totals = run.totals
+        if run.failure:
+            yield Text(one_line(run.failure.problem.hint))
+        verdicts = [verdict(totals, number) for number in range(len(totals.plan.assertions)) if totals.seconds]
+        yield from map(load.verdict_line, sorted(verdicts, key=lambda one: one.passed))
+        for cause, times in totals.overall.failures.most_common(10):
+            yield Text(f"✗ {times:,} × {one_line(cause)}", "red")
+        notes = (
+            run.result["notes"]
+            if run.result
+            else ["The generator is the bottleneck."] * is_bottleneck(totals.seconds[-5:])
+        )
+        yield from (Text(f"⚠ {one_line(note)}", "yellow") for note in notes)
+
+    def _endpoint_row(self, place: int, width: int) -> Text:
+        assert self._run is not None
+        wanted = (50, 95, 99) if width >= 60 else (95,)
+        name, cells, style = "", ["Count", *(f"p{one}" for one in wanted), "Errors"], "dim"
+        if place >= 0:
+            totals = self._run.totals
+            name, found = one_line(totals.plan.requests[place].name), totals.endpoints[place]
+            latencies = [load.ms(found.latencies.at(one) if found.latencies.count else None) for one in wanted]
+            cells, style = (
+                [f"{found.requests:,}", *latencies, f"{found.failures.total():,}"],
+                "red" * bool(found.failures),
+            )
+        figures = Text("".join(f"{cell:>8}" for cell in cells), style)
+        return spread(Text(keep_end(name, max(4, width - figures.cell_len - 1))), figures, width)

@@ -51,10 +51,15 @@ class Loads:
                     instantiations.append(arguments)
                 elif arguments:
                     script.loads += self._call(name, arguments)
-        taken = {load.spot for load in script.loads}
+        taken = {load.url for load in script.loads}
         for found in _MODULE_NAME.finditer(self._source.text):
-            node, spot = tree.root.descendant_for_byte_range(*found.span()), self._source.at(found.start())
-            if spot not in taken and tree.string(node) == found[1] and not _SENDS.match(self._source.text, found.end()):
+            literal, spot = tree.root.descendant_for_byte_range(*found.span()), self._source.at(found.start())
+            if (
+                found[1] not in taken
+                and tree.string(literal) == found[1]
+                and not _SENDS.match(self._source.text, found.end())
+            ):
+                taken.add(found[1])
                 script.loads.append(Load("wasm", found[1], spot, goal=None, guarded=True, loose=True))
         if script.generated and instantiations:
             keyed = filter(None, map(self._members, tree.find(_OBJECTS).get("object", ())))

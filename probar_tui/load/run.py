@@ -107,8 +107,9 @@ class LoadRun:
             server.send((private(self._project), plan.most_users))
             plan = self.totals.plan = replace(plan, url=await server.receive())
             pid = server.pid
-        for place, link in enumerate(self._links):
-            link.send(Job(plan, place, len(self._links)))
+        links: Sequence[Link] = self._links
+        for place, link in enumerate(links):
+            link.send(Job(plan, place, len(links)))
         for outcome in await asyncio.gather(*(link.receive() for link in self._links), return_exceptions=True):
             if isinstance(outcome, BaseException):
                 raise outcome

@@ -37,7 +37,7 @@ class User:
 
     async def sees(self, *texts):
         try:
-            await until(lambda: all(text in self.screen for text in texts), timeout_s=60)
+            await until(lambda: all(text in self.screen for text in texts), timeout_s=30)
         except AssertionError:
             pytest.fail(f"{texts} never appeared on:\n{self.screen}")
 

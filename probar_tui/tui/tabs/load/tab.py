@@ -162,7 +162,7 @@ class LoadTab(BaseTab):
     def _switch(self, run: LoadRun | None) -> None:
         had_focus, self._run, self._listed_s = self.has_focus_within or bool(run), run, 0
         self._choices.display, self._view.display = run is None, run is not None
-        if run:
+        if run and not run.is_over:
             self._playing = asyncio.create_task(_play(run))
         self.pull()
         if had_focus:

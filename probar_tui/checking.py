@@ -10,7 +10,7 @@ from probar_tui.core.project import Project, private
 from probar_tui.diagnosis.boot import Boot, Booting
 from probar_tui.diagnosis.served import Served
 from probar_tui.files.resolve import entry_page
-from probar_tui.playbook.run import Stage
+from probar_tui.playbook.stage import Stage
 from probar_tui.server.events import Diagnosed
 from probar_tui.testing import staged
 from probar_tui.workspace import Workspace
@@ -31,7 +31,7 @@ async def booted(project: Project, url: str | None = None, page: str = "") -> As
         stage = await stack.enter_async_context(staged(project, url))
         tab = await stage.browser.new_tab(stage.viewport)
         if has_page:
-            booting = Booting(tab, served)
+            booting = Booting(tab, served, project.settings)
             has_policy = "content-security-policy" in map(str.lower, project.settings.headers)
             yield await booting.run(url + page, project.settings.timeout_ms, has_policy=has_policy), stage, tab
         else:

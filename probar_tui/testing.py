@@ -1,14 +1,17 @@
 """Sets the stage for a run: builds the app, and starts a browser, and a server unless the app has an address."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from typing import Any
 
 from probar_tui.browser.chromium import chromium
 from probar_tui.browser.tab import Viewport
 from probar_tui.core.errors import ProbarError
 from probar_tui.core.events import Bus
 from probar_tui.core.project import Project, private
-from probar_tui.playbook.run import Stage
+from probar_tui.playbook.load import Book
+from probar_tui.playbook.stage import Stage
 
 
 class BuildFailed(ProbarError):
@@ -23,12 +26,38 @@ async def build(project: Project, bus: Bus) -> None:
         raise BuildFailed(f"The build exited with {ended.exit_code}: {project.settings.build}", ended.output)
 
 
+def fitted(project: Project, books: Iterable[Book]) -> Project:
+    """With the memory profile on, if a playbook has a budget for it."""
+    return with_settings(
+        project, memory_profile=project.settings.memory_profile or any(book.needs_memory for book in books)
+    )
+
+
+def with_settings(project: Project, **changes: Any) -> Project:
+    return replace(project, settings=replace(project.settings, **changes))
+
+
+@asynccontextmanager
+async def restaged(stage: Stage, project: Project) -> AsyncIterator[Stage]:
+    """The same browser, with a server of these settings."""
+    from probar_tui.server.app import DevServer
+
+    async with AsyncExitStack() as stack:
+        url = (
+            (await stack.enter_async_context(DevServer(private(project), Bus()))).url
+            if stage.own_server
+            else stage.base_url
+        )
+        yield replace(stage, project=project, base_url=url)
+
+
 @asynccontextmanager
 async def staged(project: Project, url: str | None = None, *, headed: bool = False) -> AsyncIterator[Stage]:
     async with AsyncExitStack() as stack:
+        own_server = url is None
         if url is None:
             from probar_tui.server.app import DevServer  # aiohttp is slow to import.
 
             url = (await stack.enter_async_context(DevServer(private(project), Bus()))).url
         browser = await stack.enter_async_context(chromium(project.settings.chrome_args, headed=headed))
-        yield Stage(browser, url, project, Viewport())
+        yield Stage(browser, url, project, Viewport(), own_server)

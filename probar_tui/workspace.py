@@ -13,6 +13,7 @@ from probar_tui.core.events import Bus, Warned
 from probar_tui.core.project import CONFIG_NAME, Project
 from probar_tui.core.ring import Ring
 from probar_tui.diagnosis.listener import Listener
+from probar_tui.diagnosis.memory import Profile
 from probar_tui.files.index import FileIndex
 from probar_tui.files.stamp import stamp_of
 from probar_tui.files.watch import Armed, Report, Watcher
@@ -38,7 +39,7 @@ class Workspace:
         self.index = FileIndex()
         self.changes = Ring[FileChanged](LOG_SIZE)
         self.console = Ring[PageLogged](LOG_SIZE)
-        self._listener = Listener(self.server, self.index, self.bus)
+        self._listener = Listener(self.server, self.index, self.bus, project.settings.memory_threshold)
         self.diagnoses = self._listener.diagnoses
         self.watching: WatchStarted | None = None
         """The event, for a view that comes late."""
@@ -57,6 +58,10 @@ class Workspace:
     @property
     def reload_count(self) -> int:
         return self._reloader.reload_count
+
+    @property
+    def profile(self) -> Profile:
+        return self._listener.profile
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:

@@ -47,3 +47,17 @@ MODULE = DECLARATIONS + section(10, b"\1\2\0\x0b")
 
 def padded(size_bytes):
     return MODULE + section(0, b"\1x" + b"p" * size_bytes)
+
+
+def growing(pages=1):
+    """Exports its memory; `grow(pages)`; `put(value)`, which adds to its first word; and `used()`, which reads that."""
+    bodies = [b"\x20\0\x40\0\x1a", b"\x41\0\x41\0\x28\2\0\x20\0\x6a\x36\2\0", b"\x41\0\x28\2\0"]
+    exports = [_sized(name) + b"\0" + bytes([index]) for index, name in enumerate((b"grow", b"put", b"used"))]
+    sections = [
+        (1, _vector([b"\x60\1\x7f\0", b"\x60\0\1\x7f"])),
+        (3, _vector([b"\0", b"\0", b"\1"])),
+        (5, _vector([b"\0" + _number(pages)])),
+        (7, _vector([*exports, _sized(b"memory") + b"\2\0"])),
+        (10, _vector([_sized(b"\0" + body + b"\x0b") for body in bodies])),
+    ]
+    return HEADER + b"".join(section(*one) for one in sections)

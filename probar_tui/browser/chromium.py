@@ -42,7 +42,11 @@ class Browser:
     async def _new_tab(self, browser: PlaywrightBrowser, viewport: Viewport, *, touch: bool) -> Tab:
         with translated():
             context = await browser.new_context(
-                viewport={"width": viewport.width, "height": viewport.height}, has_touch=touch
+                viewport={"width": viewport.width, "height": viewport.height},
+                has_touch=touch or viewport.touch,
+                color_scheme="dark" if viewport.dark else "light",
+                locale=viewport.locale or None,
+                timezone_id=viewport.timezone or None,
             )
             # Every wait is ended by its step's deadline, which stands still while the debugger is paused.
             context.set_default_timeout(0)

@@ -12,6 +12,7 @@ from playwright.async_api import CDPSession, ConsoleMessage, Error, FloatRect, P
 from probar_tui.browser import tapping
 from probar_tui.browser.failure import PageFailure, translated
 from probar_tui.browser.hands import Hands
+from probar_tui.browser.sampler import Sampler
 from probar_tui.browser.tapping import Reply
 from probar_tui.core.ring import Ring
 from probar_tui.core.text import shorten
@@ -25,6 +26,12 @@ PATIENCE_S = 3
 class Viewport(NamedTuple):
     width: int = 1280
     height: int = 720
+    name: str = ""
+    touch: bool = False
+    mobile: bool = False
+    dark: bool = False
+    locale: str = ""
+    timezone: str = ""
 
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"
@@ -183,8 +190,19 @@ class Tab:
             try:
                 return await asyncio.wait_for(self._page.evaluate(expression), PATIENCE_S)
             except TimeoutError:
-                await asyncio.wait_for(self._session.send("Runtime.terminateExecution"), PATIENCE_S)
+                asking = asyncio.ensure_future(self.responds())
+                if not (await asyncio.wait([asking], timeout=0.5))[
+                    0
+                ]:  # With nothing running, it would end the next script.
+                    await asyncio.wait_for(self._session.send("Runtime.terminateExecution"), PATIENCE_S)
+                await asking
                 raise
+
+    async def sample(self) -> Sampler:
+        with translated():
+            sampler = Sampler(await self._page.context.new_cdp_session(self._page))
+        await sampler.start()
+        return sampler
 
     async def close(self) -> None:
         self.gone = True

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.options import site_options, timeout_option, url_option
+from probar_tui.cli.options import memory_options, site_options, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, output_options
 from probar_tui.cli.serve import path_argument
 from probar_tui.core.errors import ExitCode, InputError
@@ -17,6 +17,7 @@ from probar_tui.core.project import Project, open_folder
 @url_option
 @timeout_option
 @site_options
+@memory_options
 @output_options()
 def command(path: Path | None, url: str | None, format_name: str, report: tuple[Path, ...], **flags: Any) -> int:
     """Boot the app in a headless browser, and say why if it does not start. PATH is its folder or its page.
@@ -34,7 +35,9 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
     from probar_tui.server.events import Diagnosed
     from probar_tui.testing import BuildFailed
 
-    if url and (path or any(value is not None for name, value in flags.items() if name != "timeout_ms")):
+    if url and (
+        path or any(value is not None for name, value in flags.items() if not name.startswith(("timeout", "memory")))
+    ):
         raise InputError("--url checks a server that is already running.", "Leave out PATH and the server's flags.")
     is_page = path is not None and path.is_file() and path.suffix.lower() in (".html", ".htm")
     project = open_folder(path.parent if path and is_page else path, flags)

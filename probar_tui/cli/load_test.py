@@ -33,7 +33,7 @@ def _read(flag: str, name: str, metavar: str, read: Any, help_text: str, *, mult
     _read("--header", "headers", "'K: V'", plan.read_headers, "Send this header.", multiple=True),
     click.option("--body", metavar="TEXT", help="Send this body."),
     click.option("--body-file", type=_FILE, help="Send this file as the body."),
-    _read("--think", "think_ms", "TIME", parse_ms, "A user's pause after each request."),
+    _read("--think", "think_ms", "TIME", parse_ms, "A user's pause after each request, such as 500ms."),
     _read(
         "--assert",
         "assertions",

@@ -11,6 +11,7 @@ from probar_tui.cli.group import DefaultGroup
 from probar_tui.core.errors import ExitCode, ProbarError
 
 COMMANDS = (
+    "bench",
     "check",
     "dashboard",
     "demo",
@@ -19,6 +20,8 @@ COMMANDS = (
     "lint",
     "load-test",
     "playbook",
+    "record",
+    "replay",
     "schema",
     "serve",
     "test",

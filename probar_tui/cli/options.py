@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from probar_tui.core import spellings
-from probar_tui.core.units import parse_ms
+from probar_tui.core.units import parse_bytes, parse_ms
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -55,6 +55,16 @@ _SITE_OPTIONS = (
         help=f"A slow network: {', '.join(spellings.LINKS)}, or a rate such as 500kbps/200ms.",
     ),
 )
+_MEMORY_OPTIONS = (
+    click.option("--memory-profile", is_flag=True, default=None, help="Measure WebAssembly memory and its growth."),
+    click.option(
+        "--threshold",
+        "memory_threshold",
+        metavar="SIZE",
+        callback=spelled(parse_bytes),
+        help="More memory than this, such as 100MB, is an alert.",
+    ),
+)
 _SERVER_OPTIONS = (
     click.option(
         "--port",
@@ -68,6 +78,7 @@ _SERVER_OPTIONS = (
     click.option("--open/--no-open", default=None, help="Open the app in your browser."),
     click.option("--https/--no-https", default=None, help="Serve over TLS, with a certificate made on this machine."),
     *_SITE_OPTIONS,
+    *_MEMORY_OPTIONS,
     click.option("--watch/--no-watch", default=None, help="Reload pages when files change. On by default."),
     click.option("--poll/--no-poll", default=None, help="Look for changes by polling, for mounts that send no events."),
     click.option(
@@ -117,5 +128,6 @@ no_tui_option = click.option("--no-tui", is_flag=True, help="Print plain lines i
 server_options = together(*_SERVER_OPTIONS)
 address_options = together(*_ADDRESS_OPTIONS)
 """Those that lint needs to know the site by."""
+memory_options = together(*_MEMORY_OPTIONS)
 site_options = together(*_SITE_OPTIONS)
 """Those that change what a page gets, for a command that serves only itself."""

@@ -1,7 +1,8 @@
 """The front end with no screen: prints the workspace's events, and asks what to do with held requests."""
 
 import asyncio
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
 from probar_tui.cli.keyboard import read_line
@@ -9,6 +10,7 @@ from probar_tui.core.breaks import BreakOn
 from probar_tui.core.errors import InputError
 from probar_tui.core.project import Project
 from probar_tui.core.text import one_line
+from probar_tui.diagnosis.memory import MemoryGrew
 from probar_tui.lint.results import Linted
 from probar_tui.reports.debuglog import DebugLog
 from probar_tui.reports.lint import LintReport
@@ -35,6 +37,8 @@ async def serve_plainly(project: Project) -> NoReturn:
     async with workspace:
         with ExitStack() as stack:
             stack.callback(printer.stop)
+            if settings.profiles_memory:
+                stack.enter_context(_profiling(workspace, printer))
             if report:
                 stack.callback(report.close)
             if log:
@@ -42,6 +46,21 @@ async def serve_plainly(project: Project) -> NoReturn:
             announce(workspace)
             printer.start()
             await _attend_holds(workspace, printer)
+
+
+@contextmanager
+def _profiling(workspace: Workspace, printer: Printer) -> Iterator[None]:
+    """Each growth as it comes, and the whole profile at the end."""
+    from probar_tui.reports.memory import growth_text, memory_lines
+
+    workspace.bus.subscribe(
+        MemoryGrew, lambda event: printer.print((("MEMORY ", "magenta"), growth_text(event.growth)))
+    )
+    try:
+        yield
+    finally:
+        lines = memory_lines(workspace.profile.summary(), workspace.project.root.name)
+        printer.print(joined(((line.plain, str(line.style)),) for line in lines))
 
 
 async def _attend_holds(workspace: Workspace, printer: Printer) -> NoReturn:

@@ -12,9 +12,11 @@ from probar_tui.core.editor import edit
 from probar_tui.core.errors import ProbarError
 from probar_tui.core.events import Bus
 from probar_tui.core.text import did_you_mean, one_line, printable
-from probar_tui.debugger.controller import Command, Debugger, Pause, Paused, PlaybookReloaded
+from probar_tui.debugger.controller import Debugger
+from probar_tui.debugger.pauses import Command, Pause, Paused, PlaybookReloaded, WentBack
+from probar_tui.playbook.results import RunResult
 from probar_tui.reports.console import problem_text
-from probar_tui.reports.pauses import HELP, pause_lines, question
+from probar_tui.reports.pauses import HELP, pause_lines, question, went_back_line
 
 _COMMANDS = {
     **{command.value: command for command in Command},
@@ -24,6 +26,7 @@ _COMMANDS = {
     "r": Command.RETRY,
     "s": Command.SKIP,
     "f": Command.FAIL_REQUEST,
+    "y": Command.REPEAT,
     "q": Command.STOP,
     "quit": Command.STOP,
 }
@@ -34,6 +37,7 @@ class Prompt:
         self._debugger, self._out = debugger, out
         self._paused = asyncio.Event()
         bus.subscribe(Paused, lambda _: self._paused.set())
+        bus.subscribe(WentBack, lambda event: out.print(went_back_line(event)))
         bus.subscribe(PlaybookReloaded, self._on_reload)
 
     async def attend(self) -> None:
@@ -68,6 +72,8 @@ class Prompt:
         elif word in ("w", "watch") and rest:
             debugger.toggle_watch(rest)
             self._print(Text(one_line(f"Watch: {source} → {value}")) for source, value in await debugger.watched())
+        elif word in ("<", "back", "u", "j", "jump"):
+            self._go_back(rest, jumping=word.startswith("j"))
         elif word in ("t", "take"):
             self._take(rest)
         elif word in ("b", "break") and rest:
@@ -85,6 +91,17 @@ class Prompt:
         if name or not choices:
             self._out.print(one_line(f"There is no such way on from here. {did_you_mean(name, choices)}"))
         self._print(Text(one_line(f"  t {one.id:<24} → {one.to}")) for one in choices.values())
+
+    def _go_back(self, name: str, *, jumping: bool) -> None:
+        debugger, results = self._debugger, self._debugger.run.results
+        ways = {count: results[count].id if count < len(results) else "the failed step" for count in debugger.earlier()}
+        chosen = [count for count, step in ways.items() if name in (step, str(count + 1)) or not (name or jumping)]
+        if chosen:
+            debugger.resume(chosen[-1])
+        elif ways:
+            self._print(Text(one_line(f"  j {count + 1:<4} to before {step}")) for count, step in ways.items())
+        else:
+            self._out.print("There is no earlier step to go back to." + " 'record' is off." * (not debugger.timeline))
 
     def _toggle(self, name: str) -> None:
         run = self._debugger.run
@@ -112,3 +129,14 @@ class Prompt:
     def _print(self, lines: Iterable[Text]) -> None:
         for line in lines:
             self._out.print(line)
+
+
+async def attended(debugger: Debugger, bus: Bus, out: Console) -> RunResult:
+    """Plays the run, with a prompt at each pause."""
+    attending = asyncio.create_task(Prompt(debugger, bus, out).attend())
+    attending.add_done_callback(lambda _: debugger.stop())  # With its prompt broken, a pause would never end.
+    try:
+        return await debugger.play()
+    finally:
+        if not attending.cancel():
+            attending.result()

@@ -1,30 +1,28 @@
 """What `test`, `validate` and `playbook` do: choose playbooks, run them, and report."""
 
-import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from pathlib import Path
 
 from rich.text import Text
 
 from probar_tui.cli import running
-from probar_tui.cli.check import build_with_progress
+from probar_tui.cli.choosing import Chosen, choose
 from probar_tui.cli.output import as_json, deliver, has_terminal
-from probar_tui.cli.prompt import Prompt
-from probar_tui.core.errors import ExitCode, InputError, Location, Problem, short_path
+from probar_tui.cli.prompt import attended
+from probar_tui.core.errors import ExitCode
 from probar_tui.core.events import Bus
-from probar_tui.core.project import Project, open_project
+from probar_tui.core.project import Project
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Debugger, Mode, StepEnded
-from probar_tui.playbook.discover import books_in, review_all
+from probar_tui.debugger.controller import Debugger, Mode
+from probar_tui.debugger.pauses import StepEnded
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import RunResult
-from probar_tui.playbook.run import Run, Stage
+from probar_tui.playbook.run import Run
+from probar_tui.playbook.stage import Stage
 from probar_tui.reports import pauses, runs
-from probar_tui.reports.console import console, problem_text
+from probar_tui.reports.console import console
 from probar_tui.reports.junit import runs_junit
-from probar_tui.starter import layout_of
 from probar_tui.testing import staged
 
 
@@ -34,6 +32,8 @@ class Suite:
     root: Path | None
     url: str | None
     timeout_ms: float | None
+    memory_profile: bool | None
+    memory_threshold: int | None
     headed: bool
     debug: bool | None
     step: bool
@@ -46,24 +46,17 @@ class Suite:
     _interrupted: bool = False
 
     def run(self) -> ExitCode:
-        self._check_target()
-        reviews = review_all(self.files, self.root)
-        books = books_in(reviews)
-        projects = {book.path: self._project(book.path) for book in books}
-        first = projects[books[0].path]
+        flags = {name: getattr(self, name) for name in ("timeout_ms", "memory_profile", "memory_threshold")}
+        chosen = choose(self.files, self.root, self.url, flags)
+        books, first = chosen.books, chosen.first
         breakpoints = Breakpoints.parse(self.break_on or first.settings.break_on)
         breakpoints.check_names(books)
-        warnings = [*(one for project in projects.values() for one in project.warnings)]
-        for warning in dict.fromkeys([*warnings, *(one for review in reviews for one in review.warnings)]):
-            console(stderr=True).print(problem_text(warning, "warning"))
         try:
-            for project in {one.folder: one for one in projects.values() if not self.url}.values():
-                if project.settings.build:
-                    running.run(build_with_progress(project))
+            chosen.build()
             if self._mode(first) != "off" and has_terminal() and not self.no_tui:
                 self._debug_in_dashboard(first, books, breakpoints)
             else:
-                running.run(self._run_all(books, projects, breakpoints))
+                running.run(self._run_all(chosen, breakpoints))
         except KeyboardInterrupt:
             self._interrupted = True
         if len(self._results) > 1:
@@ -81,24 +74,6 @@ class Suite:
             return ExitCode.ENVIRONMENT
         return ExitCode.OK if passed else ExitCode.FAILED
 
-    def _check_target(self) -> None:
-        if self.root and self.url:
-            raise InputError("--root and --url both say where the app is.", "Give one of them.")
-        if self.root and not self.root.is_dir() and not open_project(self.root).settings.build:
-            raise InputError("There is no such folder.", "Build the app, or correct --root.", Location(self.root))
-
-    def _project(self, playbook: Path) -> Project:
-        project = open_project(playbook, {"timeout_ms": self.timeout_ms})
-        if self.root:
-            return replace(project, root=self.root.resolve())
-        settings = project.settings
-        if self.url or settings.build or settings.proxy or settings.root != "." or any(project.root.glob("*.htm*")):
-            return project
-        root = layout_of(project.folder).root
-        found = f"Serving {short_path(root)}/." if root != project.root else "Name the app's folder with --root."
-        problem = Problem(f"There is no page in {project.root.name}/.", f"{found} 'root' in probar.yaml settles it.")
-        return replace(project, root=root, warnings=(*project.warnings, problem))
-
     def _mode(self, project: Project) -> Mode:
         if self.step:
             return "step"
@@ -106,10 +81,10 @@ class Suite:
         debug = True if self.break_on else settled if self.debug is None else self.debug
         return "step" if debug == "stepThrough" else "breakpoints" if debug else "off"
 
-    async def _run_all(self, books: list[Book], projects: dict[Path, Project], breakpoints: Breakpoints) -> None:
-        for project, group in groupby(books, lambda book: projects[book.path]):
+    async def _run_all(self, chosen: Chosen, breakpoints: Breakpoints) -> None:
+        for project, books in chosen.groups():
             async with staged(project, self.url, headed=self.headed) as stage:
-                for book in group:
+                for book in books:
                     if (await self._run_one(book, stage, breakpoints)).stopped or self._interrupted:
                         return
 
@@ -119,13 +94,7 @@ class Suite:
         step_lines = runs.step_lines if mode == "off" else pauses.taken_lines
         bus.subscribe(StepEnded, lambda event: self._say(step_lines(event.result)))
         self._say([runs.heading(book)] if mode == "off" else pauses.banner(book, stepping=mode == "step"))
-        attending = asyncio.create_task(Prompt(debugger, bus, console(stderr=self.format_name != "text")).attend())
-        attending.add_done_callback(lambda _: debugger.stop())  # With its prompt broken, a pause would never end.
-        try:
-            result = await debugger.play()
-        finally:
-            if not attending.cancel():
-                attending.result()
+        result = await attended(debugger, bus, console(stderr=self.format_name != "text"))
         self._interrupted = debugger.interrupted
         self._results.append(result)
         self._say(runs.closing_lines(result))

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.options import timeout_option, together, url_option
+from probar_tui.cli.options import memory_options, timeout_option, together, url_option
 from probar_tui.cli.output import output_options
 
 run_options = together(
@@ -13,6 +13,7 @@ run_options = together(
     click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder."),
     url_option,
     timeout_option,
+    memory_options,
     click.option("--headed", is_flag=True, help="Show the browser's window."),
     click.option("--debug/--no-debug", default=None, help="Pause at breakpoints and at failures."),
     click.option("--step", "--stepThrough", "step", is_flag=True, help="Pause before every step."),

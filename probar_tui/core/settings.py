@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from probar_tui.core import spellings
 from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, lowered
 from probar_tui.core.lint_codes import LintRule, listed_rules
+from probar_tui.core.units import parse_bytes
 
 
 def _port(value: object) -> object:
@@ -126,6 +127,17 @@ class Settings(Shape):
     lint_schemas: dict[str, str] = field(default_factory=dict)
     """By glob in the served folder, the JSON Schema that those files must fit: a path from the project's folder."""
 
+    memory_profile: bool = False
+    """Measure WebAssembly memory, in pages and their workers."""
+    memory_threshold: Annotated[int | None, Read(parse_bytes, int | str)] = None
+    """More memory than this is an alert, and fails a test. Giving it turns the profile on."""
+    memory_counter: Text = ""
+    """The export that gives the bytes in use, if the module has one."""
+
+    record: bool = True
+    """Record each run of a playbook: a failure leaves a recording, and the debugger can step back."""
+    hold_time: bool = True
+    """While the debugger is paused, the app's clock stands still and its responses wait. It needs `record`."""
     playbooks: Texts = ()
     """Globs of the playbooks that `probar test` runs. Without them, all in playbooks/ and beside it."""
     timeout_ms: Milliseconds = 30_000
@@ -134,6 +146,10 @@ class Settings(Shape):
     """More arguments for the browser that probar starts, written as in a shell."""
     debug: Annotated[Literal[True, False, "stepThrough"], Read(_debug_mode)] = False
     """Trace the server's requests. A playbook pauses at breakpoints and failures; with stepThrough, at every step."""
+
+    @property
+    def profiles_memory(self) -> bool:
+        return self.memory_profile or self.memory_threshold is not None
 
     @property
     def tracing(self) -> Verbosity | None:

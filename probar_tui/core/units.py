@@ -20,6 +20,14 @@ def parse_ms(value: object) -> float:
     return float(match[1]) * _MS[match[2]]
 
 
+def parse_bytes(value: object) -> int:
+    """From `100MB`, `1.5 GiB` or a number of bytes."""
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(?:([kmg])i?)?b?", str(value).strip().lower())
+    if not match or not float(match[1]):
+        raise ValueError(f"'{value}' is not a size; write it as 100MB")
+    return round(float(match[1]) * (1 << 10 * " kmg".index(match[2] or " ")))
+
+
 def format_size(size_bytes: float) -> str:
     if size_bytes < 1024:
         return f"{size_bytes:.0f} B"

@@ -1,18 +1,22 @@
 """Drives a run to its verdict, and pauses it where asked. The Debugger tab and the plain prompt are views of it."""
 
 import asyncio
+import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import InputError, Location, Problem
-from probar_tui.core.events import Bus, Event
+from probar_tui.core.events import Bus
 from probar_tui.core.globs import url_matches
 from probar_tui.debugger.breakpoints import Breakpoints
+from probar_tui.debugger.pauses import Command, Pause, Paused, PlaybookReloaded, StepEnded, StepStarted, WentBack
+from probar_tui.debugger.repeats import Repeats
+from probar_tui.debugger.timeline import Timeline
 from probar_tui.playbook.code import BadCode
 from probar_tui.playbook.load import load
 from probar_tui.playbook.model import Transition
@@ -22,54 +26,12 @@ from probar_tui.playbook.step import Step, taking
 
 Mode = Literal["off", "breakpoints", "step"]
 
+Answer = Command | Transition | int
+"""A transition is taken in place of the next step. A number goes back to when the run had so many results."""
+
+_WENT_BACK = "went back"
 EDIT_POLL_S = 0.2
-
-
-class Command(StrEnum):
-    STEP = "step"
-    CONTINUE = "continue"
-    RETRY = "retry"
-    SKIP = "skip"
-    STOP = "stop"
-    FAIL_REQUEST = "fail"
-
-
-@dataclass(frozen=True)
-class Pause:
-    reason: str
-    step: Step | None
-    """The step that comes next, or the one that failed or is running."""
-    failure: StepResult | None = None
-    request: str | None = None
-    """The request that is being held."""
-
-    @property
-    def commands(self) -> tuple[Command, ...]:
-        extra = (Command.RETRY, Command.SKIP) if self.failure else (Command.FAIL_REQUEST,) if self.request else ()
-        return (Command.STEP, Command.CONTINUE, *extra, Command.STOP)
-
-
-@dataclass(frozen=True, slots=True)
-class StepStarted(Event):
-    step: Step
-
-
-@dataclass(frozen=True, slots=True)
-class StepEnded(Event):
-    """Also for an attempt that the user then retries or skips."""
-
-    result: StepResult
-
-
-@dataclass(frozen=True, slots=True)
-class Paused(Event):
-    pause: Pause
-
-
-@dataclass(frozen=True, slots=True)
-class PlaybookReloaded(Event):
-    problems: tuple[Problem, ...]
-    """Why the new text was not taken; empty when it was."""
+AWAITING_S = 0.3
 
 
 class Debugger:
@@ -82,13 +44,19 @@ class Debugger:
         self.edit_problems: tuple[Problem, ...] = ()
         self.interrupted = False
         self._bus = bus
-        self._answer: asyncio.Future[Command | Transition] | None = None
+        self._answer: asyncio.Future[Answer] | None = None
         self._one_pause = asyncio.Lock()
         self._one_reload = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
-        self._stopped = False
+        self._stopped = self._returning = False
         self._stamp = self._file_stamp()
-        run.on_new_tab = self._hold_requests
+        self.record_to: Path | None = None
+        self.timeline = Timeline(run) if run.stage.project.settings.record or run.book.recording else None
+        self._holds_time = run.stage.project.settings.hold_time
+        self._doubts: list[str] = []
+        self._repeats = Repeats(self._may_repeat)
+        run.go_outside = self._repeats.perform
+        run.instruments.append(self._hold_requests)
 
     def pauses(self) -> bool:
         """False in a plain run, and once nobody is left to answer."""
@@ -109,7 +77,7 @@ class Debugger:
         if self.pause and self.pause.request:
             self.resume(Command.CONTINUE)
         self.running = None
-        finishing = asyncio.create_task(self.run.finish(stopped=self._stopped))
+        finishing = asyncio.create_task(self._finish())
         try:
             result = await (finishing if self.interrupted else asyncio.shield(finishing))
         except asyncio.CancelledError:
@@ -121,8 +89,15 @@ class Debugger:
             self._bus.publish(StepEnded(step))
         return result
 
-    def resume(self, command: Command | Transition) -> None:
-        """Answers the pause. A transition is taken in place of the next step."""
+    def earlier(self) -> list[int]:
+        """The moments that the run can go back to, oldest first."""
+        if not (self.timeline and self.pause) or self.pause.is_inside_a_step:
+            return []
+        return sorted(
+            count for count in self.timeline.moments if count < len(self.run.results) + bool(self.pause.failure)
+        )
+
+    def resume(self, command: Answer) -> None:
         if self._answer and not self._answer.done():
             self.pause = None
             self._answer.set_result(command)
@@ -133,16 +108,32 @@ class Debugger:
 
     def choices(self) -> list[Transition]:
         """The transitions that the user can take from here."""
-        can = self.pause and not self.pause.request and self.run.state in self.run.book.graph.states
+        can = (
+            self.pause
+            and not self.pause.is_inside_a_step
+            and not self.run.book.recording
+            and self.run.state in self.run.book.graph.states
+        )
         return self.run.book.graph.exits(self.run.state or "") if can else []
 
-    async def evaluate(self, source: str) -> str:
+    async def evaluate(self, source: str, *, acts: bool = True) -> str:
         """The value in the page, with the playbook's functions and helpers at hand; or what went wrong."""
         walker = self.run.walker
         if walker is None or walker.scene.tab.gone:
             return "There is no page."
         try:
-            shown = await asyncio.wait_for(walker.scene.monitor.show(source), 2 * PATIENCE_S)
+            showing = asyncio.ensure_future(
+                asyncio.wait_for(walker.scene.monitor.show(source, acts=acts), 2 * PATIENCE_S)
+            )
+            if (
+                acts
+                and re.search(r"\bawait\b|fetch|Promise", source)
+                and not (await asyncio.wait([showing], timeout=AWAITING_S))[0]
+            ):
+                await self._hold(still=False)  # What it waits for may be what is being held.
+                await asyncio.wait([showing])
+                await self._hold(still=self.pause is not None)
+            shown = await showing
         except BadCode as error:
             shown = f"SyntaxError: {error}"
         except PageFailure as failure:
@@ -161,11 +152,13 @@ class Debugger:
 
     async def watched(self) -> list[tuple[str, str]]:
         watches = list(self.watches)
-        return list(zip(watches, await asyncio.gather(*map(self.evaluate, watches)), strict=True))
+        return list(
+            zip(watches, await asyncio.gather(*(self.evaluate(one, acts=False) for one in watches)), strict=True)
+        )
 
     async def reload_if_edited(self) -> None:
         async with self._one_reload:
-            if (stamp := self._file_stamp()) == self._stamp:
+            if (stamp := self._file_stamp()) == self._stamp or self.run.book.recording:
                 return
             self._stamp, old = stamp, self.run.book
             try:
@@ -179,6 +172,51 @@ class Debugger:
             if self.pause and not self.edit_problems:
                 self.pause = replace(self.pause, step=await self._renewed(self.pause.step))
             self._bus.publish(PlaybookReloaded(self.edit_problems))
+
+    async def _finish(self) -> RunResult:
+        run, recording = self.run, None
+        await self._hold(still=False)
+        failed = any(one.status == "failed" for one in run.results)
+        if (
+            self.timeline
+            and (failed or self.record_to)
+            and not any("stopped responding" in one.message for one in run.results)
+        ):
+            await self.timeline.deck.flush()
+        result = await run.finish(stopped=self._stopped)
+        if self.timeline:
+            recording = await self.timeline.keep(self.record_to, failed=result.status == "failed")
+        return replace(result, recording=recording, doubted=bool(self._doubts), notes=(*result.notes, *self._doubts))
+
+    async def _hold(self, *, still: bool) -> None:
+        if self.timeline and self._holds_time and (self.timeline.moments or self.pauses()):
+            await self.timeline.deck.hold(still=still)
+
+    async def _before(self, step: Step) -> None:
+        if self.timeline and self.pauses():
+            if step.kind in ("open", "transition", "actions"):
+                await self.timeline.remember()
+            states = self.run.book.graph.states
+            breaking = [name for name in states if self.breakpoints.on_entering(self.run.book, name)]
+            await self.timeline.deck.set(holdAt=("*" if self.mode == "step" else breaking) if self._holds_time else [])
+        self._repeats.results = len(self.run.results)
+        await self._hold(still=False)
+
+    async def _go_back(self, results: int, failure: StepResult | None = None) -> None:
+        assert self.timeline is not None
+        dropped = [one.id for one in (*self.run.results[results:], failure) if one and one.status != "passed"]
+        self._doubts += [f"The run went back past '{name}', which had not passed." for name in dropped[:1]]
+        self._repeats.undo(results)
+        self._returning = True
+        try:
+            difference = await self.timeline.go_back(results)
+        finally:
+            self._returning = False
+        self._doubts += [difference] * bool(difference)
+        self._bus.publish(WentBack(results, difference))
+
+    async def _may_repeat(self, action: str) -> bool:
+        return await self._ask(Pause("this has run before", self.running, repeats=action)) is Command.REPEAT
 
     def _absorb_interrupt(self) -> None:
         if (caller := asyncio.current_task()) and caller.cancelling():
@@ -196,21 +234,28 @@ class Debugger:
                 self._bus.publish(StepEnded(passed_over))
             if reason := self._reason_before(step, reason):
                 answer = await self._ask(Pause(reason, None if step is AFTERMATH else step))
+                if isinstance(answer, int):
+                    await self._go_back(answer)
+                    reason = _WENT_BACK
+                    continue
                 step = self._chosen(answer) or await self.run.next_step()
             if step is None:
                 return
             state, count = self.run.state, len(self.run.results)
-            if not await self._take(step):
+            await self._before(step)
+            if not (outcome := await self._take(step)):
                 return
-            reason = self._reason_after(step, state, self.run.results[count:])
+            reason = _WENT_BACK if outcome == _WENT_BACK else self._reason_after(step, state, self.run.results[count:])
 
-    async def _take(self, step: Step) -> bool:
+    async def _take(self, step: Step) -> bool | str:
         """False when the run ends here."""
         while True:
             self.running = step
             self._bus.publish(StepStarted(step))
             result = await self.run.attempt(step)
             self.running = None
+            if result and self.timeline and "stopped responding" not in result.message:
+                await self.timeline.note(result)
             if result is None or result.status != "failed" or not self.pauses():
                 self.run.record(step, result)
                 if result:
@@ -222,7 +267,11 @@ class Debugger:
             except asyncio.CancelledError:
                 self.run.record(step, result)
                 raise
+            if isinstance(answer, int):
+                await self._go_back(answer, result)
+                return _WENT_BACK
             step = await self._renewed(step) or step
+            await self._hold(still=False)
             if answer is Command.RETRY:
                 continue
             self.run.move_past(step, result, skipped=answer is Command.SKIP)
@@ -232,7 +281,7 @@ class Debugger:
                 return self.pauses()
             step = chosen
 
-    def _chosen(self, answer: Command | Transition) -> Step | None:
+    def _chosen(self, answer: Answer) -> Step | None:
         """Choosing the transition that comes next anyway is no detour."""
         known = self.run.book.graph.transitions
         if not isinstance(answer, Transition) or answer.id not in known:
@@ -265,10 +314,12 @@ class Debugger:
         entered = step.kind == "open" or self.run.state != state
         return self.breakpoints.on_entering(self.run.book, self.run.state) if entered else None
 
-    async def _ask(self, pause: Pause) -> Command | Transition:
+    async def _ask(self, pause: Pause) -> Answer:
         async with self._one_pause:
             if not self.pauses():
                 return Command.CONTINUE
+            if not pause.is_inside_a_step:
+                await self._hold(still=True)
             self.pause, self._answer = pause, asyncio.get_running_loop().create_future()
             try:
                 with self.run.deadline.paused():
@@ -276,7 +327,7 @@ class Debugger:
                     while True:
                         await asyncio.wait([self._answer], timeout=EDIT_POLL_S)
                         answered = self._answer.done()
-                        if not pause.request:
+                        if not pause.is_inside_a_step:
                             await self.reload_if_edited()
                         if not answered:
                             continue
@@ -291,7 +342,7 @@ class Debugger:
         if answer is Command.STOP:
             self.stop()
             await asyncio.sleep(0)  # Lets the cancellation in, when this is the task that takes the steps.
-        elif self.pauses() and answer in (Command.STEP, Command.CONTINUE):
+        elif self.pauses() and not pause.repeats and answer in (Command.STEP, Command.CONTINUE):
             self.mode = "step" if answer is Command.STEP else "breakpoints"
         return answer
 
@@ -300,6 +351,8 @@ class Debugger:
             return any(url_matches(glob, urlsplit(url).path) for glob in self.breakpoints.requests)
 
         async def decide(method: str, url: str) -> bool:
+            if self._returning:
+                return True
             request = self.run.variables.mask(f"{method} {url}")
             with self.run.deadline.paused():
                 answer = await self._ask(Pause("breakpoint on request", self.running, request=request))

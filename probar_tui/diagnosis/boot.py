@@ -14,15 +14,17 @@ from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.browser.tapping import Reply
 from probar_tui.core.errors import MachineError, Problem
+from probar_tui.core.settings import Settings
 from probar_tui.core.units import format_ms
 from probar_tui.diagnosis.causes import diagnose, mishaps
 from probar_tui.diagnosis.crashes import failed_fetch
 from probar_tui.diagnosis.listener import logged
+from probar_tui.diagnosis.memory import Memory, Profile
 from probar_tui.diagnosis.report import Report, read_report
 from probar_tui.diagnosis.served import Served
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
-from probar_tui.page import telemetry
+from probar_tui.page import profiler, telemetry
 from probar_tui.server.events import Diagnosed, PageLogged
 from probar_tui.server.inject import WORKER_URL, prefix_worker, worker_script
 
@@ -45,6 +47,8 @@ class Boot:
     isolated: bool = False
     console: tuple[PageLogged, ...] = ()
     warnings: tuple[Diagnosed, ...] = ()
+    profiled: bool = False
+    memory: Memory | None = None
 
     @property
     def passed(self) -> bool:
@@ -58,7 +62,10 @@ def _found(code: str, message: str, hint: str) -> Diagnosed:
 class Booting:
     """`served` gives probar's own server's requests. Without it, the browser's view of another server stands in."""
 
-    def __init__(self, tab: Tab, served: Served | None) -> None:
+    def __init__(self, tab: Tab, served: Served | None, settings: Settings) -> None:
+        self._profile = Profile(settings.memory_threshold)
+        self._threshold = settings.memory_threshold
+        self._profiler = profiler(settings.memory_counter) if settings.profiles_memory else ""
         self._tab, self._served = tab, served
         self._visit, self._stacks = Visit(), Stacks()
         self._lines: list[Report] = []
@@ -73,9 +80,16 @@ class Booting:
         tab, began, timed_out = self._tab, time.monotonic(), False
         tab.on_failure = self._note_failure
         await tab.expose("__probarTell", self._hear)
-        await tab.prepare(f"({telemetry()})((report) => window.__probarTell(report), {json.dumps(has_policy)});")
+        await tab.prepare(
+            f"({telemetry()})((report) => window.__probarTell(report), {json.dumps(has_policy)}, {self._profiler});"
+        )
         if self._served is None:
-            await tab.tap(self._note_reply, self._is_worker, prefix_worker, {WORKER_URL: worker_script()})
+            await tab.tap(
+                self._note_reply,
+                self._is_worker,
+                partial(prefix_worker, profile=self._profiler),
+                {WORKER_URL: worker_script(self._profiler)},
+            )
         try:
             async with asyncio.timeout(timeout_ms / 1000):
                 await tab.goto(url)
@@ -95,6 +109,10 @@ class Booting:
             self._started_at = self._probed_at
         if verdict := await self._unsettled(timeout_ms if timed_out else None, explained=bool(problems)):
             problems.append(verdict)
+        if (memory := self._profile.summary()) and memory.alert:
+            problems.append(_found("memory-threshold", memory.alert, "Its growth events name the functions."))
+        elif self._threshold and not memory and not problems:
+            problems.append(_found("memory-unseen", "The threshold was not checked: no memory was seen.", "Export it."))
         made = [(source_of(one, fetched), one) for one in self._visit.said("instantiated")]
         modules = [(name_of(found.path if found else one.url) or NAMELESS, name_of(one.source)) for found, one in made]
         return Boot(
@@ -105,6 +123,8 @@ class Booting:
             bool(self._visit.hello and self._visit.hello.isolated),
             tuple(filter(None, (logged(one, self._stacks, fetched) for one in self._lines))),
             () if problems else tuple(mishaps(self._visit, fetched)),
+            bool(self._profiler),
+            memory,
         )
 
     async def _settle(self) -> None:
@@ -146,6 +166,7 @@ class Booting:
     def _hear(self, data: Any) -> None:
         if (report := read_report(data)) is None:
             return
+        self._profile.hear(report)
         if report.kind == "hello" and report.top:
             self._visit, self._started_at, self._probed_at = Visit(report), None, None
         if self._visit.add(report) and report.kind != "log":

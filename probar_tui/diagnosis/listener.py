@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from probar_tui.core.events import Bus
+from probar_tui.core.errors import Problem
+from probar_tui.core.events import Bus, Warned
 from probar_tui.diagnosis.causes import diagnose
+from probar_tui.diagnosis.memory import MemoryGrew, Profile
 from probar_tui.diagnosis.report import Report, read_report
 from probar_tui.diagnosis.served import Served
 from probar_tui.diagnosis.stacks import Stacks
@@ -42,9 +44,12 @@ def logged(report: Report, stacks: Stacks, fetched: Sequence[Fetched]) -> PageLo
 
 
 class Listener:
-    def __init__(self, server: DevServer, index: FileIndex, bus: Bus) -> None:
+    def __init__(self, server: DevServer, index: FileIndex, bus: Bus, threshold_bytes: int | None = None) -> None:
         self.diagnoses: list[Diagnosed] = []
         """What is wrong with the pages that are open, or with the last one that was."""
+        self.profile = Profile(threshold_bytes)
+        """Of the page that was loaded last."""
+        self._profiled, self._threshold_bytes, self._alerted = "", threshold_bytes, set[str]()
         self._server, self._bus = server, bus
         self._served, self._stacks = Served(server.access, index, bus), Stacks()
         self._visits: dict[str, Visit] = {}
@@ -82,10 +87,23 @@ class Listener:
             self._ids.popitem(last=False)
         if page.id not in self._visits:
             self._begin(page, report if report.kind == "hello" and not report.source else None)
+        self._profile(page, report)
         if self._visits[page.id].add(report):
             self._think_soon()
         self._inbox.append(report)
         self._woken.set()
+
+    def _profile(self, page: Page, report: Report) -> None:
+        if report.kind == "hello" and report.top:
+            self.profile, self._profiled, self._alerted = Profile(self._threshold_bytes), page.id, set()
+        version = self.profile.version
+        if page.id == self._profiled and (growth := self.profile.hear(report)):
+            self._bus.publish(MemoryGrew(growth))
+        if version != self.profile.version and (memory := self.profile.summary()):
+            for kind, text in (("alert", memory.alert), ("leak", memory.leak)):
+                if text and kind not in self._alerted:
+                    self._alerted.add(kind)
+                    self._bus.publish(Warned("memory", Problem(text, "Its growth events name the functions.")))
 
     def _begin(self, page: Page, hello: Report | None) -> None:
         still_open = {one.id for one in self._server.pages}

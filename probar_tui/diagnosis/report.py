@@ -8,9 +8,9 @@ MAX_CHARS = 4000
 MAX_NAMES = 5000
 LEVELS = ("debug", "log", "info", "warn", "error")
 _KINDS = {"hello", "log", "uncaught", "unloaded", "csp", "coep", "worker", "worker_failed", "registers"}
-_KINDS |= {"compiling", "compiled", "instantiated", "refused", "unparsed"}
+_KINDS |= {"compiling", "compiled", "instantiated", "refused", "unparsed", "memory", "terminated"}
 _TEXTS = ("id", "source", "level", "text", "stack", "url", "type", "head")
-_NUMBERS = ("status", "size", "age_ms")
+_NUMBERS = ("status", "size", "age_ms", "at", "number", "used")
 _FLAGS = ("handled", "isolated", "secure", "top")
 
 
@@ -30,6 +30,10 @@ class Report:
     status: float | None = None
     size: float | None = None
     age_ms: float | None = None
+    at: float | None = None
+    """Milliseconds since the epoch."""
+    number: float | None = None
+    used: float | None = None
     handled: bool = False
     isolated: bool = False
     secure: bool = False

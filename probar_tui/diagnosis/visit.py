@@ -56,7 +56,7 @@ class Visit:
 
     def add(self, report: Report) -> bool:
         """Whether it can bear on the diagnosis. The first of a kind are kept: a cause comes before its effects."""
-        if report.kind == "log" and report.level not in ("warn", "error"):
+        if report.kind == "memory" or (report.kind == "log" and report.level not in ("warn", "error")):
             return False
         self.counts[report.kind] += 1
         if self.counts[report.kind] > KEPT_OF_A_KIND:

@@ -25,7 +25,9 @@ _GROUPING = re.compile(r"media|supports|layer|container|scope|starting-style|(-\
 _AT_RULES = {"media", "supports", "keyframes", "container", "font-face", "import", "property", "layer"}
 _PREFIX = re.compile(r"-?(webkit|moz|ms|o|khtml)-(.+)")
 _LONG_STANDARD = re.compile(r"(transform|transition|animation|flex|border-radius|box-shadow|box-sizing)(-|$)")
-_PREFIXED_ONLY = re.compile(r"line-clamp|box-|text-size-adjust|text-(fill|stroke)|user-drag|app-region|font-smooth")
+_PREFIXED_ONLY = re.compile(
+    r"line-clamp|box-|text-size-adjust|text-(fill|stroke)|user-drag|app-region|appearance|font-smooth"
+)
 
 
 def lint(file: str, content: bytes, site: Site, v8: V8) -> Facts:

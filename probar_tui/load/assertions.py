@@ -91,6 +91,6 @@ def _number(metric: str, text: str) -> float:
         "error_rate": (0, 1, "1% or 0.01"),
         "apdex": (0, 1, "0.9"),
     }.get(metric, (0, 1e9, "100"))
-    if not lowest <= value <= highest:
+    if not lowest <= value <= highest or (metric == "error_rate" and text == "1"):
         raise ValueError(f"'{text}' is no value for {metric}; write it as {example}")
     return value

@@ -57,6 +57,11 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         verdict(totals, number)._asdict() | {"chance": analysis.chance(one, totals.evidence[number])}
         for number, one in enumerate(plan.assertions)
     ]
+    if assertions and (unsent := totals.counts["unsent"]) > overall.requests / 100:
+        # What was asserted was not tried at the rate that was asked for.
+        assertions.append(
+            Verdict("the rate is kept", False, unsent, f"{unsent:,} were never sent")._asdict() | {"chance": None}
+        )
     service, phases, knee = Latencies(), analysis.phases(totals), analysis.knee(totals)
     service.add(totals.buckets + totals.service)
     peak = max((one for one in seconds if one.duration_s > 0.5), key=lambda one: one.requests_per_s, default=None)

@@ -81,7 +81,7 @@ class Wire(asyncio.BufferedProtocol):
         self.user: User | None = None
         self.transport: Any = None
         self.parser = HttpResponseParser(self)
-        self.head, self.status, self.keep_alive, self.is_used = b"", 0, False, False
+        self.head, self.status, self.keep_alive, self.replies = b"", 0, False, 0
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return _BUFFER
@@ -117,13 +117,19 @@ class Wire(asyncio.BufferedProtocol):
         """A server may close an idle connection just as a request sets out. It then resets the connection, a round
         trip later at most, which a server that has read the request does not."""
         user = self.user
-        if not (user and user.endpoint and self.is_used and not self.head and not user.crew.route.tls):
+        if not (user and user.endpoint and self.replies and not self.head and not user.crew.route.tls):
             self.connection_lost(None)
             return False
 
         def decide(*, may_wait: bool) -> None:
             if self.user is user:
-                if self.transport.get_extra_info("socket").getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                # One that hangs up after each reply may read on without listening.
+                is_one_shot = self.replies == 1 and bool(
+                    user.endpoint and user.endpoint.data.startswith((b"GET ", b"HEAD "))
+                )
+                if is_one_shot or self.transport.get_extra_info("socket").getsockopt(
+                    socket.SOL_SOCKET, socket.SO_ERROR
+                ):
                     user.resend()
                 elif may_wait:
                     asyncio.get_running_loop().call_later(user.round_trip_s * 2 + 0.005, lambda: decide(may_wait=False))
@@ -138,7 +144,7 @@ class Wire(asyncio.BufferedProtocol):
             return
         if user.endpoint is None:
             user.hang_up()
-        elif self.is_used and not self.head:
+        elif self.replies and not self.head:
             user.resend()
         elif exc is None and (head := Head(self.head)).ends_at_close:
             self.status, self.keep_alive = head.status, False
@@ -169,7 +175,8 @@ class User:
 
     def finish(self, wire: Wire, endpoint: Endpoint, now_ns: int) -> None:
         crew, status, latency_ns = self.crew, wire.status, now_ns - self.began_ns
-        wire.status, wire.is_used = 0, True
+        wire.status = 0
+        wire.replies += 1
         if not (wire.keep_alive and crew.keep_alive):
             self.hang_up()
         if latency_ns > crew.timeout_ns:

@@ -1,6 +1,6 @@
 // probar's hot reload, and the line on which `watch` (telemetry.js) reports.
 // It runs before the page's own scripts, and leaves no element or global behind.
-(watch) => {
+(watch, profile) => {
   "use strict";
   const tag = document.currentScript;
   tag.remove();
@@ -218,5 +218,5 @@
   addEventListener("pageshow", connect);
   document.addEventListener("visibilitychange", () => document.hidden || connect());
   connect();
-  watch(tell, "policy" in tag.dataset);
+  watch(tell, "policy" in tag.dataset, profile);
 }

@@ -47,7 +47,7 @@
       own.depth = depth + 1;
       let next;
       try {
-        next = steps.next(input);
+        next = own.isAction || !window.__probarTape ? steps.next(input) : window.__probarTape.quietly(() => steps.next(input));
       } finally {
         trace = outer;
         own.depth = depth;
@@ -87,8 +87,8 @@
   }
 
   /** Calls `use(value, trace)`, or `failed(error, trace)`; at once where it can, else through a promise. */
-  function attempt(code, use, failed) {
-    const own = newTrace();
+  function attempt(code, use, failed, isAction = false) {
+    const own = { ...newTrace(), isAction };
     try {
       const outcome = then(drive(code, own), (value) => use(value, own));
       return isPromise(outcome) ? outcome.catch((error) => failed(error, own)) : outcome;
@@ -127,7 +127,11 @@
         },
         threw,
       ),
-    value: (code) => attempt(code, (value) => ({ holds: true, value: plain(value), shown: show(value) }), threw),
+    /** `action` is given for a script that acts: it goes on the tape, to be run again in a replay. */
+    value(code, action) {
+      if (action && !window.__probarTape?.isReplaying()) window.__probarTape?.write("script", action);
+      return attempt(code, (value) => ({ holds: true, value: plain(value), shown: show(value) }), threw, Boolean(action));
+    },
     /** The simple selectors of what is on the page. */
     selectors() {
       const found = new Set();

@@ -68,11 +68,14 @@
     WebAssembly[name] = new Proxy(WebAssembly[name], { construct });
   }
 
+  // Taken now, before the tape takes over the app's clock.
+  const now = performance.now.bind(performance);
+  const later = setTimeout.bind(window);
   async function within(ms, test) {
-    const deadline = performance.now() + ms;
+    const deadline = now() + ms;
     while (!(await test())) {
-      if (performance.now() >= deadline) return false;
-      await new Promise((resolve) => setTimeout(resolve, 10));
+      if (now() >= deadline) return false;
+      await new Promise((resolve) => later(resolve, 10));
     }
     return true;
   }

@@ -42,6 +42,8 @@
 
   function announce(state) {
     const id = `${documentId}/${++entries}`;
+    window.__probarTape?.entered(state);
+    window.__probarTiming?.entered();
     post({ type: "entered", id, state, first: entries === 1 });
     return id;
   }
@@ -128,6 +130,7 @@
 
   return {
     conditions,
+    sample,
     define(definition) {
       machine = definition;
       conditions.define(definition.functions);

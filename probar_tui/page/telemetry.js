@@ -1,7 +1,7 @@
 // Reports what a page or worker logs, throws and instantiates, and changes none of it.
 // In a page, `send` takes each report. A worker passes its own to the pages over a BroadcastChannel.
 // A worker gets this file on one line, so comments have lines to themselves and no semicolon is left out.
-function watch(send, hasPolicy) {
+function watch(send, hasPolicy, profile) {
   "use strict";
   const MAX_PER_S = 200;
   const MAX_CHARS = 4000;
@@ -226,11 +226,19 @@ function watch(send, hasPolicy) {
     // A Content-Security-Policy may allow a blob as a worker, and not as the worker's import.
     if (!blob || inWorker || hasPolicy || document.querySelector('meta[http-equiv="Content-Security-Policy" i]')) return null;
     if (!loaders.has(blob)) {
-      const parts = [addressOf([`(${watch})();`]), addressOf([blob])].map((one) => JSON.stringify(one));
+      const parts = [addressOf([`(${watch})(null, false, ${profile});`]), addressOf([blob])].map((one) => JSON.stringify(one));
       const module = addressOf(parts.map((one) => `import ${one};`));
       loaders.set(blob, { module, classic: addressOf([`importScripts(${parts});`]) });
     }
     return loaders.get(blob)[type === "module" ? "module" : "classic"];
+  }
+
+  const addresses = new WeakMap();
+  if (profile) {
+    wrap(globalThis.Worker?.prototype, "terminate", {
+      apply: (real, self, args) => (addresses.has(self) && report("terminated", { url: addresses.get(self) }), addresses.delete(self), Reflect.apply(real, self, args)),
+    });
+    profile(report);
   }
 
   for (const name of ["Worker", "SharedWorker"]) {
@@ -240,6 +248,7 @@ function watch(send, hasPolicy) {
         const worker = Reflect.construct(real, [loader || script, ...rest], target);
         const url = new URL(loader || script, inWorker ? location.href : document.baseURI).href.slice(0, 500);
         report("worker", { url });
+        if (profile && name === "Worker") addresses.set(worker, url);
         worker.addEventListener("error", (event) => {
           if (event.message && fromWorkers.size < 100) fromWorkers.add(event.message);
           const facts = { url, text: (event.message ?? "").replace(/^Uncaught /, "").slice(0, MAX_CHARS), stack: place(event) };
@@ -259,5 +268,5 @@ function watch(send, hasPolicy) {
     });
   } catch {}
   const standing = { isolated: globalThis.crossOriginIsolated === true, secure: isSecureContext };
-  report("hello", { ...standing, url: location.href.slice(0, 500), age_ms: now(), text: controller, top: !inWorker && window === top });
+  report("hello", { ...standing, url: location.href.slice(0, 500), age_ms: now(), at: Date.now() - now(), text: controller, top: !inWorker && window === top });
 }

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from probar_tui.browser.failure import PageFailure
-from probar_tui.core.units import format_ms
+from probar_tui.core.units import format_ms, format_size
+from probar_tui.diagnosis.memory import Memory
 from probar_tui.playbook.model import OutputAssertion, PathAssertions, PerformanceAssertion, Playbook
 from probar_tui.playbook.monitor import holding
 from probar_tui.playbook.results import Check, StepResult, Verdict
@@ -28,12 +29,13 @@ class Record:
     afterwards: Sequence[str]
     """The states that the app went on to after a page's last step."""
     results: Sequence[StepResult]
+    memory: Memory | None
 
 
 Judge = Callable[[Record], Awaitable[tuple[Verdict, ...]]]
 
 
-def closing_checks(playbook: Playbook) -> Iterator[tuple[Step, Judge]]:
+def closing_checks(playbook: Playbook, threshold_bytes: int | None = None) -> Iterator[tuple[Step, Judge]]:
     def step(name: str, *keys: str | int) -> Step:
         return Step(name, "check", keys)
 
@@ -41,17 +43,19 @@ def closing_checks(playbook: Playbook) -> Iterator[tuple[Step, Judge]]:
         yield step("path", "assertions", "path"), partial(_path, path)
     for index, output in enumerate(playbook.assertions.output):
         yield step(f"output {output.var}", "assertions", "output", index), partial(_output, output)
-    judges = {
+    judges: dict[str, Callable[[float, Record], Awaitable[tuple[Verdict, ...]]]] = {
         "max_duration_ms": _duration,
         "max_total_time_ms": _duration,
         "max_transition_time_ms": _transition_time,
-        "max_memory_mb": _memory,
+        "max_memory_mb": lambda limit_mb, record: _memory(limit_mb * 2**20, record),
         "max_memory_bytes": _memory,
         "rtf_target": _real_time_factor,
     }
     for key, judge in judges.items():
         if (limit := getattr(playbook.performance, key)) is not None:
             yield step(key, "performance", key), partial(judge, limit)
+    if threshold_bytes is not None:
+        yield step("memory threshold", "memory_threshold"), partial(_memory, threshold_bytes)
     for index, budget in enumerate(playbook.performance_assertions):
         yield step(budget.name, "performance_assertions", index), partial(_budget, budget)
 
@@ -120,9 +124,12 @@ async def _transition_time(limit_ms: float, record: Record) -> tuple[Verdict, ..
     return _required("Over budget", [_fact(f"a transition takes at most {format_ms(limit_ms)}", not slow, actual)])
 
 
-async def _memory(_limit: float, _record: Record) -> tuple[Verdict, ...]:
-    hint = "peak_memory_mb() in a condition measures the page's own memory, without its workers'."
-    raise Unsupported("This probar does not measure memory budgets.", hint)
+async def _memory(limit_bytes: float, record: Record) -> tuple[Verdict, ...]:
+    if (memory := record.memory) is None:
+        raise Unsupported("No WebAssembly memory was seen.", "One is measured only if it is imported or exported.")
+    claim, actual = f"memory stays within {format_size(limit_bytes)}", f"it reached {format_size(memory.peak_bytes)}"
+    actual += next((f", during {one.during}" for one in memory.growth if one.to_bytes > limit_bytes), "")
+    return _required("Over budget", [_fact(claim, memory.peak_bytes <= limit_bytes, actual)])
 
 
 async def _real_time_factor(limit: float, record: Record) -> tuple[Verdict, ...]:

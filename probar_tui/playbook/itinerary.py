@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from copy import copy, deepcopy
 from dataclasses import replace
 from itertools import islice
 from typing import Protocol
@@ -30,6 +31,15 @@ class Itinerary(Protocol):
 
     def rebase(self, book: Book) -> None:
         """Carries on from the same place in the playbook's new text."""
+
+
+def copy_of(itinerary: "Scripted | Planned", book: Book) -> "Scripted | Planned":
+    """With its own progress, and the same playbook."""
+    if isinstance(itinerary, Scripted):
+        twin = copy(itinerary)
+        twin.reasons = dict(itinerary.reasons)
+        return twin
+    return deepcopy(itinerary, {id(one): one for one in (book, book.graph, *book.graph.transitions.values())})
 
 
 def itinerary_for(book: Book) -> "Scripted | Planned":

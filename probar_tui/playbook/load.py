@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.project import project_folder
@@ -38,6 +39,13 @@ class Book:
     """The warnings about text that has no effect."""
     is_spec: bool = False
     """One test of a Doc Detective spec. It starts on a blank page."""
+    recording: Any = None
+    """Set where this stands for a recording: see `replay.playback`."""
+    held_to: "Book | None" = None
+
+    @property
+    def needs_memory(self) -> bool:
+        return (self.playbook.performance.max_memory_mb, self.playbook.performance.max_memory_bytes) != (None, None)
 
     @property
     def output_name(self) -> str:

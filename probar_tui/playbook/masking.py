@@ -15,7 +15,7 @@ def masked(result: T, variables: Variables) -> T:
     def mask(value: Any, spoken: bool) -> Any:
         if isinstance(value, str):
             return variables.mask(value) if spoken else value
-        if isinstance(value, tuple):
+        if type(value) is tuple:
             return tuple(mask(item, spoken) for item in value)
         if is_dataclass(value) and not isinstance(value, type):
             return replace(value, **{f.name: mask(getattr(value, f.name), f.name in _SPOKEN) for f in fields(value)})

@@ -227,6 +227,14 @@ class PerformanceAssertion(Shape):
 
 
 @dataclass(frozen=True, kw_only=True)
+class OwnMetric(Shape):
+    expression: Text
+    """Read at the end of each path."""
+    unit: Text = ""
+    higher_is_better: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Media(Shape):
     """The page gets made-up devices, never the machine's own."""
 
@@ -258,5 +266,7 @@ class Playbook(Shape):
     machine: Machine | None = None
     playbook: Script = Script()
     assertions: RunAssertions = RunAssertions()
+    metrics: dict[str, Annotated[OwnMetric, short_for("expression")]] = field(default_factory=dict)
+    """The app's own figures, for `probar bench`."""
     performance: Performance = Performance()
     performance_assertions: tuple[PerformanceAssertion, ...] = ()

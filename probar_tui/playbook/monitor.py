@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from probar_tui.browser.failure import DocumentChanged, PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import InputError
 from probar_tui.page import script
-from probar_tui.playbook.code import Code
+from probar_tui.playbook.code import BadCode, Code
 from probar_tui.playbook.deadline import Deadline
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.model import ANY_STATE
@@ -145,7 +145,7 @@ class Monitor:
     async def run(self, source: str) -> Any:
         """Runs a script once, and returns its value."""
         try:
-            return (await self._value(source, self._tab.evaluate))["value"]
+            return (await self._value(source, self._tab.evaluate, acts=True))["value"]
         except DocumentChanged:  # The script itself navigated.
             return None
 
@@ -161,9 +161,17 @@ class Monitor:
                     raise
             await asyncio.sleep(POLL_S)
 
-    async def show(self, source: str) -> str:
+    async def launch(self, recorded: dict[str, Any]) -> None:
+        """Starts a recorded script, and does not wait for it: what it waits for comes later on the tape."""
+        for name, value in recorded.get("variables", {}).items():
+            self._variables.set(name, value)
+        with suppress(BadCode, DocumentChanged):
+            js = await self._ready(self._book.compiler.statements(str(recorded.get("code"))))
+            await self._tab.evaluate(f"void {_RUN}.conditions.value({js}, true)")
+
+    async def show(self, source: str, *, acts: bool) -> str:
         """An expression's value as a console would print it."""
-        shown: str = (await self._value(source, self._tab.evaluate_briefly))["shown"]
+        shown: str = (await self._value(source, self._tab.evaluate_briefly, acts=acts))["shown"]
         return shown
 
     async def watch(self, state: str, following: Iterable[str]) -> None:
@@ -200,9 +208,13 @@ class Monitor:
             await self.share_variables()
         return code.js
 
-    async def _value(self, source: str, evaluate: Callable[[str], Any]) -> dict[str, Any]:
-        js = await self._ready(self._book.compiler.statements(source))
-        raw: dict[str, Any] = await evaluate(f"{_RUN}.conditions.value({js})")
+    async def _value(self, source: str, evaluate: Callable[[str], Any], *, acts: bool = False) -> dict[str, Any]:
+        js = await self._ready(code := self._book.compiler.statements(source))
+        action = {
+            "code": source,
+            "variables": {name: value for name, value in self._sent.items() if name in code.variables},
+        }
+        raw: dict[str, Any] = await evaluate(f"{_RUN}.conditions.value({js}, {json.dumps(action if acts else None)})")
         if not raw["holds"]:
             raise CheckFailure(raw["error"], (_verdict(Check(source), raw),))
         return raw

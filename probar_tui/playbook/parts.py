@@ -47,6 +47,8 @@ def expressions_in(playbook: Playbook) -> Iterator[tuple[Keys, str]]:
     for index, step in enumerate(playbook.playbook.steps):
         for place, capture in enumerate(step.capture):
             yield ("playbook", "steps", index, "capture", place), capture.source
+    for name, metric in playbook.metrics.items():
+        yield ("metrics", name), metric.expression
     if playbook.performance.rtf_target is not None:
         yield ("performance", "rtf_target"), "rtf()"
     for index, budget in enumerate(playbook.performance_assertions):

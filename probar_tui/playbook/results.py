@@ -6,6 +6,7 @@ from typing import Literal
 
 from probar_tui.browser.tab import ConsoleLine, PageRequest
 from probar_tui.core.errors import Location
+from probar_tui.diagnosis.memory import Memory
 
 StepKind = Literal["open", "transition", "actions", "check", "teardown"]
 StepStatus = Literal["passed", "failed", "skipped", "unverified", "unsupported"]
@@ -86,13 +87,18 @@ class RunResult:
     failed_requests: tuple[PageRequest, ...] = ()
     screenshot: Path | None = None
     variables: dict[str, str] = field(default_factory=dict)
+    profiled: bool = False
+    memory: Memory | None = None
+    recording: Path | None = None
+    doubted: bool = False
+    """The user went back past a step that had not passed, or to a page that was not as it had been."""
 
     @property
     def status(self) -> RunStatus:
         if any(step.status == "failed" for step in self.steps):
             return "failed"
         clean = all(step.status == "passed" and step.attempts == 1 for step in self.steps)
-        return "passed" if clean and self.steps and not self.stopped else "incomplete"
+        return "passed" if clean and self.steps and not (self.stopped or self.doubted) else "incomplete"
 
     @property
     def duration_ms(self) -> float:

@@ -4,23 +4,24 @@ import asyncio
 import math
 import re
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-from probar_tui.browser.chromium import Browser
 from probar_tui.browser.failure import PageFailure, Unresponsive
-from probar_tui.browser.tab import PATIENCE_S, Tab, Viewport
+from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import InputError, MachineError
-from probar_tui.core.project import Project
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.units import format_ms
-from probar_tui.playbook.closing import Record, closing_checks
+from probar_tui.diagnosis.memory import Profile
+from probar_tui.diagnosis.profiling import profile_tab
+from probar_tui.playbook.actions import Action
+from probar_tui.playbook.closing import Judge, Record, closing_checks
 from probar_tui.playbook.coverage import coverage_of
 from probar_tui.playbook.deadline import Deadline
 from probar_tui.playbook.explain import why_it_timed_out
-from probar_tui.playbook.itinerary import Planned, itinerary_for
+from probar_tui.playbook.itinerary import Planned, copy_of, itinerary_for
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.masking import masked
 from probar_tui.playbook.model import Transition
@@ -29,6 +30,7 @@ from probar_tui.playbook.outcome import failed, passed
 from probar_tui.playbook.parts import actions_in
 from probar_tui.playbook.results import Check, Coverage, RunResult, StepResult
 from probar_tui.playbook.scene import Scene
+from probar_tui.playbook.stage import Stage, Standing
 from probar_tui.playbook.step import Step, tearing_down
 from probar_tui.playbook.teardown import tear_down
 from probar_tui.playbook.variables import Variables
@@ -38,18 +40,6 @@ AFTERMATH = Step("afterwards", "check", ("machine",), "What the app did after th
 """Ends each page. It leaves a result only when it fails."""
 
 
-@dataclass(frozen=True)
-class Stage:
-    """Where a run takes place."""
-
-    browser: Browser
-    base_url: str
-    project: Project
-    viewport: Viewport
-    handed_on: dict[Path, Variables] = field(default_factory=dict)
-    """The tests of one spec share their variables."""
-
-
 class Run:
     def __init__(self, book: Book, stage: Stage) -> None:
         self.book, self.stage = book, stage
@@ -57,7 +47,11 @@ class Run:
         self.variables = stage.handed_on.setdefault(book.path, Variables()) if book.is_spec else Variables()
         self.deadline = Deadline()
         self.walker: Walker | None = None
-        self.on_new_tab: Callable[[Tab], Awaitable[None]] | None = None
+        self.instruments: list[Callable[[Tab], Awaitable[None]]] = []
+        """Each is given every new tab, before it opens a page."""
+        self.go_outside: Callable[[Action, Scene], Awaitable[None]] = lambda action, scene: action.perform(scene)
+        settings = stage.project.settings
+        self.profile = Profile(settings.memory_threshold) if settings.profiles_memory else None
         self._itinerary = itinerary_for(book)
         self._paths: list[list[str]] = []
         self._covered: set[str] = set()
@@ -84,7 +78,7 @@ class Run:
 
     def ahead(self) -> list[Step]:
         steps = self._itinerary.ahead()
-        closing = [step for step, _ in closing_checks(self.book.playbook)] if self._closing is None else self._closing
+        closing = [step for step, _ in self._checks(self.book)] if self._closing is None else self._closing
         return [*steps, *(step for step in closing if step.kind == "check" and step is not AFTERMATH)]
 
     def coverage(self, *, finished: bool = False) -> Coverage | None:
@@ -99,7 +93,7 @@ class Run:
             if step and self._attempts:
                 return step
             if (step is None or step.kind == "open") and self._closing is None and not self._torn_down:
-                checks = [one for one, _ in closing_checks(self.book.playbook) if step is None]
+                checks = [one for one, _ in self._checks(self.book) if step is None]
                 teardown = [tearing_down(self.book)] if self.book.playbook.playbook.teardown else []
                 self._closing = deque([AFTERMATH, *checks, *teardown])
             elif step is None or step.transition is None:
@@ -121,7 +115,7 @@ class Run:
         failure: PageFailure | None = None
         try:
             if step.kind == "open" and not (again and self.state):
-                await self._open_page()
+                await self.open_page()
             if self.walker and not again:
                 self.walker.begin()
             async with self.deadline.running(math.inf if final else limit_ms, heeding=not final):
@@ -179,9 +173,31 @@ class Run:
         self.book = book
         self._itinerary.rebase(book)
         if self._closing:
-            checks = (step for step, _ in closing_checks(book.playbook))
+            checks = (step for step, _ in self._checks(book))
             renewed = {step.id: step for step in (AFTERMATH, tearing_down(book), *checks)}
             self._closing = deque(renewed[step.id] for step in self._closing if step.id in renewed)
+
+    def standing(self) -> Standing:
+        unread = len(self.walker.scene.monitor.log) if self.walker else 0
+        itinerary, paths = copy_of(self._itinerary, self.book), [list(path) for path in self._paths]
+        return Standing(len(self.results), dict(self.variables.values), itinerary, paths, set(self._covered), unread)
+
+    async def resume_from(self, standing: Standing) -> None:
+        """The page has been opened anew, and brought to where it was then."""
+        walker = self.walker
+        assert walker is not None
+        del self.results[standing.results :]
+        self.variables.values, self._covered = dict(standing.variables), set(standing.covered)
+        self._itinerary = copy_of(standing.itinerary, self.book)
+        self._itinerary.rebase(self.book)
+        walker.path[:] = standing.paths[-1]
+        self._paths = [*map(list, standing.paths[:-1]), walker.path]
+        self._attempts, self._arrival, self._afterwards = 0, None, []
+        while len(walker.scene.monitor.log) > standing.unread:
+            walker.scene.monitor.log.popleft()
+        self.deadline.forget()
+        with suppress(PageFailure, TimeoutError):
+            await asyncio.wait_for(walker.keep_watch(), PATIENCE_S)
 
     async def finish(self, *, stopped: bool = False) -> RunResult:
         """Runs the teardown if it is still owed, closes the page and sums up."""
@@ -212,6 +228,8 @@ class Run:
             tuple(request for request in tab.requests if request.failed) if tab else (),
             self._keep(picture),
             self.variables.shown(),
+            self.profile is not None,
+            self.profile.summary() if self.profile else None,
         )
         return masked(result, self.variables)
 
@@ -220,11 +238,11 @@ class Run:
         return any(result.status == "failed" for result in self.results)
 
     @property
-    def _output_folder(self) -> Path:
+    def output_folder(self) -> Path:
         name = re.sub(r"[^\w.-]+", "-", self.book.output_name)[:100]
         return self.stage.project.state_folder / "runs" / name
 
-    async def _open_page(self) -> None:
+    async def open_page(self) -> None:
         if self.walker:
             self._afterwards += self.walker.afterwards
             await self.walker.scene.tab.close()
@@ -234,16 +252,18 @@ class Run:
         tab = await stage.browser.new_tab(stage.viewport, touch=touch, audio=self.book.audio, loop=media.loop)
         tab.on_failure = self.deadline.fail
         monitor = Monitor(tab, self.book, self.variables, self.deadline)
-        folders = (stage.project.folder, self.book.path.parent, self._output_folder)
-        scene = Scene(tab, monitor, self.variables, self.deadline, stage.base_url, *folders)
+        folders = (stage.project.folder, self.book.path.parent, self.output_folder)
+        scene = Scene(tab, monitor, self.variables, self.deadline, stage.base_url, *folders, self.go_outside)
         self.walker = Walker(self.book, scene, self._strays)
         self._paths.append(self.walker.path)
         self._closing = None
         await tab.grant(media.granted())
+        if self.profile:
+            await profile_tab(tab, self.profile, stage.project.settings, own_server=stage.own_server)
         await monitor.install()
         self._torn_down = False
-        if self.on_new_tab:
-            await self.on_new_tab(tab)
+        for instrument in self.instruments:
+            await instrument(tab)
 
     async def _do(self, step: Step, *, again: bool) -> Arrival | None:
         walker = self.walker
@@ -261,9 +281,15 @@ class Run:
             await walker.judge_leftovers()
             return None
         if step.kind == "check":
-            judge = next(judge for one, judge in closing_checks(self.book.playbook) if one.keys == step.keys)
+            judge = next(judge for one, judge in self._checks(self.book) if one.keys == step.keys)
             path, afterwards = [state for one in self._paths for state in one], self._afterwards + walker.afterwards
-            return Arrival(verdicts=await judge(Record(walker.scene, path, afterwards, self.results)))
+            return Arrival(
+                verdicts=await judge(
+                    Record(
+                        walker.scene, path, afterwards, self.results, self.profile.summary() if self.profile else None
+                    )
+                )
+            )
         if step.kind == "open":
             arrival = await walker.open(step)
         elif step.kind == "transition":
@@ -294,6 +320,9 @@ class Run:
         self._itinerary.planner.blocked(transition)
         return True
 
+    def _checks(self, book: Book) -> Iterator[tuple[Step, Judge]]:
+        return closing_checks(book.playbook, self.stage.project.settings.memory_threshold)
+
     def _limit_ms(self, step: Step) -> float:
         return step.timeout_ms or self.stage.project.settings.timeout_ms
 
@@ -315,7 +344,7 @@ class Run:
         return (*notes, *(f"Not run: {one}" for one in self.book.ignored))
 
     def _keep(self, picture: bytes | None) -> Path | None:
-        path = self._output_folder / "failure.png"
+        path = self.output_folder / "failure.png"
         with suppress(MachineError, OSError):  # A read-only project still gets its verdict.
             if picture:
                 write_atomically(path, picture)

@@ -1,6 +1,7 @@
 """What an action works with, and how a step says that it failed."""
 
 import os
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from probar_tui.playbook.results import Verdict
 from probar_tui.playbook.variables import Variables
 
 if TYPE_CHECKING:
+    from probar_tui.playbook.actions import Action
     from probar_tui.playbook.monitor import Monitor
 
 
@@ -36,6 +38,8 @@ class Scene:
     own_folder: Path
     """The playbook's folder."""
     output_folder: Path
+    go_outside: "Callable[[Action, Scene], Awaitable[None]]"
+    """Performs an action that is not in the page."""
     selector: str | None = None
     """The element that the running action waits for, to explain a timeout."""
 

@@ -107,6 +107,11 @@ class Variables:
             name: text for name, text in texts.items() if len(text) <= MAX_EXPORTED_CHARS or name in command
         }
 
+    def secrets(self) -> dict[str, str]:
+        """The name of each secret that the run has used, by its value."""
+        texts = {name: as_text(value) for name, value in self.values.items() if looks_secret(name)}
+        return {text: name for name, text in texts.items() if len(text) >= MIN_MASKED_CHARS and name.isidentifier()}
+
     def mask(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, MASK)

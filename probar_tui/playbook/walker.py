@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.playbook import rules
@@ -72,13 +73,14 @@ class Walker:
             self.doing, self.scene.selector, self._monitor.last_verdicts = action, None, ()
             if action.in_page:  # What it sets off may be judged with a variable that the action before it kept.
                 await self._monitor.share_variables()
+            work = action.perform if action.in_page else partial(self.scene.go_outside, action)
             if not action.ignore_errors:
-                await action.perform(self.scene)
+                await work(self.scene)
                 continue
             with suppress(PageFailure, TimeoutError):  # Waiting out the step's whole time would fail it after all.
                 limit_s = min(self._deadline.left_s / 2, IGNORABLE_WAIT_S if action.in_page else math.inf)
                 async with self._deadline.within(limit_s):
-                    await action.perform(self.scene)
+                    await work(self.scene)
         self.doing = self.scene.selector = None
 
     async def open(self, step: Step) -> Arrival:

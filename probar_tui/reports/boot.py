@@ -8,6 +8,7 @@ from rich.text import Text
 from probar_tui.core.text import one_line, printable
 from probar_tui.core.units import format_ms
 from probar_tui.diagnosis.boot import NAMELESS, Boot
+from probar_tui.reports.memory import memory_json, memory_lines
 from probar_tui.reports.serving import CONSOLE_STYLES
 from probar_tui.reports.steps import indented
 
@@ -28,6 +29,8 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
     # Libraries make tiny modules of their own, to test the browser or to wrap a callback.
     for name, worker in [one for one in boot.modules if one[0] != NAMELESS] or boot.modules:
         yield Text(one_line(f"  Instantiated {name}" + f" in the worker {worker}" * bool(worker)), "dim")
+    if boot.profiled:
+        yield from (Text(), *memory_lines(boot.memory, next((name for name, _ in boot.modules), "the page")))
     distinct = {(line.source, line.text, line.stack): line for line in boot.console}
     shown = [line for line in distinct.values() if not boot.passed or line.level == "error"]
     if shown:
@@ -44,6 +47,7 @@ def boot_json(boot: Boot) -> dict[str, Any]:
             key: [{"code": one.code, "message": one.problem.message, "hint": one.problem.hint} for one in found]
             for key, found in (("problems", boot.problems), ("warnings", boot.warnings))
         },
+        "memory": memory_json(boot.memory),
         "url": boot.url,
         "boot_ms": boot.boot_ms and round(boot.boot_ms),
         "isolated": boot.isolated,

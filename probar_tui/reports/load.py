@@ -3,36 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from probar_tui.core.text import one_line, shorten
+from probar_tui.core.text import count, one_line, shorten
 from probar_tui.core.units import format_ms, format_size
 from probar_tui.load.compare import CONFIDENCE, LEAST_CHANGE, Difference
 from probar_tui.load.result import Result, Verdict
 from probar_tui.load.totals import Second
+from probar_tui.reports.tables import boxed, ms
 
 _VERDICTS = {"better": "green", "worse": "bold red", "same": "", "inconclusive": "yellow"}
-
-
-def ms(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}ms" if value < 0.995 else format_ms(value)
-
-
-def boxed(rows: Sequence[Sequence[str]]) -> Iterator[Text]:
-    """The first row is the heading. The first column is set left, and the others right."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def rule(left: str, middle: str, right: str) -> Text:
-        return Text(left + middle.join("─" * (width + 2) for width in widths) + right, "dim")
-
-    for place, (name, *others) in enumerate(rows):
-        yield from [rule(*"┌┬┐")] if place == 0 else [rule(*"├┼┤")] * (place == 1)
-        cells = [set_cell_size(name, widths[0]), *map(str.rjust, others, widths[1:])]
-        yield Text.assemble(
-            *(part for cell in cells for part in (("│", "dim"), (f" {cell} ", "bold" * (not place)))), ("│", "dim")
-        )
-    yield rule(*"└┴┘")
 
 
 def endpoint_rows(result: Result) -> list[list[str]]:
@@ -110,12 +90,18 @@ def outcome_line(result: Result) -> Text:
             + (f"{failed} of {len(result['assertions'])} assertions" if failed else "No request succeeded."),
             "bold red",
         )
-    return Text("✓ PASSED", "bold green") if result["assertions"] else Text("Done. There were no assertions.", "bold")
+    line = Text("✓ PASSED", "bold green") if result["assertions"] else Text("Done. There were no assertions.", "bold")
+    share = result["failed_requests"] / result["total_requests"]
+    return line.append(f"  But {share:.1%} of the requests failed." * (share >= 0.001), "yellow")
 
 
 def load_lines(result: Result) -> Iterator[Text]:
     yield from (Text(f"LOAD TEST RESULTS: {one_line(result['name'])}", "bold"), Text("━" * 60, "dim"))
-    yield from (Text(f"\n{headline(result)}"), Text("\nRequest Statistics:", "bold"), *boxed(endpoint_rows(result)))
+    yield from (
+        Text(f"\nTarget: {one_line(result['url'])}\n{headline(result)}"),
+        Text("\nRequest Statistics:", "bold"),
+        *boxed(endpoint_rows(result)),
+    )
     lists = {title: list(map(Text, lines)) for title, lines in sections(result).items()}
     for title, lines in (lists | {"Assertions": verdict_lines(result)}).items():
         yield from [Text(f"\n{title}:", "bold"), *(Text("  ") + line for line in lines)] if lines else ()
@@ -134,8 +120,8 @@ def load_junit(result: Result) -> str:
 
 
 def progress_line(second: Second, duration_s: float) -> str:
-    clock = f"{second.at_s:>{len(f'{duration_s:.0f}')}.0f}/{duration_s:.0f}s"
-    figures = f"{second.users:,.0f} users │ {second.requests_per_s:,.0f} req/s │ p95 {ms(second.p95_ms)}"
+    clock = f"{min(second.at_s, duration_s):>{len(f'{duration_s:.0f}')}.0f}/{duration_s:.0f}s"
+    figures = f"{count(round(second.users), 'user')} │ {second.requests_per_s:,.0f} req/s │ p95 {ms(second.p95_ms)}"
     return f"{clock} │ {shorten(one_line(second.stage), 16)} │ {figures} │ {second.failed:,} failed"
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from probar_tui.core.text import one_line
-from probar_tui.debugger.controller import Debugger, Pause
+from probar_tui.debugger.controller import Debugger
+from probar_tui.debugger.pauses import Pause, WentBack
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import StepResult
 from probar_tui.reports.console import problem_text
@@ -19,6 +20,7 @@ HELP = """\
   t           list the ways on           t NAME      take that transition instead
   p EXPR      evaluate in the page       w EXPR      watch it, or stop watching it
   b NAME      toggle a step's breakpoint e           open the step in $EDITOR
+  <           go back one step           j [STEP]    go back to before that step
   f           fail the held request      q           stop the run"""
 
 
@@ -59,7 +61,7 @@ def pause_lines(debugger: Debugger, pause: Pause, watches: list[tuple[str, str]]
     yield Text(f"\nPaused: {one_line(pause.reason)}", "bold red" if pause.failure else "bold cyan")
     lines = [_field("Request", pause.request)] if pause.request else []
     if step:
-        title = "Step" if pause.failure or pause.request else "Next step"
+        title = "Step" if pause.failure or pause.is_inside_a_step else "Next step"
         lines.append(_field(title, step.id).append(f"  {one_line(str(run.book.locate(step.keys)))}", "dim"))
         lines += [_field("Description", step.description)] * bool(step.description)
         lines += [_field("Action", "") + line for line in action_lines(step, run.variables)]
@@ -71,7 +73,15 @@ def pause_lines(debugger: Debugger, pause: Pause, watches: list[tuple[str, str]]
     yield from indented(lines, 2)
 
 
+def went_back_line(event: WentBack) -> Text:
+    if event.difference:
+        return Text(f"⚠ Went back. {one_line(event.difference)}", "bold yellow")
+    return Text("✓ Went back. The page and its memory are as they were.", "green")
+
+
 def question(pause: Pause) -> str:
+    if pause.repeats:
+        return f"Press [y] to run '{one_line(pause.repeats)}' again, or [Enter] to keep its first result..."
     if pause.failure:
         return "Press [r] to retry, [s] to skip, [c] to continue, [e] to edit, [?] for more, or [q] to quit..."
     if pause.request:

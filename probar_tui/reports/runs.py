@@ -1,5 +1,6 @@
 """Playbook runs as text and JSON."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from probar_tui.core.text import count, one_line, printable, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import Coverage, RunResult, StepResult
+from probar_tui.reports.memory import memory_json, memory_lines
 from probar_tui.reports.steps import MARKS, indented, movement, trouble_lines, verdict_lines
 
 SHOWN_LINES = 20
@@ -63,10 +65,16 @@ def evidence_lines(run: RunResult) -> Iterator[Text]:
             yield from indented((Text(shorten(printable(line), 600)) for line in lines[-SHOWN_LINES:]), 2)
     if run.screenshot:
         yield Text.assemble(("Screenshot: ", "bold"), one_line(short_path(run.screenshot)))
+    if run.recording:
+        yield Text.assemble(
+            ("Recording: ", "bold"), one_line(f"probar replay {shlex.quote(short_path(run.recording))} --step")
+        )
 
 
 def closing_lines(run: RunResult) -> Iterator[Text]:
     lines = list(evidence_lines(run)) if run.status == "failed" else []
+    if run.profiled:
+        lines += memory_lines(run.memory, run.name)
     if run.coverage:
         lines.append(Text.assemble(("Coverage: ", "bold"), coverage_summary(run.coverage)))
         left_out = list(run.coverage.uncovered.items()) if run.status != "failed" and not run.stopped else []
@@ -121,7 +129,8 @@ def _run_json(run: RunResult) -> dict[str, Any]:
             for one in run.failed_requests
         ],
         "screenshot": run.screenshot and short_path(run.screenshot),
-        "memory": None,
+        "recording": run.recording and short_path(run.recording),
+        "memory": memory_json(run.memory),
     }
 
 

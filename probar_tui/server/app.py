@@ -218,9 +218,9 @@ class DevServer:
     async def _answer_own(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
         headers, error = self.policy.own_headers.copy(), self._site.error
         if url_path == CLIENT_URL:
-            return written(request, 200, client().encode(), JAVASCRIPT, headers)
+            return written(request, 200, client(self._site.profile).encode(), JAVASCRIPT, headers)
         if url_path == WORKER_URL:
-            return written(request, 200, worker_script(), JAVASCRIPT, headers)
+            return written(request, 200, worker_script(self._site.profile), JAVASCRIPT, headers)
         if url_path != SOCKET_URL:
             return error(request, 404, Problem(f"{OWN_PREFIX} is reserved for probar's own routes."), headers)
         if problem := self.policy.refuse_socket(origin, host):

@@ -49,11 +49,11 @@ def is_worker(headers: Mapping[str, str]) -> bool:
     )
 
 
-def worker_script() -> bytes:
-    return f"({telemetry()})();".encode()
+def worker_script(profile: str = "") -> bytes:
+    return f"({telemetry()})(null, false, {profile});".encode()
 
 
-def prefix_worker(script: bytes) -> bytes:
+def prefix_worker(script: bytes, profile: str = "") -> bytes:
     """Puts the reporter in front of a worker's first statement, with no line break. A request does not say whether the
     script is a module, so the reporter is written out, except before an import, which would run ahead of it."""
     if script.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -64,7 +64,7 @@ def prefix_worker(script: bytes) -> bytes:
     if _IMPORT.match(script, start):
         prefix = f'import "{WORKER_URL}";'.encode()
     else:
-        prefix = b'"use strict";' * bool(_STRICT.match(script, start)) + worker_script()
+        prefix = b'"use strict";' * bool(_STRICT.match(script, start)) + worker_script(profile)
     return script[:start] + prefix + script[start:]
 
 

@@ -11,6 +11,7 @@ from probar_tui.files.mime import HTML
 from probar_tui.files.packed import Packing
 from probar_tui.files.resolve import Resolution, resolve, resolve_navigation, unreadable, url_for
 from probar_tui.files.scan import join, list_folder
+from probar_tui.page import profiler
 from probar_tui.server import views
 from probar_tui.server.answer import Answer, redirect, vary_by_navigation, written
 from probar_tui.server.content import ContentCache
@@ -32,6 +33,7 @@ _ASKED_BY_BROWSERS = frozenset(
 
 class Site:
     def __init__(self, access: Access, settings: Settings, pages: Pages, pace: Pace | None) -> None:
+        self.profile = profiler(settings.memory_counter) if settings.profiles_memory else ""
         self._access, self._pages, self._pace = access, pages, pace
         self._spa = settings.spa
         self._contents = ContentCache()
@@ -79,7 +81,7 @@ class Site:
         try:
             kind, encoding = self._packing.of(found.path, content.data, request.headers)
             return await answer_file(
-                request, Serving(found.path, kind, encoding, version, base, self._pace), content, headers
+                request, Serving(found.path, kind, encoding, version, base, self._pace, self.profile), content, headers
             )
         finally:
             if content.file:

@@ -35,12 +35,14 @@ class Serving(NamedTuple):
     """What a page is marked with."""
     base: str
     pace: Pace | None
+    profile: str
+    """The memory profiler's code, if it is on."""
 
 
 async def answer_file(request: web.BaseRequest, serving: Serving, content: Content, headers: dict[str, str]) -> Answer:
     """A large file has been sent by the time this returns."""
     asked = request.headers
-    path, kind, encoding, version, base, pace = serving
+    path, kind, encoding, version, base, pace, profile = serving
     problem = _undecodable(path, encoding, asked) if encoding else _mismatch(path, kind, asked, content.data)
     is_page = kind == HTML and not encoding and is_navigation(asked)
     is_prefixed = kind == JAVASCRIPT and not encoding and is_worker(asked)
@@ -61,7 +63,7 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
     if is_page or is_prefixed:
         page = await asyncio.to_thread(_read_all, content.file) if content.file else content.data
         tag = client_tag(version, base, has_policy=bool(policy))
-        page, charset = inject(page, tag) if is_page else (prefix_worker(page), None)
+        page, charset = inject(page, tag) if is_page else (prefix_worker(page, profile), None)
         if charset:
             headers["Content-Type"] = f"{kind}; charset={charset}"
         return Answer(web.Response(body=page, headers=headers), len(page) * has_body, kind, path, problem)

@@ -80,6 +80,8 @@ KEYS: dict[str, list[Binding]] = {
     "Debugger": [
         _key("enter", "step", "step", "Start the playbook, or take one step"),
         _key("c", "go_on", "continue", "Run to the next breakpoint or failure"),
+        _key("left,less_than_sign", "back", "back", "Go back one step, or to before the selected one", "←"),
+        _key("y", "repeat", "run it again", "Run a shell or HTTP action for a second time"),
         _key("r", "retry", "retry", "Try the failed step again, with the playbook as it is saved now"),
         _key("s", "skip", "skip", "Skip the failed step"),
         _key("f", "fail_request", "fail it", "Fail the request that is held"),

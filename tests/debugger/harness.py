@@ -10,7 +10,8 @@ from rich.console import Console
 from probar_tui.cli import prompt
 from probar_tui.core.events import Bus
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Debugger, Paused
+from probar_tui.debugger.controller import Debugger
+from probar_tui.debugger.pauses import Paused
 from tests.helpers import write
 from tests.playbook.harness import (
     as_yaml,

@@ -8,7 +8,8 @@ from probar_tui.core.errors import InputError
 from probar_tui.core.events import Bus
 from probar_tui.debugger import controller
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Debugger, StepStarted
+from probar_tui.debugger.controller import Debugger
+from probar_tui.debugger.pauses import StepStarted
 from probar_tui.playbook import monitor
 from tests.debugger.harness import APP, EDGES, MARK
 from tests.helpers import until, write

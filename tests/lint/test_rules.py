@@ -79,7 +79,7 @@ def test_rules_regrade_by_code_and_glob(lint):
     rules = (
         "lint_rules:\n- {code: css*, severity: error}\n- {files: old/, severity: off}\n- {code: CSS003, severity: info}"
     )
-    sheet = "a { colr: red; -moz-appearance: none }"
+    sheet = "a { colr: red; -moz-user-select: none }"
     assert brief(lint({"probar.yaml": rules, "a.css": sheet, "old/a.css": sheet})) == ["error CSS002 a.css:1"]
     assert brief(lint({"probar.yaml": "lint_rules: {CSS002: off}", "a.css": sheet})) == ["warning CSS003 a.css:1"]
 

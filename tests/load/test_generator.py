@@ -65,7 +65,9 @@ async def test_failures_are_grouped_by_cause_and_timed_apart(server):
         "garbage": "the reply is not valid HTTP/1",
         "stalls": "timeout",
     }
-    result = await play(server, *causes, seconds=1.5, timeout_s=0.7, asserts=["latency_p95 < 1h", "error_rate <= 100%"])
+    result = await play(
+        server, "missing", *causes, seconds=1.5, timeout_s=0.7, asserts=["latency_p95 < 1h", "error_rate <= 100%"]
+    )
     assert {one["name"]: [*one["causes"]] for one in result["endpoints"]} == {
         name: [why] for name, why in causes.items()
     }
@@ -121,7 +123,8 @@ async def test_the_knee_is_where_the_server_is_full(server):
 async def test_a_rate_is_kept_and_a_late_request_counts_from_when_it_was_due(server):
     kept = await play(server, "100", rate=40, users=100, seconds=1, processes=2)
     assert kept["total_requests"] in (39, 40) and kept["unsent_requests"] == 0
-    late = await play(server, "100", rate=40, users=1, seconds=1)
+    late = await play(server, "100", rate=40, users=1, seconds=1, asserts=["status == 200"])
+    assert not late["passed"]
     assert late["latency_ms"]["max"] > 2 * late["service_time_ms"]["p50"] >= 200 and late["tail_phase"] == "queue"
     assert late["total_requests"] + late["unsent_requests"] in (39, 40) and "not reached" in late["notes"][-1]
 

@@ -15,7 +15,8 @@ from probar_tui.core.settings import Settings
 from probar_tui.debugger.controller import Debugger
 from probar_tui.playbook import monitor
 from probar_tui.playbook.load import load
-from probar_tui.playbook.run import Run, Stage
+from probar_tui.playbook.run import Run
+from probar_tui.playbook.stage import Stage
 from probar_tui.reports.runs import full_message
 from probar_tui.server.app import DevServer
 from tests.conftest import LOOPBACK_ONLY

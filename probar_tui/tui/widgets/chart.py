@@ -1,5 +1,6 @@
 """Lines over time, drawn by plotext."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from rich.text import Text
@@ -25,7 +26,7 @@ def plot(series: Mapping[str, Points], end: float, marks: Sequence[float], width
     figure.plot_size(width, height).theme("colorless").axes(False)
     top = round_up(max((y for points in series.values() for _, y in points if y), default=0))
     for x in marks:
-        figure.line(x, "vertical", pixel=("gray", "default"), style="dotted")
+        figure.line(x, "vertical", pixel="gray", style="dotted")
     for colour, points in reversed(list(series.items())):
         # Of more points than there are dots, the highest of each few is kept.
         known, few = [(x, y) for x, y in points if y is not None], 1 + len(points) // (2 * width)
@@ -39,7 +40,9 @@ def plot(series: Mapping[str, Points], end: float, marks: Sequence[float], width
     figure.ruler("y").lim(0, top).ticks(levels, [f"{_label(level):>4} " for level in levels])
     moments = [0, end / 2, end] if height > 5 else []
     figure.ruler("x").lim(0, end).ticks(moments, [f"{moment:.0f}s" for moment in moments])
-    return Text.from_ansi(figure.build().string(), no_wrap=True)
+    drawn = Text.from_ansi(re.sub(r"\x1b\[48;[\d;]*m|\x1b\[38;5;8m", "", figure.build().string()), no_wrap=True)
+    drawn.highlight_words(["┊"], "dim")
+    return drawn
 
 
 class Chart(Widget):

@@ -9,10 +9,11 @@ from textual.events import Click
 
 from probar_tui.core.ring import Ring
 from probar_tui.core.text import one_line, printable
+from probar_tui.reports.memory import memory_lines
 from probar_tui.tui.tabs.debugger.session import Session
 from probar_tui.tui.widgets.notes import Notes
 
-PANES = ("Console", "Requests", "Variables")
+PANES = ("Console", "Requests", "Variables", "Memory")
 LINES_SHOWN = 200
 _LEVELS = {"error": ("✗", "red"), "warning": ("⚠", "yellow"), "input": ("›", "bold blue"), "output": ("‹", "cyan")}
 
@@ -24,9 +25,10 @@ class Inspector(Notes):
         self.evaluated: Ring[tuple[float, str, str]] = Ring(LINES_SHOWN)
         """The time, level and text of what the user evaluated, and its results."""
         self._source: object = None
+        self._profiles = False
 
     def next_pane(self) -> None:
-        self.pane = PANES[(PANES.index(self.pane) + 1) % len(PANES)]
+        self.pane = PANES[(PANES.index(self.pane) + 1) % (len(PANES) - (not self._profiles))]
 
     def on_click(self, event: Click) -> None:
         if event.widget is self and event.y == 0:
@@ -37,26 +39,30 @@ class Inspector(Notes):
         variables = debugger.run.variables.shown() if debugger else {}
         watched = session.watched if session else []
         sizes = (tab.console.total, tab.requests.total) if tab else (0, 0)
-        source = (self.pane, tab, sizes, self.evaluated.total, variables, watched)
+        profile = debugger.run.profile if debugger else None
+        source = (profile and profile.version, self.pane, tab, sizes, self.evaluated.total, variables, watched)
         if source == self._source:
             return
-        self._source = source
-        counts = dict(zip(PANES, (*sizes, len(variables) + len(watched)), strict=True))
+        self._source, self._profiles = source, profile is not None
+        counts = dict(zip(PANES, (*sizes, len(variables) + len(watched), 0), strict=True))
         names = (
             (name + f" {counts[name]}" * bool(counts[name]), "bold" if name == self.pane else "dim not bold")
             for name in PANES
+            if name != "Memory" or profile
         )
         self.border_title = Content(" · ").join(Content.styled(*name) for name in names)
         self.border_subtitle = "v switches"
         at_end = self.scroll_y >= self.max_scroll_y
         if self.pane == "Variables":
             self.show(_variable_lines(variables, watched))
+        elif self.pane == "Memory":
+            self.show(memory_lines(profile.summary() if profile else None))
         else:
             lines = list(self._console_lines(session) if self.pane == "Console" else _requests(session))[-LINES_SHOWN:]
             self.show(
                 lines or [Text("The page has logged nothing." if self.pane == "Console" else "No requests yet.", "dim")]
             )
-        if at_end and self.pane != "Variables":
+        if at_end and self.pane in PANES[:2]:
             self.scroll_end(animate=False)
 
     def _console_lines(self, session: Session | None) -> Iterator[Text]:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from probar_tui.browser.tab import Tab
@@ -11,11 +11,14 @@ from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Bus
 from probar_tui.core.project import Project
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Command, Debugger, Mode, Paused, PlaybookReloaded, StepEnded, StepStarted
+from probar_tui.debugger.controller import Debugger, Mode
+from probar_tui.debugger.pauses import Command, Paused, PlaybookReloaded, StepEnded, StepStarted, WentBack
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import RunResult, StepResult
-from probar_tui.playbook.run import Run, Stage
+from probar_tui.playbook.run import Run
+from probar_tui.playbook.stage import Stage
 from probar_tui.playbook.step import Step
+from probar_tui.replay.playback import Playback
 from probar_tui.testing import staged
 
 PICTURES_KEPT = 200
@@ -38,6 +41,8 @@ class Launch:
 class Moment:
     result: StepResult
     picture: bytes | None = None
+    results: int = 0
+    """How many results the run had before it."""
 
 
 class _PicturedRun(Run):
@@ -58,6 +63,10 @@ class _PicturedRun(Run):
             await asyncio.wait([self.picturing])
 
 
+class _PicturedPlayback(_PicturedRun, Playback):
+    pass
+
+
 class Session:
     def __init__(
         self, book: Book, project: Project, launch: Launch, url: str | None, changed: Callable[[], object]
@@ -70,6 +79,8 @@ class Session:
         self.picture: bytes | None = None
         self.watches: list[str] = []
         self.watched: list[tuple[str, str]] = []
+        self.went_back: WentBack | None = None
+        """Until the next step ends."""
         self.in_view = True
         self.steps_owed = 0
         """Presses of Enter that came while a step was still running."""
@@ -131,7 +142,7 @@ class Session:
     async def _play(self, project: Project, url: str | None) -> None:
         try:
             async with staged(project, url, headed=self._launch.headed) as stage:
-                await self._debug(stage)
+                await self._debug(replace(stage, own_server=not self._launch.url))
         except ProbarError as error:
             self.problems = error.problems
         except Exception as error:  # The other tabs carry on.
@@ -140,10 +151,16 @@ class Session:
             self.touch()
 
     async def _debug(self, stage: Stage) -> None:
-        bus, run = Bus(), _PicturedRun(self._book, stage)
+        bus = Bus()
+        run = (
+            _PicturedPlayback(self._book, stage, stepping=True)
+            if self._book.recording
+            else _PicturedRun(self._book, stage)
+        )
         self.debugger = Debugger(run, bus, self._launch.mode, self._launch.breakpoints)
         self.debugger.watches = self.watches
         bus.subscribe(StepEnded, lambda event: self._ended(run, event.result))
+        bus.subscribe(WentBack, self._went_back)
         bus.subscribe(Paused, self._paused)
         bus.subscribe(StepStarted, lambda _: self.touch())
         bus.subscribe(PlaybookReloaded, lambda _: self.touch())
@@ -157,7 +174,10 @@ class Session:
                 await live
 
     def _ended(self, run: _PicturedRun, result: StepResult) -> None:
-        self.history.append(moment := Moment(result))
+        self.history.append(
+            moment := Moment(result, results=len(run.results) - any(one is result for one in run.results[-1:]))
+        )
+        self.went_back = None
         if len(self.history) > PICTURES_KEPT:
             self.history[-PICTURES_KEPT - 1].picture = None
 
@@ -167,6 +187,11 @@ class Session:
 
         if result.status != "skipped" and self.tab and not self.tab.gone:
             run.picturing = asyncio.create_task(picture())
+        self.touch()
+
+    def _went_back(self, event: WentBack) -> None:
+        self.history[:] = [one for one in self.history if one.results < event.results]
+        self.went_back = event
         self.touch()
 
     def _paused(self, event: Paused) -> None:

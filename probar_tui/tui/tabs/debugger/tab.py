@@ -11,8 +11,10 @@ from textual.app import ComposeResult
 from probar_tui.core.errors import Location
 from probar_tui.core.text import one_line
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Command, Debugger, Mode
+from probar_tui.debugger.controller import Debugger, Mode
+from probar_tui.debugger.pauses import Command
 from probar_tui.playbook.load import Book
+from probar_tui.testing import fitted
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
 from probar_tui.tui.tabs.debugger.session import Launch, Moment, Session
@@ -39,7 +41,7 @@ class DebuggerTab(BaseTab):
         self.session: Session | None = None
         self.panes = Panes()
         self._launch = launch or Launch([], "step", _breakpoints(workspace.project.settings.break_on))
-        self._shelf = Shelf(workspace.project, [book.path for book in self._launch.books])
+        self._shelf = Shelf(workspace.project, [book.path for book in self._launch.books if not book.recording])
         self._shelf_read_at = float("-inf")
         self._watches: list[str] = []
         self._asked_early: Mode | None = None
@@ -84,7 +86,9 @@ class DebuggerTab(BaseTab):
 
     def available(self) -> set[str]:
         session, debugger, selected = self.session, self._debugger, self.panes.steps.selected
-        usable = {"next_pane", "machine"} | ({"edit"} if selected else set())
+        usable = {"next_pane", "machine"} | (
+            {"edit"} if selected and not (session and session.book.recording) else set()
+        )
         if session is None:
             can_start = self._shelf.playbooks is None or (isinstance(selected, Shelved) and selected.book)
             return usable | ({"step", "go_on"} if can_start else set())
@@ -95,6 +99,8 @@ class DebuggerTab(BaseTab):
         usable |= {"breakpoint"} if isinstance(selected, Upcoming) else set()
         if debugger and pause:
             usable |= {"fail_request"} if pause.request else {"evaluate", "watch"}
+            usable |= {"back"} if debugger.earlier() else set()
+            usable |= {"repeat"} if pause.repeats else set()
             usable |= {"choose"} if debugger.choices() else set()
         return usable
 
@@ -120,6 +126,16 @@ class DebuggerTab(BaseTab):
     def action_fail_request(self) -> None:
         self._go(Command.FAIL_REQUEST)
 
+    def action_repeat(self) -> None:
+        self._go(Command.REPEAT)
+
+    def action_back(self) -> None:
+        """To before the selected step, if that is an earlier one."""
+        selected, debugger = self.panes.steps.selected, self._debugger
+        if debugger and (earlier := debugger.earlier()):
+            wanted = selected.results if isinstance(selected, Moment) else earlier[-1]
+            debugger.resume(min(earlier, key=lambda count: abs(count - wanted)))
+
     def action_stop(self) -> None:
         if self.session:
             self.session.stop()
@@ -132,6 +148,9 @@ class DebuggerTab(BaseTab):
         if (session := self.session) is None:
             return
         await self.action_pick()
+        if session.book.recording:
+            self._start(session.book, "step")
+            return
         await self._read_shelf()
         same_file = [one for one in self._shelf.playbooks or () if one.path == session.book.path]
         books = sorted((one.book for one in same_file if one.book), key=lambda book: book.name != session.book.name)
@@ -207,9 +226,11 @@ class DebuggerTab(BaseTab):
             self._start(selected.book, mode)
 
     def _start(self, book: Book, mode: Mode) -> None:
-        # The driven browser does not trust probar's certificate, so over HTTPS it gets a plain server of its own.
-        url = self._launch.url or (None if self.workspace.project.settings.https else self.workspace.server.url)
-        self.session = Session(book, self.workspace.project, replace(self._launch, mode=mode), url, self._redraw_soon)
+        # The driven browser does not trust probar's certificate, and a memory budget needs a server that profiles.
+        project = fitted(self.workspace.project, [book])
+        is_fit = not project.settings.https and project == self.workspace.project
+        url = self._launch.url or (self.workspace.server.url if is_fit else None)
+        self.session = Session(book, project, replace(self._launch, mode=mode), url, self._redraw_soon)
         self.session.watches = self._watches
         self._redraw_soon()
 

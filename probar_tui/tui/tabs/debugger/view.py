@@ -9,6 +9,7 @@ from textual.containers import Container
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.run import AFTERMATH
+from probar_tui.reports.pauses import went_back_line
 from probar_tui.reports.runs import coverage_summary
 from probar_tui.reports.steps import movement
 from probar_tui.tui.tabs.debugger import words
@@ -121,6 +122,7 @@ class Panes(Container):
         if not debugger:
             yield from [Text("Starting the browser…", "dim")] * session.alive
             return
+        yield from [went_back_line(session.went_back)] if session.went_back else ()
         ran = [one.result for one in session.history if one.result.duration_ms]
         if session.result and session.result.status == "failed":
             ran = [one for one in session.result.steps if one.status == "failed"][:1]

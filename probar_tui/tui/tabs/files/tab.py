@@ -11,6 +11,7 @@ from textual.widgets import Input
 from probar_tui.core.errors import Location
 from probar_tui.core.text import count
 from probar_tui.core.units import format_clock
+from probar_tui.reports.memory import memory_lines
 from probar_tui.reports.trace import Tracer
 from probar_tui.server.events import PageLogged, RequestServed
 from probar_tui.tui.keys import bindings
@@ -20,6 +21,7 @@ from probar_tui.tui.tabs.files.outline import Row, matcher
 from probar_tui.tui.tabs.files.tree import FileTree
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.log import Log
+from probar_tui.tui.widgets.memory import MemoryChart
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows
 from probar_tui.workspace import Workspace
@@ -34,6 +36,7 @@ class FilesTab(BaseTab):
         self._files = FileTree(workspace)
         self._requests = Log(request_row, id="requests")
         self._logged = Log(console_row, id="console")
+        self._memory = MemoryChart()
         self._tracer = Tracer(workspace)
         self._details = Notes(id="details", can_focus=False)
         self._filter = Input(placeholder="Filter by text, or by a glob such as *.wasm", id="filter", compact=True)
@@ -48,6 +51,8 @@ class FilesTab(BaseTab):
             with Vertical(id="logs"):
                 yield self._requests
                 yield self._logged
+                if self.workspace.project.settings.profiles_memory:
+                    yield self._memory
         yield self._details
 
     def badge(self) -> str:
@@ -69,6 +74,8 @@ class FilesTab(BaseTab):
         self._logged.pull(self.workspace.console, "What your pages and their workers log appears here.")
         unseen = self._logged.unseen
         entitle(self._logged, "Console", f"{unseen:,} newer: press end" if unseen else "")
+        if self._memory.is_attached:
+            self._memory.pull(self.workspace.profile)
         self._details.show(self._detail_lines())
 
     def available(self) -> set[str]:
@@ -82,7 +89,7 @@ class FilesTab(BaseTab):
             else set()
         )
         usable |= {"lint"} if self._files.findings(self._file() or "") else set()
-        usable |= {"read"} if self._line else set()
+        usable |= {"read"} if self._line or self._memory.has_focus else set()
         return usable | ({"edit"} if self._file() else set())
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
@@ -121,7 +128,9 @@ class FilesTab(BaseTab):
             self.notify("Its requests are no longer in the log.", timeout=3)
 
     def action_read(self) -> None:
-        if logged := self._line:
+        if self._memory.has_focus:
+            self.app.push_screen(Reading("Memory", memory_lines(self.workspace.profile.summary())))
+        elif logged := self._line:
             title = f"{logged.level} from {logged.source or 'the page'} at {format_clock(logged.at)}"
             self.app.push_screen(Reading(title, console_details(logged)))
 
@@ -172,6 +181,8 @@ class FilesTab(BaseTab):
         return entry.path if entry and not entry.is_dir else None
 
     def _detail_lines(self) -> Iterable[Text]:
+        if self._memory.has_focus:
+            return [*memory_lines(self.workspace.profile.summary())][::-1]
         if request := self._request:
             return request_details(request)
         if logged := self._line:

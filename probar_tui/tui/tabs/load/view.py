@@ -12,6 +12,7 @@ from probar_tui.load.result import is_bottleneck, verdict
 from probar_tui.load.run import LoadRun
 from probar_tui.reports import load
 from probar_tui.reports.load_files import CHARTS
+from probar_tui.reports.tables import ms
 from probar_tui.tui.widgets.chart import COLOURS, Chart
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows, keep_end, spread
@@ -46,8 +47,7 @@ class RunView(Container):
             self._charts[title].show(dict(zip(colours, series, strict=False)), end_s, marks)
             last = [points[-1][1] for points in series] if seconds else []
             now = [
-                f"{name} {load.ms(n)}" if keys.keys() - {name} else f"{n:,.0f}"
-                for name, n in zip(keys, last, strict=False)
+                f"{name} {ms(n)}" if keys.keys() - {name} else f"{n:,.0f}" for name, n in zip(keys, last, strict=False)
             ]
             entitle(self._charts[title], title)
             legend = Text(" ").join(Text(words, colour) for words, colour in zip(now, colours, strict=False))
@@ -61,6 +61,9 @@ class RunView(Container):
     def _standing_lines(self, run: LoadRun) -> Iterator[Text]:
         totals, plan = run.totals, run.totals.plan
         name = Text(f"{one_line(plan.name or plan.url.rpartition('@')[2] or 'This app')}  ", "bold")
+        name.append(
+            f"{one_line(plan.url.rpartition('@')[2])}  " * bool(plan.name and self.size.width >= 110), "not bold dim"
+        )
         if run.result:
             yield from (name + load.outcome_line(run.result), Text(load.headline(run.result)))
         elif run.failure:
@@ -99,7 +102,7 @@ class RunView(Container):
         if place >= 0:
             totals = self._run.totals
             name, found = one_line(totals.plan.requests[place].name), totals.endpoints[place]
-            latencies = [load.ms(found.latencies.at(one) if found.latencies.count else None) for one in wanted]
+            latencies = [ms(found.latencies.at(one) if found.latencies.count else None) for one in wanted]
             cells, style = (
                 [f"{found.requests:,}", *latencies, f"{found.failures.total():,}"],
                 "red" * bool(found.failures),

@@ -1,0 +1,1 @@
+"""Benchmarks of the app: measuring playbooks, baselines and their comparison, and flame graphs."""

@@ -1,0 +1,86 @@
+"""A CPU profile of playbooks, as a tree of calls."""
+
+import re
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from probar_tui.bench.measure import play, unbudgeted
+from probar_tui.browser.sampler import Sampler
+from probar_tui.browser.tab import Tab
+from probar_tui.playbook.load import Book
+from probar_tui.playbook.run import AFTERMATH, Run
+from probar_tui.playbook.stage import Stage
+from probar_tui.playbook.step import Step
+
+MAX_DEPTH = 100
+_WRAPPER = re.compile(r"js-to-wasm|wasm-to-js")
+
+
+@dataclass
+class Call:
+    name: str
+    is_wasm: bool = False
+    own_ms: float = 0
+    total_ms: float = 0
+    inner: dict[str, "Call"] = field(default_factory=dict)
+
+    def walk(self) -> Iterator["Call"]:
+        yield self
+        for one in self.inner.values():
+            yield from one.walk()
+
+    def hottest(self, most: int) -> list[tuple[str, float]]:
+        spent: Counter[str] = Counter()
+        for one in self.walk():
+            spent[one.name] += one.own_ms  # type: ignore[assignment]
+        return [(name, own_ms) for name, own_ms in spent.most_common(most) if own_ms]
+
+
+async def profile(book: Book, stage: Stage, root: Call) -> None:
+    run, samplers = Run(unbudgeted(book), stage), list[Sampler]()
+
+    async def start(tab: Tab) -> None:
+        samplers.append(await tab.sample())
+
+    async def around(step: Step, take: Callable[[], Awaitable[object]]) -> None:
+        await take()
+        if step is AFTERMATH:
+            for thread, samples in await samplers[-1].stop():
+                _add(root, thread, samples)
+
+    run.instruments.append(start)
+    await play(run, around)
+
+
+def _add(root: Call, thread: str, samples: dict[str, Any]) -> None:
+    """Only stacks with a frame of the app's count. What has no address is probar's own, or the browser's."""
+    nodes = {node["id"]: node for node in samples["nodes"]}
+    parents = {child: node["id"] for node in nodes.values() for child in node.get("children", ())}
+    spent: Counter[int] = Counter()
+    for node_id, microseconds in zip(samples["samples"], samples["timeDeltas"], strict=True):
+        spent[node_id] += max(0, microseconds)
+    for node_id, microseconds in spent.items():
+        frames, at = [], node_id
+        while at in parents:
+            frames.append(nodes[at]["callFrame"])
+            at = parents[at]
+        if not any(frame["url"] for frame in frames):
+            continue
+        named = [_named(frame) for frame in reversed(frames) if frame["url"] or frame is frames[0]]
+        call = root
+        for name, is_wasm in [(thread, False), *(one for one in named if not _WRAPPER.match(one[0]))][:MAX_DEPTH]:
+            call.total_ms += microseconds / 1000
+            call = call.inner.setdefault(name, Call(name, is_wasm))
+        call.total_ms += microseconds / 1000
+        call.own_ms += microseconds / 1000
+
+
+def _named(frame: dict[str, Any]) -> tuple[str, bool]:
+    name, file = frame["functionName"], frame["url"].partition("?")[0].rpartition("/")[2]
+    if frame["url"].startswith("wasm:") or file.lower().endswith(".wasm"):
+        return re.sub(r"^\$|::h[0-9a-f]{16}$", "", name), True
+    return (
+        f"{name or '(anonymous)'} {file}:{frame['lineNumber'] + 1}" if frame["url"] else name or "(the browser)"
+    ), False

@@ -1,0 +1,171 @@
+"""Figures, their files, and the comparison of two sets."""
+
+import json
+import math
+import platform
+import re
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+from typing import Any, Literal, NamedTuple
+
+import psutil
+
+from probar_tui.core.errors import InputError, Location
+from probar_tui.core.storage import write_atomically
+
+FORMAT_VERSION = 1
+MAX_BYTES = 16 * 1024 * 1024
+LEAST_MS = 2
+"""A browser's timers and its scheduling cannot show a smaller change."""
+_HIGHER = re.compile(
+    r"(^|[^a-z])(fps|rps|qps|ops|throughput|speedup|score|accuracy|per_s(ec(ond)?)?|supported)([^a-z]|$)"
+)
+_UNIT = re.compile(r"[_.](ms|s|mb|bytes)$")
+_NOT_FIGURES = {"version", "format_version", "timestamp", "created", "date"}
+
+Status = Literal["ok", "warn", "fail", "new", "inconclusive"]
+
+
+@dataclass
+class Metric:
+    samples: list[float]
+    unit: str = ""
+    higher_is_better: bool = False
+
+    @property
+    def value(self) -> float:
+        return median(self.samples)
+
+
+@dataclass
+class Figures:
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    date: str = ""
+    commit: str = ""
+    browser: str = ""
+    machine: str = ""
+    pace_ms: list[float] = field(default_factory=list)
+    """What a fixed piece of work took, in each repeat."""
+
+    def add(self, name: str, value: float, unit: str = "", *, higher_is_better: bool | None = None) -> None:
+        better = bool(_HIGHER.search(name.lower())) if higher_is_better is None else higher_is_better
+        self.metrics.setdefault(name, Metric([], unit, better)).samples.append(value)
+
+
+class Row(NamedTuple):
+    name: str
+    baseline: float | None
+    current: float
+    delta_percent: float | None
+    status: Status
+    unit: str
+
+
+def stamped(folder: Path) -> Figures:
+    """No figures yet: only when, of what, and where."""
+    commit = ""
+    with suppress(OSError, subprocess.SubprocessError):
+        asking = ["git", "rev-parse", "--short", "HEAD"]
+        commit = subprocess.run(
+            asking, cwd=folder, capture_output=True, text=True, timeout=5, check=True
+        ).stdout.strip()
+    size = f"{psutil.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GB"
+    return Figures(
+        {},
+        datetime.now(UTC).isoformat(timespec="seconds"),
+        commit,
+        "",
+        f"{platform.system()} {platform.machine()}, {size}",
+    )
+
+
+def write_figures(path: Path, figures: Figures) -> None:
+    metrics = {name: {"value": one.value, **asdict(one)} for name, one in figures.metrics.items()}
+    write_atomically(
+        path, json.dumps({"format_version": FORMAT_VERSION, **asdict(figures), "metrics": metrics}, indent=2) + "\n"
+    )
+
+
+def read_figures(path: Path) -> Figures:
+    """Ours, or any JSON with numbers in it. A number's name is the path to it."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError("The file is larger than 16 MB.", "Keep only the figures.", Location(path))
+        data = json.loads(content)
+        top = data if isinstance(data, dict) else {}
+        if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise InputError("This baseline is from a newer probar.", "Update probar.", Location(path))
+        metrics = dict(_metrics(top.get("metrics", data), ""))
+    except OSError as error:
+        raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
+    except (ValueError, RecursionError, OverflowError) as error:
+        where = Location(path, getattr(error, "lineno", None))
+        raise InputError(
+            f"This is not JSON of numbers: {getattr(error, 'msg', error)}.", "Mend it, or write it again.", where
+        ) from error
+    if not metrics:
+        raise InputError("There are no numbers in this file.", 'Write it as {"name": 12.5}.', Location(path))
+    date, *texts = (str(top.get(key) or "") for key in ("date", "commit", "browser", "machine"))
+    pace = top.get("pace_ms") if _are_numbers(top.get("pace_ms")) else []
+    return Figures(metrics, date or str(top.get("created", "")), *texts, pace_ms=pace or [])  # type: ignore[misc, arg-type]
+
+
+def _are_numbers(values: object) -> bool:
+    return isinstance(values, list) and bool(values) and all(type(one) in (int, float) for one in values)
+
+
+def _metrics(data: Any, name: str) -> Iterator[tuple[str, Metric]]:
+    said: Mapping[str, Any] = data if isinstance(data, dict) else {}
+    given = said.get("samples", said.get("value")) if said else data
+    if name and _are_numbers(samples := given if isinstance(given, list) else [given]):
+        if not all(map(math.isfinite, samples)):
+            raise ValueError(f"'{name}' is not a finite number")
+        unit = said.get("unit", found[1] if (found := _UNIT.search(name.lower())) else "")
+        yield name, Metric(samples, str(unit), bool(said.get("higher_is_better", _HIGHER.search(name.lower()))))
+    elif isinstance(data, list):
+        for one in data:
+            yield from (
+                _metrics(one, f"{name}.{one['name']}".lstrip(".")) if isinstance(one, dict) and "name" in one else ()
+            )
+    else:
+        for key, value in said.items():
+            yield from _metrics(value, f"{name}.{key}".lstrip(".")) if name or key not in _NOT_FIGURES else ()
+
+
+def compare(baseline: Figures | None, current: Figures, threshold: float) -> list[Row]:
+    paces = baseline and baseline.pace_ms and current.pace_ms
+    drift = max(0, median(current.pace_ms) / (median(baseline.pace_ms) or 1) - 1) if baseline and paces else 0
+    rows = []
+    for name, new in current.metrics.items():
+        if not (old := baseline.metrics.get(name) if baseline else None):
+            rows.append(Row(name, None, new.value, None, "new", new.unit))
+            continue
+        delta = (new.value - old.value) / abs(old.value) * 100 if old.value else None if new.value else 0
+        status = _status(old, new, threshold, drift * (new.unit != "bytes"), measured=bool(current.pace_ms))
+        rows.append(Row(name, old.value, new.value, delta, status, new.unit))
+    return rows
+
+
+def _status(old: Metric, new: Metric, threshold: float, drift: float, *, measured: bool) -> Status:
+    """Noise only ever slows a run, so a real change shows in the best repeats as well as in the usual ones."""
+    sign = -1 if new.higher_is_better or old.higher_is_better else 1
+    before, after = (sorted(sign * value for value in one.samples) for one in (old, new))
+
+    def worse(earlier: float, later: float) -> float:
+        return round((later - earlier) / abs(earlier), 9) if earlier else math.inf if later > 0 else 0
+
+    if (change := worse(median(before), median(after))) <= threshold:
+        return "ok"
+    if len(before) > 1 or len(after) > 1:
+        is_tiny = measured and new.unit == "ms" and median(after) - median(before) < LEAST_MS
+        overlaps = after[0] <= before[len(before) * 3 // 4] or worse(before[0], after[0]) <= threshold + drift
+        if is_tiny or overlaps or change <= drift + worse(before[0], before[len(before) * 3 // 4]):
+            return "inconclusive"
+    return "fail" if change > 2 * threshold else "warn"

@@ -1,0 +1,71 @@
+"""A pause, its answers, and the debugger's events."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from probar_tui.core.errors import Problem
+from probar_tui.core.events import Event
+from probar_tui.playbook.results import StepResult
+from probar_tui.playbook.step import Step
+
+
+class Command(StrEnum):
+    STEP = "step"
+    CONTINUE = "continue"
+    RETRY = "retry"
+    SKIP = "skip"
+    STOP = "stop"
+    FAIL_REQUEST = "fail"
+    REPEAT = "repeat"
+
+
+@dataclass(frozen=True)
+class Pause:
+    reason: str
+    step: Step | None
+    """The step that comes next, or the one that failed or is running."""
+    failure: StepResult | None = None
+    request: str | None = None
+    """The request that is being held."""
+    repeats: str | None = None
+    """The shell or HTTP action that is about to run for a second time."""
+
+    @property
+    def is_inside_a_step(self) -> bool:
+        return bool(self.request or self.repeats)
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        extra = (Command.RETRY, Command.SKIP) if self.failure else (Command.FAIL_REQUEST,) if self.request else ()
+        return (Command.STEP, Command.CONTINUE, *extra, *[Command.REPEAT] * bool(self.repeats), Command.STOP)
+
+
+@dataclass(frozen=True, slots=True)
+class StepStarted(Event):
+    step: Step
+
+
+@dataclass(frozen=True, slots=True)
+class StepEnded(Event):
+    """Also for an attempt that the user then retries or skips."""
+
+    result: StepResult
+
+
+@dataclass(frozen=True, slots=True)
+class Paused(Event):
+    pause: Pause
+
+
+@dataclass(frozen=True, slots=True)
+class PlaybookReloaded(Event):
+    problems: tuple[Problem, ...]
+    """Why the new text was not taken; empty when it was."""
+
+
+@dataclass(frozen=True, slots=True)
+class WentBack(Event):
+    results: int
+    """How many of the run's results remain."""
+    difference: str
+    """Empty when the page is as it was."""

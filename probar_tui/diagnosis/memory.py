@@ -1,0 +1,128 @@
+"""One page's memories, from what `page/memory.js` reports. A memory never shrinks; it only ends."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from probar_tui.core.events import Event
+from probar_tui.core.units import format_ms, format_size
+from probar_tui.diagnosis.report import Report
+from probar_tui.diagnosis.visit import name_of
+
+KEPT = 2000
+MAX_MEMORIES = 1000
+LEAK_PARTS = 5
+LEAK_AFTER_MS = 2000
+
+
+class Growth(NamedTuple):
+    """Of all the page's memories together."""
+
+    at_ms: float
+    from_bytes: int
+    to_bytes: int
+    during: str
+    worker: str
+
+
+class Sample(NamedTuple):
+    at_ms: float
+    size_bytes: int
+    used_bytes: int | None
+
+
+@dataclass(frozen=True)
+class Memory:
+    initial_bytes: int
+    peak_bytes: int
+    current_bytes: int
+    in_use_bytes: int | None
+    growth: tuple[Growth, ...]
+    """The last `KEPT`."""
+    threshold_bytes: int | None
+    leak: str
+
+    @property
+    def alert(self) -> str:
+        if self.threshold_bytes is None or self.peak_bytes <= self.threshold_bytes:
+            return ""
+        return (
+            f"Memory reached {format_size(self.peak_bytes)}, over the threshold of {format_size(self.threshold_bytes)}."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryGrew(Event):
+    growth: Growth
+
+
+class Profile:
+    def __init__(self, threshold_bytes: int | None = None) -> None:
+        self.samples: deque[Sample] = deque(maxlen=KEPT)
+        self.version = 0
+        self._threshold_bytes = threshold_bytes
+        self._growth: deque[Growth] = deque(maxlen=KEPT)
+        self._sizes: dict[tuple[str, str, float | None], int] = {}
+        self._used: dict[tuple[str, str, float | None], int] = {}
+        self._initial_bytes = self._peak_bytes = 0
+        self._began_ms = time.time() * 1000
+
+    @property
+    def elapsed_ms(self) -> float:
+        return max(0, time.time() * 1000 - self._began_ms)
+
+    def hear(self, report: Report) -> Growth | None:
+        key, before = (report.source, report.id.partition("/")[0], report.number), sum(self._sizes.values())
+        is_new = key not in self._sizes
+        if report.kind == "hello" and report.top:  # A new document, and the last one's memories are gone.
+            if not self.samples:
+                self._began_ms = report.at or self._began_ms
+            self._sizes, self._used = {}, {}
+        elif report.kind == "terminated":
+            context = next((one[1] for one in self._sizes if one[0] == report.url), None)
+            self._sizes = {one: size for one, size in self._sizes.items() if one[1] != context}
+        elif report.kind == "memory" and report.size is not None and (len(self._sizes) < MAX_MEMORIES or not is_new):
+            self._sizes[key] = int(report.size)
+            self._used |= {key: int(report.used)} if report.used is not None else {}
+            self._sizes = {one: size for one, size in self._sizes.items() if size or is_new}
+        else:
+            return None
+        if not (self.samples or report.kind == "memory"):
+            return None
+        self._used = {one: used for one, used in self._used.items() if one in self._sizes}
+        at_ms = max(0, report.at - self._began_ms) if report.at and report.kind == "memory" else self.elapsed_ms
+        total, is_first = sum(self._sizes.values()), not self.samples
+        self.samples.append(Sample(at_ms, total, sum(self._used.values()) if self._used else None))
+        self._peak_bytes, self.version = max(self._peak_bytes, total), self.version + 1
+        if is_first:
+            self._initial_bytes = total
+        elif total > before:
+            during = "a new memory" if is_new else report.text or "an unknown function"
+            self._growth.append(Growth(at_ms, before, total, during[:200], name_of(report.source)))
+            return self._growth[-1]
+        return None
+
+    def summary(self) -> Memory | None:
+        """None while no memory has been seen."""
+        if not self.samples:
+            return None
+        _, size_bytes, used_bytes = self.samples[-1]
+        growth = tuple(self._growth)
+        return Memory(
+            self._initial_bytes, self._peak_bytes, size_bytes, used_bytes, growth, self._threshold_bytes, self._leak()
+        )
+
+    def _leak(self) -> str:
+        """Steady growth: each fifth of the time so far ends higher than the last, in use if that is known."""
+        counted = [(one.at_ms, one.used_bytes) for one in self.samples if one.used_bytes is not None]
+        points = counted or [(one.at_ms, one.size_bytes) for one in self.samples]
+        start_ms, span_ms = points[0][0], self.elapsed_ms - points[0][0]
+        edges = (start_ms + span_ms * part / LEAK_PARTS for part in range(LEAK_PARTS + 1))
+        levels = [next((size for at_ms, size in reversed(points) if at_ms <= edge), 0) for edge in edges]
+        if span_ms < LEAK_AFTER_MS or not all(earlier < later for earlier, later in pairwise(levels)):
+            return ""
+        rate = format_size((levels[-1] - levels[0]) / span_ms * 1000)
+        what = "memory in use" if counted else "memory"
+        return f"Possible leak: {what} has grown steadily for {format_ms(span_ms)}, by {rate} a second."

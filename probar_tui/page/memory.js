@@ -1,0 +1,105 @@
+// Reports the size of each WebAssembly memory, and each growth with the function that was running.
+// A worker gets this file on one line, so comments have lines to themselves and no semicolon is left out.
+function profile(report, counter) {
+  "use strict";
+  const POLL_MS = 100;
+  const ALLOCATOR = /alloc|sbrk|grow|resize_heap|memalign|operator new|raw_vec|^\$?func\d/i;
+  const every = setInterval.bind(globalThis);
+  const clock = performance.now.bind(performance);
+  const origin = performance.timeOrigin;
+  const watched = new Set();
+  const originals = new WeakMap();
+  const running = [];
+  let made = 0;
+  const tell = (one, facts) => report("memory", { number: one.number, size: one.size, at: origin + clock(), ...facts });
+  const ended = new FinalizationRegistry((one) => (watched.delete(one), tell(one, { size: 0 })));
+
+  function look(during) {
+    for (const one of watched) {
+      const size = one.memory.deref()?.buffer.byteLength;
+      if (size > one.size) tell(Object.assign(one, { size }), { text: during ?? running.at(-1) ?? "" });
+    }
+  }
+
+  function watch(memory) {
+    const known = [...watched].find((one) => one.memory.deref() === memory);
+    if (known) return known;
+    const one = { number: ++made, memory: new WeakRef(memory), size: memory.buffer.byteLength };
+    watched.add(one);
+    ended.register(memory, one);
+    tell(one, {});
+    return one;
+  }
+
+  // The size is read on the way in as well, or growth by an outer function would be blamed on an inner one.
+  function guarded(name, work) {
+    function entry(...args) {
+      look();
+      running.push(name);
+      try {
+        return work(...args);
+      } finally {
+        look();
+        running.pop();
+      }
+    }
+    originals.set(entry, work);
+    return Object.defineProperties(entry, { name: { value: work.name }, length: { value: work.length } });
+  }
+
+  function adopt(result, imports) {
+    const instance = result.instance ?? result;
+    const { exports } = instance;
+    const given = Object.values(imports ?? {}).flatMap((values) => Object.values(values ?? {}));
+    const [own, imported] = [Object.values(exports), given].map((all) => all.filter((one) => one instanceof WebAssembly.Memory));
+    // A shared memory is counted where it was made, and not again in each thread.
+    const [first] = own.filter((memory) => !imported.includes(memory)).map(watch);
+    const counted = first ?? [...watched].find((one) => imported.includes(one.memory.deref()));
+    if (counted && typeof exports[counter] === "function") counted.counter = new WeakRef(exports[counter]);
+    look("the module's start");
+    const entries = Object.entries(exports).map(([name, value]) => [name, typeof value === "function" ? guarded(name, value) : value]);
+    Object.defineProperty(instance, "exports", { value: Object.freeze(Object.setPrototypeOf(Object.fromEntries(entries), null)) });
+    return result;
+  }
+
+  const wrap = (owner, name, traps) => owner[name] && (owner[name] = new Proxy(owner[name], traps));
+  for (const name of ["instantiate", "instantiateStreaming"]) {
+    wrap(WebAssembly, name, { apply: (real, self, args) => Reflect.apply(real, self, args).then((result) => adopt(result, args[1])) });
+  }
+  wrap(WebAssembly, "Instance", { construct: (real, args, target) => adopt(Reflect.construct(real, args, target), args[1]) });
+  wrap(WebAssembly.Memory.prototype, "grow", {
+    apply(real, self, args) {
+      look();
+      const before = Reflect.apply(real, self, args);
+      const limit = Error.stackTraceLimit;
+      Error.stackTraceLimit = 30;
+      const frames = new Error().stack.split("\n").map((line) => [/^\s*(?:at (?:async )?)?([^@(]*?)\s*[@(]/.exec(line)?.[1], /wasm-function/.test(line)]);
+      Error.stackTraceLimit = limit;
+      const named = frames.filter(([name]) => name && !ALLOCATOR.test(name) && !/^(Object\.)?apply$/.test(name));
+      const inside = named.find(([, isWasm]) => isWasm)?.[0].replace(/^.*\.wasm\.|::h[0-9a-f]{16}$/g, "");
+      look(inside ?? running.at(-1) ?? named[0]?.[0] ?? "JavaScript");
+      return before;
+    },
+  });
+  wrap(WebAssembly, "Memory", {
+    construct(real, args, target) {
+      const memory = Reflect.construct(real, args, target);
+      return watch(memory), memory;
+    },
+  });
+
+  // These take only a module's own functions.
+  const unwrapped = { apply: (real, self, args) => Reflect.apply(real, self, args.map((one) => originals.get(one) ?? one)) };
+  for (const name of ["set", "grow"]) wrap(WebAssembly.Table.prototype, name, unwrapped);
+  wrap(WebAssembly, "promising", unwrapped);
+
+  every(() => {
+    look();
+    for (const one of watched) {
+      try {
+        const used = Number(one.counter?.deref()?.());
+        if (used >= 0 && used <= one.size && used !== one.used) tell(Object.assign(one, { used }), { used });
+      } catch {}
+    }
+  }, POLL_MS);
+}

@@ -1,0 +1,69 @@
+// The tape's part for checkpoints: the page's state as named pieces, each a short text or a hash.
+(tape) => {
+  "use strict";
+  const MAX_ELEMENTS = 200;
+  const MAX_TEXT = 60;
+  const memories = [];
+
+  function track(made) {
+    const exported = Object.values((made.instance ?? made).exports ?? {});
+    for (const memory of [made, ...exported].filter((one) => one instanceof WebAssembly.Memory)) {
+      if (!memories.some((known) => known.deref() === memory)) memories.push(new WeakRef(memory));
+    }
+    return made;
+  }
+  for (const name of ["instantiate", "instantiateStreaming"]) {
+    tape.wrap(WebAssembly, name, (native, self, args) => Reflect.apply(native, self, args).then(track));
+  }
+  for (const name of ["Instance", "Memory"]) {
+    WebAssembly[name] = new Proxy(WebAssembly[name], { construct: (...args) => track(Reflect.construct(...args)) });
+  }
+
+  function hash(words) {
+    let [a, b] = [words.length, 0x811c9dc5];
+    for (let place = 0; place < words.length; place += 2) {
+      a = Math.imul(((a << 13) | (a >>> 19)) ^ words[place], 0x9e3779b1);
+      b = Math.imul(((b << 13) | (b >>> 19)) ^ words[place + 1], 0x85ebca77);
+    }
+    return `#${(a >>> 0).toString(36)}${(b >>> 0).toString(36)}`;
+  }
+
+  // Addresses differ from machine to machine.
+  const portable = (text) => text.replace(/blob:[^\s"']+/g, "blob:").replaceAll(location.origin, "").replaceAll(location.host, "");
+  const hashText = (text) => hash(new TextEncoder().encode(portable(text)));
+
+  function pieces() {
+    const found = { "the address": tape.relative(location.href) };
+    for (const element of [...document.querySelectorAll("body [id]:not(script, style, input, select, textarea)")].slice(0, MAX_ELEMENTS)) {
+      const text = element.firstElementChild ? null : portable(element.textContent).replace(/\s+/g, " ").trim();
+      if (text !== null) found[`#${CSS.escape(element.id)}`] = text.length > MAX_TEXT ? hashText(text) : `"${text}"`;
+    }
+    const fields = [...document.querySelectorAll("input, select, textarea")].filter((field) => field.type !== "file" && !tape.isSecret(field));
+    found["the form fields"] = hashText(fields.map((field) => `${field.value}${field.checked}`).join("\0"));
+    found["the page's markup"] = hashText((document.body?.outerHTML ?? "").replaceAll(' style=""', ""));
+    memories.forEach((known, place) => {
+      const buffer = known.deref()?.buffer;
+      if (buffer instanceof ArrayBuffer) found[`WebAssembly memory ${place + 1}`] = hash(new Int32Array(buffer));
+      else if (buffer) tape.beyond("threads");
+    });
+    return found;
+  }
+
+  let last = {};
+  return {
+    /** What differs from the last checkpoint. A piece that is gone is null. */
+    changes() {
+      const before = last;
+      last = pieces();
+      const gone = Object.keys(before).filter((name) => !(name in last)).map((name) => [name, null]);
+      return Object.fromEntries([...gone, ...Object.entries(last).filter(([name, value]) => before[name] !== value)]);
+    },
+    expect: (changes) => (last = Object.fromEntries(Object.entries({ ...last, ...changes }).filter(([, value]) => value !== null))),
+    difference() {
+      const found = pieces();
+      const names = Object.keys(last).filter((name) => found[name] !== last[name]);
+      const told = (name) => (/^["/]/.test(last[name]) ? `${name} is ${found[name] ?? "gone"}, and was ${last[name]}` : `${name} differs`);
+      return names.filter((name) => name !== "the page's markup" || !names.some((other) => other[0] === "#")).slice(0, 3).map(told).join("; ");
+    },
+  };
+}

@@ -1,0 +1,329 @@
+// Records a document, or replays it. Everything that wakes the app (a timer, a frame, an answer, an input) passes
+// through `offer`. Live, it is delivered at once and its turn is noted; in a replay it waits for that turn.
+//
+// The tape is a list. [time, key, data?] is a delivery. A number is what the app then read from its clock, and -n
+// repeats the last n times. The clock is the real one while live, so recording does not change what the app measures.
+(parts) => {
+  "use strict";
+  const real = Object.fromEntries(
+    ["setTimeout", "clearTimeout", "requestAnimationFrame", "cancelAnimationFrame", "requestIdleCallback", "cancelIdleCallback"].map(
+      (name) => [name, window[name]?.bind(window)],
+    ),
+  );
+  const realNow = performance.now.bind(performance);
+  const RealDate = Date;
+  const { MessageChannel } = window;
+  const MAX_ITEMS = 2e6;
+  const QUIET_IDS = 1e9;
+  const HOLD_GRACE_MS = 500;
+
+  let header = { seed: crypto.getRandomValues(new Uint32Array(1))[0], epoch: Date.now() - Math.round(realNow()) };
+  let name = `${performance.timeOrigin}/${header.seed}`;
+  let script = null; // The items being replayed; null while live.
+  let [at, readAt, repeats] = [0, 0, 0];
+  let [offset, time, quiet, logged, held, leaving, isLost] = [0, 0, 0, 0, false, false, false];
+  let [outbox, notes, flushing, grace, wake] = [[], {}, 0, 0, () => {}];
+  let [holdAt, dense, nextCheck, paused] = [[], false, Infinity, []];
+  const pending = new Map();
+  const coming = new Set();
+  const counts = new Map();
+
+  function flush() {
+    real.clearTimeout(flushing);
+    const message = { ...notes, name, items: outbox, ...(logged === outbox.length && !script && { ...header, url: relative(start) }) };
+    [outbox, notes, flushing] = [[], {}, 0];
+    return window.__probarTaped(message).catch(() => {});
+  }
+  const soon = () => (flushing ||= real.setTimeout(flush, 250));
+
+  function note(kind, key, value) {
+    (notes[kind] ??= {})[key] = value;
+    soon();
+  }
+
+  function log(item) {
+    if (logged >= MAX_ITEMS) return beyond("the end of a very long session");
+    logged++;
+    outbox.push(item);
+    soon();
+  }
+
+  const mentioned = new Set();
+  function beyond(source) {
+    if (!mentioned.has(source) && !quiet) note("uncontrolled", source, mentioned.add(source) && true);
+  }
+
+  const start = location.href;
+  const relative = (url) => (url.startsWith(`${location.origin}/`) ? url.slice(location.origin.length) : url);
+  const liveNow = () => Math.max(time, Math.round((realNow() - offset) * 1000) / 1000);
+  const peek = () => (script || held ? time : liveNow());
+
+  function now() {
+    if (quiet) return peek();
+    if (script) {
+      if (!repeats && script[readAt] < 0) repeats = -script[readAt++];
+      if (repeats) repeats--;
+      else time = typeof script[readAt] === "number" ? script[readAt++] : time + 0.01; // Or a busy wait never ends.
+      return time;
+    }
+    const value = held ? time + 0.01 : liveNow();
+    const last = outbox.at(-1);
+    if (value !== time || typeof last !== "number") log((time = value));
+    else if (last < 0) outbox[outbox.length - 1]--;
+    else log(-1);
+    return time;
+  }
+
+  /** The key of the next of its kind. */
+  function numbered(kind) {
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    return `${kind} #${counts.get(kind)}`;
+  }
+
+  function write(key, data, when = peek()) {
+    if (dense && realNow() > nextCheck && key !== "checkpoint") checkpoint();
+    time = Math.max(time, when);
+    log(data === undefined ? [when, key] : [when, key, data]);
+    return when;
+  }
+
+  function offer(key, deliver, when) {
+    coming.delete(key);
+    if (!script && !held) return deliver(write(key, undefined, when));
+    pending.set(key, deliver);
+    wake();
+  }
+
+  function checkpoint() {
+    const began = realNow();
+    write("checkpoint", tape.changes());
+    nextCheck = realNow() + 50 * Math.max(realNow() - began, 0.2); // At most 2% of the time.
+  }
+
+  // ---- Timers ----
+
+  const timers = new Map();
+  let lastId = 0;
+
+  function arm(timer) {
+    const fire = (stamp) => offer(timer.key, (when) => run(timer, when), stamp && Math.round((stamp - offset) * 1000) / 1000);
+    timer.cancel?.();
+    if (script) return void pending.set(timer.key, (when) => run(timer, when));
+    if (held) return;
+    const [set, clear] = timer.kind === "frame" ? [real.requestAnimationFrame, real.cancelAnimationFrame] : [real.setTimeout, real.clearTimeout];
+    const id = timer.kind === "frame" ? set(fire) : set(() => fire(), Math.max(0, Math.round(timer.due - peek())));
+    timer.cancel = () => clear(id);
+  }
+
+  function run(timer, when) {
+    if (timer.kind === "interval") {
+      Object.assign(timer, { key: numbered(timer.name), due: Math.max(timer.due + timer.delay, when) });
+      arm(timer);
+    } else timers.delete(timer.id);
+    const idle = { didTimeout: false, timeRemaining: () => Math.max(0, when + 10 - now()) };
+    timer.callback.apply(window, timer.kind === "frame" ? [when] : timer.kind === "idle" ? [idle] : timer.args);
+  }
+
+  function schedule(kind, callback, wait, args) {
+    const delay = Math.max(0, wait | 0);
+    if (typeof callback !== "function") callback = ((code) => () => (0, eval)(code))(String(callback));
+    // Named by its delay only if that is likely to be written in the code, and not worked out.
+    const label = kind + (delay && delay % 10 === 0 ? ` ${delay}` : "");
+    const timer = { id: ++lastId, kind, name: label, key: numbered(label), callback, args, delay, due: peek() + delay };
+    timers.set(timer.id, timer);
+    arm(timer);
+    return timer.id;
+  }
+
+  function cancel(id) {
+    const timer = timers.get(Number(id));
+    timer?.cancel?.();
+    if (timer) timers.delete(timer.id), pending.delete(timer.key);
+  }
+
+  const wrap = (owner, key, apply) => owner?.[key] && (owner[key] = new Proxy(owner[key], { apply }));
+  for (const [set, clear, kind] of [
+    ["setTimeout", "clearTimeout", "timer"],
+    ["setInterval", "clearInterval", "interval"],
+    ["requestAnimationFrame", "cancelAnimationFrame", "frame"],
+    ["requestIdleCallback", "cancelIdleCallback", "idle"],
+  ]) {
+    wrap(window, set, (native, _, args) => (quiet ? QUIET_IDS + native(...args) : schedule(kind, args[0], args[1], args.slice(2))));
+    wrap(window, clear, (native, _, [id]) => (id > QUIET_IDS ? native(id - QUIET_IDS) : cancel(id)));
+  }
+
+  // ---- Clocks and chance ----
+
+  const date = () => Math.floor(header.epoch + now());
+  wrap(Performance.prototype, "now", now);
+  wrap(Date, "now", date);
+  window.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+    apply: () => String(new RealDate(date())),
+    construct: (native, args, target) => Reflect.construct(native, args.length ? args : [date()], target),
+  });
+  Object.defineProperty(performance, "timeOrigin", { get: () => header.epoch, configurable: true });
+
+  let state = null;
+  function random32() {
+    // sfc32
+    if (!state) for (let warm = ((state = Int32Array.of(0x9e3779b9, 0x243f6a88, header.seed, 1)), 15); warm--; ) random32();
+    const [a, b, c] = state;
+    const sum = (a + b + state[3]++) | 0;
+    state.set([b ^ (b >>> 9), c + (c << 3), ((c << 21) | (c >>> 11)) + sum]);
+    return sum >>> 0;
+  }
+  wrap(Math, "random", (native) => (quiet ? native() : ((random32() >>> 5) * 2 ** 26 + (random32() >>> 6)) / 2 ** 53));
+  wrap(Crypto.prototype, "getRandomValues", (native, self, [array]) => {
+    native.call(self, array);
+    const bytes = new Uint8Array(array.buffer, array.byteOffset, quiet ? 0 : array.byteLength);
+    for (let place = 0; place < bytes.length; place++) bytes[place] = random32();
+    return array;
+  });
+  wrap(Crypto.prototype, "randomUUID", () =>
+    "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (mark) => (mark === "x" ? random32() & 15 : 8 + (random32() & 3)).toString(16)),
+  );
+
+  // ---- Standing still ----
+
+  function hold() {
+    real.clearTimeout(grace);
+    if (held || script) return;
+    [time, held] = [liveNow(), true];
+    for (const timer of timers.values()) timer.cancel?.();
+    paused = document.getAnimations().filter((animation) => animation.playState === "running");
+    for (const animation of paused) animation.pause();
+  }
+
+  const channel = new MessageChannel();
+  const turns = [];
+  channel.port1.onmessage = () => turns.shift()();
+  /** The app's promises settle between two deliveries, as they do between two tasks. */
+  const nextTask = () => new Promise((resolve) => (turns.push(resolve), channel.port2.postMessage(0)));
+
+  async function release() {
+    real.clearTimeout(grace);
+    if (!held) return;
+    [offset, held] = [realNow() - time, false];
+    for (const animation of paused.splice(0)) if (animation.playState === "paused") animation.play();
+    for (const timer of timers.values()) arm(timer);
+    for (const [key, deliver] of pending) {
+      await nextTask();
+      if (!held && pending.delete(key)) attempt(() => deliver(write(key)));
+    }
+  }
+
+  function attempt(work) {
+    try {
+      return work();
+    } catch (error) {
+      reportError(error);
+    }
+  }
+
+  // ---- Replay ----
+
+  function diverge(what) {
+    if (!isLost) note("divergence", at, what), flush();
+    isLost = true;
+  }
+
+  async function until(test, patience) {
+    for (const end = realNow() + patience; !test() && realNow() < end; ) {
+      await new Promise((resolve) => ((wake = resolve), real.setTimeout(resolve, 10)));
+    }
+  }
+
+  /** Plays up to the item `end`. It stops early at a script, which is the run's to compile, and gives that. */
+  async function play(end, patience) {
+    const briefly = () => (isLost ? 30 : Math.min(patience, 2000));
+    for (; at < end; at++) {
+      if (typeof script[at] === "number") continue;
+      const [when, key, data] = script[at];
+      const enter = () => ([time, readAt, repeats] = [Math.max(time, when), at + 1, 0]);
+      await nextTask();
+      if (key === "script") return enter(), at++, data;
+      if (key === "checkpoint") {
+        tape.expect(data);
+        // What probar does not control, such as a script that is loading, may be a moment behind.
+        if (!isLost) await until(() => !tape.difference(), briefly() / 2);
+        const difference = isLost ? "" : tape.difference();
+        if (difference) diverge(difference);
+        else if (!isLost) note("compared", at, true);
+        enter();
+      } else if (key === "input") {
+        await until(() => tape.find(data), briefly());
+        enter();
+        if (tape.find(data)) attempt(() => tape.dispatch(data, when));
+        else diverge(`a ${data.type} went to ${data.on}, which is not there`);
+      } else {
+        await until(() => pending.has(key) || coming.has(key), key === "load" ? patience : briefly());
+        await until(() => !coming.has(key), patience);
+        const deliver = pending.get(key);
+        enter();
+        if (pending.delete(key)) attempt(() => deliver(when));
+        else diverge(`the recording has "${key}" here, and the app ${coming.has(key) ? "still waits" : "did not ask"} for it`);
+      }
+      // Once off the tape, the app still gets what it waits for, so that a new build can be held to a playbook.
+      for (const [late, deliver] of isLost ? [...pending] : []) {
+        const timer = [...timers.values()].find((one) => one.key === late);
+        if ((!timer || timer.due + 100 < time) && !scripted.has(late) && pending.delete(late)) attempt(() => deliver(time));
+      }
+      window.__probarRun?.sample();
+    }
+    await nextTask();
+    await flush();
+    return null;
+  }
+
+  let scripted = new Set();
+  let responses = {};
+  const tape = {
+    wrap, note, write, offer, numbered, relative, beyond, flush, hold, release, play, peek,
+    expected: (key) => (coming.add(key), key),
+    stored: (key) => responses[key],
+    isQuiet: () => quiet > 0,
+    isReplaying: () => script !== null,
+    isLeaving: () => leaving,
+    /** What probar itself does in the page stays off the tape. */
+    quietly(work) {
+      quiet++;
+      try {
+        return work();
+      } finally {
+        quiet--;
+      }
+    },
+    /** Before the document's own scripts: what to replay, or null to record. The last call counts. */
+    cue(document) {
+      [script, responses] = [document?.items ?? null, document?.responses ?? {}];
+      scripted = new Set(script?.map((item) => item[1]));
+      if (document) [header, name] = [{ seed: document.seed, epoch: document.epoch }, document.name];
+      else name = `${header.epoch}/${(header = own).seed}`;
+    },
+    name: () => name,
+    set: (options) => ({ holdAt = holdAt, dense = dense } = options),
+    /** Time stops as a state is entered, in case the debugger is about to pause there. */
+    entered(state) {
+      if (held || script || !(holdAt === "*" || holdAt.includes(state))) return;
+      hold();
+      grace = real.setTimeout(release, HOLD_GRACE_MS);
+    },
+    /** Gives the place on the tape. */
+    mark() {
+      if (!script) checkpoint();
+      return [name, script ? at : logged];
+    },
+    /** Leaves the replay, with time standing still, and records from here on. */
+    goLive(length) {
+      for (const timer of timers.values()) pending.delete(timer.key);
+      [script, logged, held, isLost] = [null, length, true, false];
+    },
+  };
+  const own = header;
+  for (const part of parts) Object.assign(tape, part(tape));
+  addEventListener("load", () => offer("load", () => (nextCheck = 0)));
+  addEventListener("beforeunload", () => ((leaving = true), flush()));
+  addEventListener("pagehide", flush);
+  real.setTimeout(flush);
+  return tape;
+}

@@ -1,0 +1,35 @@
+"""Where a run takes place, and where it stands."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from probar_tui.browser.chromium import Browser
+from probar_tui.browser.tab import Viewport
+from probar_tui.core.project import Project
+from probar_tui.playbook.itinerary import Planned, Scripted
+from probar_tui.playbook.variables import Variables
+
+
+@dataclass(frozen=True)
+class Stage:
+    browser: Browser
+    base_url: str
+    project: Project
+    viewport: Viewport
+    own_server: bool = True
+    handed_on: dict[Path, Variables] = field(default_factory=dict)
+    """The tests of one spec share their variables."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that a run needs to carry on from before a step, once its page is as it was."""
+
+    results: int
+    variables: dict[str, Any]
+    itinerary: Scripted | Planned
+    paths: list[list[str]]
+    covered: set[str]
+    unread: int
+    """How many states the app had entered that the run had not dealt with."""

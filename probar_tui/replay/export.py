@@ -1,0 +1,185 @@
+"""Turns a recording into a playbook: each thing that was done, and then the texts that it changed."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from probar_tui.core.storage import write_atomically
+from probar_tui.playbook.load import load
+from probar_tui.playbook.run import Run
+from probar_tui.playbook.stage import Stage
+from probar_tui.replay.recording import Document, Recording
+
+Action = dict[str, Any]
+
+DRAG_PIXELS = 5
+HELD_MS = 200
+MOST_CHECKS = 3
+MOST_TRIES = 4
+_LOADED = {"name": "load", "actions": [{"type": "wait", "condition": "document.readyState === 'complete'"}]}
+_MODIFIERS = {"ctrlKey": "Control", "altKey": "Alt", "metaKey": "Meta", "shiftKey": "Shift"}
+_EDITS = ("Backspace", "Delete", "Unidentified", "Dead", "Process")
+
+
+async def export(recording: Recording, path: Path, stage: Stage) -> str:
+    """Writes the playbook, and runs it until it passes, dropping each guess that fails. Gives what still fails."""
+    playbook = draft(recording)
+    steps = playbook["playbook"]["steps"]
+    for _ in range(MOST_TRIES):
+        write_atomically(
+            path, yaml.safe_dump(playbook, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
+        )
+        run, wrong, failure = Run(load(path)[0], stage), list[tuple[int, Any]](), ""
+        while not failure and (step := await run.next_step()):
+            result = await run.attempt(step)
+            while (
+                result
+                and result.status == "failed"
+                and run.walker
+                and (doing := run.walker.doing)
+                and doing.type == "assert"
+            ):
+                wrong.append((int(step.keys[-1]), doing.parameters()["condition"]))
+                result = await run.attempt(
+                    replace(
+                        step,
+                        actions=tuple(
+                            one
+                            for one in step.actions
+                            if one.parameters().get("condition") not in [text for _, text in wrong]
+                        ),
+                    )
+                )
+            failure = result.message if result and result.status == "failed" else ""
+            run.record(step, result)
+        await run.finish()
+        if not wrong:
+            return failure
+        # An element whose text has not come again once is not to be relied on.
+        unsteady = {text.partition(" === ")[0] for _, text in wrong}
+        for one in steps:
+            one["actions"] = [
+                action for action in one["actions"] if action.get("condition", "").partition(" === ")[0] not in unsteady
+            ]
+        steps[:] = [one for one in steps if one["actions"]] or [_LOADED]
+    return "Its assertions hold in some runs and not in others."
+
+
+def draft(recording: Recording) -> dict[str, Any]:
+    """Its assertions are guesses, to be tried: a text that is a time or a random number will not come again."""
+    steps: list[dict[str, Any]] = []
+    first = None
+    for visit in recording.visits[:1]:
+        followed = False
+        for document in visit:
+            url = (
+                "/" + document.url.removeprefix(recording.base)
+                if document.url.startswith(recording.base)
+                else document.url
+            )
+            deeds = list(_deeds(document))
+            opening = [{"type": "navigate", "url": url}] * (first is not None and not followed)
+            has_module = any("WebAssembly" in name for _, _, data in document.deliveries("checkpoint") for name in data)
+            early = any(
+                isinstance(one, tuple) and one[1].startswith("instantiate")
+                for one in document.items[: deeds[0][0] if deeds else None]
+            )
+            opening += [{"type": "wait", "condition": "wasm_instances() > 0"}] * (early or (has_module and not deeds))
+            first, starts = first or url, [place for place, _ in deeds]
+            for (start, action), end in zip([(0, None), *deeds], [*starts, len(document.items)], strict=True):
+                actions = [*([action] if action else opening), *_checks(document, start, end)]
+                name = (
+                    " ".join(str(action[key]) for key in ("type", "key", "selector") if key in action)
+                    if action
+                    else f"load {url}"
+                )
+                steps += [{"name": name, "actions": actions}] * bool(actions)
+            followed = bool(deeds) and document.time_ms() - document.time_ms(starts[-1] + 1) < 1000
+    return {
+        "version": "1.0",
+        "name": recording.name or "Recorded",
+        "url": first or "/",
+        **({"functions": recording.functions} if recording.functions and "script" in str(steps) else {}),
+        "playbook": {"steps": steps or [_LOADED]},
+    }
+
+
+def _checks(document: Document, start: int, end: int) -> list[Action]:
+    texts: dict[str, str | None] = {}
+    for place, _, changes in document.deliveries("checkpoint"):
+        texts |= changes if start <= place < end else {}
+    said = [
+        (name, text[1:-1])
+        for name, text in texts.items()
+        if name[0] == "#" and text and text[0] == '"' and text != '""'
+    ]
+    quoted = [[json.dumps(part, ensure_ascii=False) for part in pair] for pair in said if "${" not in pair[1]]
+    return [{"type": "assert", "condition": f"text({name}) === {text}"} for name, text in quoted[:MOST_CHECKS]]
+
+
+def _deeds(document: Document) -> Iterator[tuple[int, Action]]:
+    """Each with its place on the tape."""
+    deeds: list[tuple[int, Action]] = []
+    down: tuple[int, dict[str, Any]] | None = None
+    held: dict[str, tuple[float, Action]] = {}
+    events = sorted([*document.deliveries("input"), *document.deliveries("script")], key=lambda one: one[0])
+    for place, at_ms, data in events:
+        kind, selector = data.get("type"), str(data.get("on", "")).replace(" >>> ", " ")
+        last = deeds[-1][1] if deeds else {}
+        if "code" in data and kind is None:
+            deeds.append((place, {"type": "script", "code": data["code"]}))
+        elif kind == "pointerdown":
+            down = place, data
+        elif kind in ("pointerup", "pointercancel") and down:
+            deeds += [(down[0], _gesture(down[1], data))] * (down[1].get("tag") not in ("select", "option", "html"))
+            down = None
+        elif kind == "keydown" and not data.get("repeat") and data.get("key") not in _MODIFIERS.values():
+            keys = [name for field, name in _MODIFIERS.items() if data.get(field)] + [
+                data.get("key", "").replace(" ", "Space")
+            ]
+            deeds.append((place, action := {"type": "press", "key": "+".join(keys)}))
+            held[data.get("code", "")] = at_ms, action
+        elif kind == "keyup" and (pressed := held.pop(data.get("code", ""), None)) and at_ms - pressed[0] > HELD_MS:
+            pressed[1]["hold_ms"] = round(at_ms - pressed[0])
+        elif kind == "input" and ("value" in data or "chosen" in data):
+            # The key that made this edit, and the edits just before it, are all one action.
+            if last.get("type") == "press" and (
+                re.fullmatch(r"(.*\+)?(.|Space)", last["key"]) or last["key"] in _EDITS
+            ):
+                place = deeds.pop()[0]
+            if (
+                deeds
+                and deeds[-1][1].get("selector") == selector
+                and deeds[-1][1]["type"] in ("type", "select", "click", "drag")
+            ):
+                place = deeds.pop()[0]
+            chosen = {"type": "select", "selector": selector, "value": data.get("chosen")}
+            deeds.append(
+                (place, chosen if "chosen" in data else {"type": "type", "selector": selector, "text": data["value"]})
+            )
+    return iter(deeds)
+
+
+def _gesture(down: dict[str, Any], up: dict[str, Any]) -> Action:
+    right, below = (round(up.get(axis, 0) - down.get(axis, 0)) for axis in ("clientX", "clientY"))
+    action: Action = {
+        "type": "tap" if down.get("pointerType") == "touch" else "click",
+        "selector": down["on"].replace(" >>> ", " "),
+    }
+    is_drag = math.hypot(right, below) > DRAG_PIXELS and up["type"] == "pointerup"
+    if is_drag or down.get("tag") == "canvas":
+        action["at"] = down.get("at")
+    if is_drag and action["type"] == "tap":
+        direction = ("left", "right")[right > 0] if abs(right) > abs(below) else ("up", "down")[below > 0]
+        action |= {"type": "swipe", "direction": direction, "distance": max(abs(right), abs(below))}
+    elif is_drag:
+        action |= {"type": "drag", "by": [right, below]}
+    elif down.get("button"):
+        action["button"] = "right" if down["button"] == 2 else "middle"
+    return action

@@ -1,0 +1,160 @@
+"""The recording's format: JSON, compressed with gzip. `docs/replay.md` describes it."""
+
+import gzip
+import json
+import os
+import re
+import zlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field, ValidationError
+
+from probar_tui.core.errors import InputError, Location
+from probar_tui.core.storage import write_atomically
+from probar_tui.core.units import format_size
+from probar_tui.core.validation import adapter
+
+FORMAT, VERSION, SUFFIX = "probar-recording", 1, ".probar-recording"
+MAX_BYTES = 256 * 1024 * 1024
+FRAME_MS = 1000 / 60
+
+_Pixels = Annotated[int, Field(gt=0, le=10_000)]
+Item = float | tuple[float, str] | tuple[float, str, dict[str, Any]]
+
+
+@dataclass
+class Response:
+    url: str
+    status: int
+    """0 where the request failed."""
+    headers: list[tuple[str, str]]
+    body: str
+    """In base 64."""
+
+
+@dataclass
+class Document:
+    url: Annotated[str, Field(pattern=r"^(/|https?://)")]
+    seed: int
+    epoch: float
+    items: list[Item] = field(default_factory=list)
+    responses: dict[str, Response] = field(default_factory=dict)
+
+    def deliveries(self, key: str) -> list[tuple[int, float, dict[str, Any]]]:
+        """Each one's place, time and data."""
+        return [
+            (n, one[0], one[2])
+            for n, one in enumerate(self.items)
+            if isinstance(one, tuple) and len(one) == 3 and one[1] == key
+        ]
+
+    def time_ms(self, before: int | None = None) -> float:
+        return next((one[0] for one in reversed(self.items[:before]) if isinstance(one, tuple)), 0)
+
+
+class Place(NamedTuple):
+    """On the tape: before this item of this document, in this visit."""
+
+    visit: int
+    document: int
+    item: int
+
+
+@dataclass
+class Mark:
+    """The end of a playbook's step."""
+
+    place: Place
+    id: str
+    status: str
+    message: str = ""
+    state: str | None = None
+
+
+@dataclass(kw_only=True)
+class Recording:
+    format: str = FORMAT
+    version: int = VERSION
+    name: str = ""
+    created: str = ""
+    browser: str = ""
+    base: str = "/"
+    """The path that the app was served under."""
+    width: _Pixels = 1280
+    height: _Pixels = 720
+    touch: bool = False
+    dark: bool = False
+    locale: str = ""
+    timezone: str = ""
+    visits: list[list[Document]] = field(default_factory=list)
+    """Each starts in a fresh browser context."""
+    marks: list[Mark] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of the app's own files."""
+    functions: dict[str, str] = field(default_factory=dict)
+    uncontrolled: list[str] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)
+    """Secrets, which stand in the file as `${NAME}` and come from the environment."""
+
+    def documents(self) -> list[Document]:
+        return [document for visit in self.visits for document in visit]
+
+    def frame(self, place: Place) -> int:
+        """Sixtieths of a second since the first document began."""
+        visit = self.visits[place.visit]
+        earlier = [*(one for before in self.visits[: place.visit] for one in before), *visit[: place.document]]
+        return int((sum(one.time_ms() for one in earlier) + visit[place.document].time_ms(place.item + 1)) / FRAME_MS)
+
+    @property
+    def duration_ms(self) -> float:
+        return sum(one.time_ms() for one in self.documents())
+
+
+def write_recording(path: Path, recording: Recording) -> None:
+    text = json.dumps(asdict(recording), separators=(",", ":"))
+    write_atomically(path, gzip.compress(text.encode(), compresslevel=6, mtime=0))
+
+
+def read_recording(path: Path, *, with_secrets: bool = False) -> Recording:
+    def refuse(why: str, hint: str = "Record it again with `probar record`, or fetch the whole file.") -> InputError:
+        return InputError(why, hint, Location(path))
+
+    try:
+        with gzip.open(path) as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise refuse(f"The recording holds more than {format_size(MAX_BYTES)}.", "Record a shorter session.")
+        data = json.loads(content)
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise refuse("This is not a probar recording.")
+        if data.get("version") != VERSION:
+            raise refuse(
+                f"The recording's format, version {data.get('version')}, is newer than this probar.", "Update probar."
+            )
+        recording: Recording = adapter(Recording).validate_python(data)
+        for mark in recording.marks:
+            recording.frame(mark.place)
+    except EOFError as error:
+        raise refuse("The recording is cut off.") from error
+    except gzip.BadGzipFile as error:
+        raise refuse(
+            "The recording is damaged."
+            if "CRC" in str(error) or "length" in str(error)
+            else "This is not a probar recording."
+        ) from error
+    except OSError as error:
+        raise refuse(f"Cannot read this file: {error.strerror}.", "Check the path.") from error
+    except (zlib.error, ValueError, ValidationError, IndexError, RecursionError) as error:
+        raise refuse("The recording is damaged.") from error
+    if not (with_secrets and recording.variables):
+        return recording
+    if unset := [name for name in recording.variables if name not in os.environ]:
+        raise refuse(
+            f"The recording types a secret that it does not hold: {', '.join(unset)}.", "Set it in the environment."
+        )
+    names = "|".join(map(re.escape, recording.variables))
+    text = re.sub(rf"\$\{{({names})\}}", lambda found: json.dumps(os.environ[found[1]])[1:-1], content.decode())
+    revealed: Recording = adapter(Recording).validate_python(json.loads(text))
+    return revealed

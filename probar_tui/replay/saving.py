@@ -1,0 +1,90 @@
+"""Makes a recording fit to leave this machine: its secrets become names, and the app's files hashes."""
+
+import asyncio
+import hashlib
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urljoin
+
+from probar_tui.replay.recording import Item, Recording, Response
+
+MOST_FILES = 300
+FILES_S = 10
+_KEPT_KEYS = ("Enter", "Tab", "Escape")
+
+
+def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recording:
+    """`secrets` has a variable's name for each value that is known to be one."""
+    typed = {
+        data["secret"]: data["value"]
+        for one in recording.documents()
+        for _, _, data in one.deliveries("input")
+        if "secret" in data and "value" in data
+    }
+    names = {value: f"PROBAR_SECRET_{name}" for name, value in typed.items() if len(value) > 3} | dict(secrets)
+    pattern = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)")
+    used: set[str] = set()
+
+    def standing_for(name: str) -> str:
+        used.add(name)
+        return f"${{{name}}}"
+
+    def hidden(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: hidden(inner) for key, inner in value.items()}
+        return pattern.sub(lambda found: standing_for(names[found[0]]), value) if isinstance(value, str) else value
+
+    def item(one: Item) -> Item:
+        if not isinstance(one, tuple) or len(one) == 2:
+            return one
+        data = one[2]
+        if one[1] == "input" and "secret" in data and "value" in data:
+            name = names.get(typed[data["secret"]], f"PROBAR_SECRET_{data['secret']}")
+            return *one[:2], {"type": data["type"], "on": data["on"], "value": data["value"] and standing_for(name)}
+        if one[1] == "input" and "secret" in data and data.get("key") not in _KEPT_KEYS:
+            return *one[:2], {"type": data["type"], "on": data["on"], "key": "Unidentified"}
+        return *one[:2], hidden(data)
+
+    def response(one: Response) -> Response:
+        body = b64decode(one.body)
+        for value in names:
+            body = body.replace(value.encode(errors="replace"), b"*" * len(value))
+        return replace(one, body=b64encode(body).decode())
+
+    visits = [
+        [
+            replace(
+                one,
+                url=hidden(one.url),
+                items=list(map(item, one.items)),
+                responses={key: response(inner) for key, inner in one.responses.items()},
+            )
+            for one in visit
+        ]
+        for visit in recording.visits
+    ]
+    return replace(recording, visits=visits, variables=sorted(used))
+
+
+async def file_hashes(base_url: str, paths: Iterable[str]) -> dict[str, str]:
+    """Of what the server gives for each now. A file that it does not give is left out."""
+    import httpx  # Slow to import.
+
+    hashes = {}
+    with suppress(httpx.HTTPError, httpx.InvalidURL, TimeoutError):
+        async with (
+            asyncio.timeout(FILES_S),
+            httpx.AsyncClient(trust_env=False, verify=base_url.startswith("https")) as client,
+        ):
+            for path in sorted(path for path in paths if re.match(r"/(?![/\\])", path))[:MOST_FILES]:
+                async with client.stream("GET", urljoin(base_url, path)) as reply:
+                    if reply.is_success and reply.headers.keys() & {"etag", "last-modified"}:
+                        digest = hashlib.sha256()
+                        async for chunk in reply.aiter_bytes():
+                            digest.update(chunk)
+                        hashes[path] = digest.hexdigest()
+    return hashes

@@ -1,0 +1,63 @@
+"""What a replay found, and all that it did not compare."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from probar_tui.core.text import count, one_line
+from probar_tui.core.units import format_ms
+from probar_tui.replay.playback import Replayed
+from probar_tui.reports import runs
+
+
+def replay_lines(replayed: Replayed) -> Iterator[Text]:
+    recording, run = replayed.recording, replayed.run
+    pace = f"{format_ms(recording.duration_ms)} replayed in {format_ms(run.duration_ms)}, {run.browser}"
+    if replayed.divergence:
+        frame, what = replayed.divergence
+        yield Text.assemble((f"✗ Diverged at frame {frame:,}: ", "bold red"), one_line(what))
+    elif replayed.identical:
+        yield Text.assemble(
+            ("✓ Replay identical", "bold green"), f" at {count(replayed.compared, 'checkpoint')}", (f"  {pace}", "dim")
+        )
+    else:
+        yield Text("! The replay did not reach its end, so it is not known to be identical.", "bold yellow")
+    compared = "the page's markup, text and fields" + ", and WebAssembly memory" * replayed.has_memory
+    yield Text(f"  Compared: {compared if replayed.compared else 'nothing'}. Not canvas pixels.", "dim")
+    notes = [f"Not controlled in this app: {', '.join(recording.uncontrolled)}."] * bool(recording.uncontrolled)
+    notes += [f"Changed since it was recorded: {', '.join(replayed.changed_files[:10])}."] * bool(
+        replayed.changed_files
+    )
+    notes += [f"It was recorded in {recording.browser}."] * (recording.browser != run.browser)
+    notes += [
+        f"'{one.id}' failed in the recording, and --step goes there: {one.message}"
+        for one in recording.marks
+        if one.status == "failed"
+    ]
+    yield from (Text(f"  {one_line(note)}", "yellow") for note in notes)
+    for step in run.steps:
+        yield from runs.step_lines(step) if step.status in ("failed", "unsupported") else ()
+    if run.coverage and run.status == "passed":
+        yield Text.assemble(("✓ The assertions hold", "bold green"), f" through {runs.coverage_summary(run.coverage)}")
+
+
+def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
+    diverged = next((one.divergence for one in replays if one.divergence), None)
+    return {
+        "identical": all(one.identical for one in replays),
+        "divergence": diverged and diverged._asdict(),
+        "passed": all(one.passed for one in replays),
+        "uncontrolled": replays[0].recording.uncontrolled,
+        "changed_files": replays[0].changed_files,
+        "duration_ms": replays[0].recording.duration_ms,
+        "runs": [
+            {
+                "identical": one.identical,
+                "divergence": one.divergence and one.divergence._asdict(),
+                "checkpoints": one.compared,
+                **run,
+            }
+            for one, run in zip(replays, runs.runs_json([one.run for one in replays])["runs"], strict=True)
+        ],
+    }

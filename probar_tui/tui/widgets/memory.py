@@ -1,0 +1,38 @@
+"""A memory profile as a live chart."""
+
+from probar_tui.core.units import format_size
+from probar_tui.diagnosis.memory import Profile
+from probar_tui.tui.widgets.chart import Chart
+from probar_tui.tui.widgets.notes import entitle
+
+_MB = 1024 * 1024
+
+
+class MemoryChart(Chart, can_focus=True):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: object = None
+
+    def pull(self, profile: Profile) -> None:
+        now_s = profile.elapsed_ms / 1000
+        if self._shown == (shown := (profile, profile.version, int(now_s))):
+            return
+        self._shown, memory = shown, profile.summary()
+        if memory is None:
+            self.show({}, 1)
+            entitle(self, "Memory, MB", "none seen yet")
+            return
+        ends_s = [*(one.at_ms / 1000 for one in list(profile.samples)[1:]), now_s]
+        held = [
+            (at_s, one)
+            for one, end_s in zip(profile.samples, ends_s, strict=True)
+            for at_s in (one.at_ms / 1000, end_s)
+        ]
+        series = {"magenta": [(at_s, one.size_bytes / _MB) for at_s, one in held]}
+        series["cyan"] = [(at_s, one.used_bytes / _MB) for at_s, one in held if one.used_bytes is not None]
+        if memory.threshold_bytes:
+            series["red"] = [(at_s, memory.threshold_bytes / _MB) for at_s in (0, now_s)]
+        self.show(series, max(now_s, 10))
+        facts = [format_size(memory.current_bytes), f"peak {format_size(memory.peak_bytes)}"]
+        facts += [f"{format_size(memory.in_use_bytes)} in use"] if memory.in_use_bytes is not None else []
+        entitle(self, "Memory, MB" + " ✗ over" * bool(memory.alert) + " ⚠ leak?" * bool(memory.leak), " · ".join(facts))

@@ -1,0 +1,52 @@
+import asyncio
+import json
+import shutil
+import signal
+import subprocess
+
+from probar_tui.replay.recording import read_recording
+from tests.helpers import DEMO, PROBAR, write
+from tests.playbook.harness import page
+
+
+def probar(folder, *arguments, answers=""):
+    done = subprocess.run([*PROBAR, *arguments], input=answers, capture_output=True, text=True, cwd=folder, timeout=100)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def test_a_failure_from_ci_is_stepped_through_elsewhere(chrome, tmp_path):
+    ci, laptop = (
+        shutil.copytree(DEMO, tmp_path / name, ignore=shutil.ignore_patterns(".probar")) for name in ("ci", "laptop")
+    )
+    run = json.loads(probar(ci, "test", "playbooks/planted-bug.yaml", "--format", "json").stdout)["runs"][0]
+    shutil.move(ci / run["recording"], tmp_path / "failure.probar-recording")
+    done = probar(
+        laptop,
+        "replay",
+        "../failure.probar-recording",
+        "--step",
+        answers="c\np $('#iterations').value\n<\np text('#depth')\nc\nc\n",
+    )
+    assert (
+        "This step failed in the recording" in done.stdout
+        and done.stdout.count('"900"') == 2
+        and "are as they were" in done.stdout
+    )
+    assert "Replay identical" in done.stdout
+    write(tmp_path, {"cut": (tmp_path / "failure.probar-recording").read_bytes()[:-9]})
+    assert probar(laptop, "replay", "../cut").returncode == 2
+
+
+async def test_ctrl_c_finishes_the_file(chrome, tmp_path):
+    write(tmp_path, {"index.html": page("say(Math.random())")})
+    command = [*PROBAR, "record", "--headless", "--output", "a.probar-recording"]
+    process = await asyncio.create_subprocess_exec(
+        *command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
+    await process.stderr.readuntil(b"to finish")
+    process.send_signal(signal.SIGINT)
+    await process.communicate()
+    assert process.returncode == 0 and read_recording(tmp_path / "a.probar-recording").documents()
+    result = json.loads(probar(tmp_path, "replay", "a.probar-recording", "--format", "json").stdout)
+    assert (result["identical"], result["divergence"]) == (True, None)

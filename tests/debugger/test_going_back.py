@@ -1,0 +1,89 @@
+"""Time stands still in a pause, and the run can go back."""
+
+import asyncio
+
+import pytest
+
+from tests.debugger.harness import saving
+from tests.helpers import write
+from tests.playbook.harness import assert_passed, click, edge, in_browser, machine, page, statuses
+
+pytestmark = in_browser
+
+DICE = page(
+    "window.rolls = []",
+    roll="rolls.push(Math.random(), Date.now()); say(rolls.length); setTimeout(() => rolls.push(1), 5)",
+)
+ROLL = edge("roll: idle > idle", assertions=[{"type": "script", "expression": "rolls.length % 3 === 0"}])
+
+
+def noting(seen, source, then):
+    async def look(debugger):
+        seen.append(await debugger.evaluate(source, acts=False))
+        return then
+
+    return look
+
+
+@pytest.mark.parametrize("holds", [True, False])
+async def test_a_loading_state_is_still_there_in_the_pause(debug, site, holds):
+    html = page("onload = () => fetch('a.txt').then(() => setTimeout(go, 100, 'idle'))", state="loading")
+    write(site.folder, {"a.txt": ""})
+    site.set(hold_time=holds)
+    seen = []
+
+    async def linger(debugger):
+        await debugger.evaluate("0")
+        seen.append(await debugger.evaluate("Date.now()", acts=False))
+        await asyncio.sleep(0.8)  # That nothing happens in this time is the point.
+        return await noting(seen, "[Date.now(), document.body.dataset.state]", "c")(debugger)
+
+    played = await debug(machine("load: loading ~ idle"), linger, mode="step", html=html)
+    assert (seen[1] == f'[{seen[0]},"loading"]') == holds
+    assert_passed(played.result)
+
+
+async def test_going_back_gives_the_same_page_and_going_on_is_live(debug):
+    seen = []
+    answers = [
+        "",
+        noting(seen, "rolls", ""),
+        noting(seen, "rolls", ""),
+        "j 3",
+        noting(seen, "rolls", ""),
+        noting(seen, "rolls", "<"),
+    ]
+    played = await debug(
+        machine(ROLL, steps=["roll"] * 4), *answers, "<", noting(seen, "rolls", "c"), mode="step", html=DICE
+    )
+    first, second, again, other, none = seen
+    assert again == first and other != second and other.startswith(first[:-1]) and none == "[]"
+    assert played.text.count("are as they were") == 3 and statuses(played.result) == "open:passed" + " roll:passed" * 4
+    assert_passed(played.result)
+
+
+async def test_a_page_that_is_not_as_it_was_says_so(debug, site):
+    async def rebuild(_debugger):
+        write(site.folder, {"index.html": DICE.replace("say(rolls.length)", "say('other')")})
+        return "<"
+
+    played = await debug(machine(ROLL, steps=["roll"] * 3), "", "", rebuild, "c", mode="step", html=DICE)
+    assert '#out is "other", and was "2"' in played.text and played.result.status == "incomplete"
+
+
+@pytest.mark.parametrize(("answer", "runs"), [("", 1), ("y", 2)])
+async def test_a_shell_step_is_repeated_only_when_asked(debug, site, answer, runs):
+    shell = {"type": "shell", "command": "echo x >> ran; wc -l < ran", "var": "lines"}
+    book = machine(ROLL, steps=[{"name": "count", "actions": [shell, click("roll")]}, "roll", "roll"])
+    played = await debug(book, "", "", "<", "<", "c", answer, mode="step", html=DICE)
+    assert (site.folder / "ran").read_text() == "x\n" * runs and played.result.variables["lines"] == str(runs)
+
+
+async def test_from_a_failure_back_to_before_it_with_the_playbook_mended(debug, impatient):
+    def expecting(text):
+        return machine(
+            edge("roll: idle > idle", assertions=[{"type": "text_equals", "selector": "#out", "expected": text}])
+        )
+
+    played = await debug(expecting("9"), saving(expecting("2"), "<"), "c", html=DICE)
+    assert statuses(played.result) == "open:passed roll:passed" and played.result.status == "incomplete"

@@ -1,0 +1,3 @@
+from tests.playbook.harness import browser, impatient, site
+
+__all__ = ["browser", "impatient", "site"]

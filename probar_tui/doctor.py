@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from probar_tui import __version__
-from probar_tui.browser.chromium import chromium
+from probar_tui.browser.engines import chromium
 from probar_tui.browser.failure import PageFailure
-from probar_tui.browser.tab import Viewport
 from probar_tui.core.errors import InputError, ProbarError, short_path
+from probar_tui.core.lanes import Viewport
 from probar_tui.core.project import CONFIG_NAME, Project, open_folder
 from probar_tui.server.listen import DEFAULT_PORT, listen
 

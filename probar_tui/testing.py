@@ -5,10 +5,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
-from probar_tui.browser.chromium import chromium
-from probar_tui.browser.tab import Viewport
+from probar_tui.browser.engines import launched
 from probar_tui.core.errors import ProbarError
 from probar_tui.core.events import Bus
+from probar_tui.core.lanes import Lane
 from probar_tui.core.project import Project, private
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.stage import Stage
@@ -52,12 +52,14 @@ async def restaged(stage: Stage, project: Project) -> AsyncIterator[Stage]:
 
 
 @asynccontextmanager
-async def staged(project: Project, url: str | None = None, *, headed: bool = False) -> AsyncIterator[Stage]:
+async def staged(
+    project: Project, url: str | None = None, *, headed: bool = False, lane: Lane = Lane()
+) -> AsyncIterator[Stage]:
     async with AsyncExitStack() as stack:
         own_server = url is None
         if url is None:
             from probar_tui.server.app import DevServer  # aiohttp is slow to import.
 
             url = (await stack.enter_async_context(DevServer(private(project), Bus()))).url
-        browser = await stack.enter_async_context(chromium(project.settings.chrome_args, headed=headed))
-        yield Stage(browser, url, project, Viewport(), own_server)
+        browser = await stack.enter_async_context(launched(lane.browser, project.settings.chrome_args, headed=headed))
+        yield Stage(browser, url, project, lane.viewport, own_server, lane.browser)

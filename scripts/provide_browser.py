@@ -5,13 +5,13 @@ import shutil
 import subprocess
 import sys
 
-from probar_tui.browser.chromium import provided_chrome
+from probar_tui.browser.engines import provided
 from probar_tui.core.errors import MachineError
 
 
 def has_browser() -> bool:
     try:
-        provided_chrome()
+        provided("chrome")
     except MachineError as error:
         if os.environ.get("PROBAR_CHROME"):
             sys.exit(f"{error} {error.problem.hint}")

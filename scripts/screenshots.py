@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.async_api import Browser, async_playwright
 
-from probar_tui.browser.chromium import provided_chrome
+from probar_tui.browser.engines import provided
 from probar_tui.core.project import open_folder
 from probar_tui.core.storage import shipped
 from probar_tui.tui.app import Dashboard
@@ -70,4 +70,4 @@ async def main(folder: Path, chrome: str) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        asyncio.run(main(Path(scratch), provided_chrome()))
+        asyncio.run(main(Path(scratch), provided("chrome")))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from playwright.async_api import async_playwright
 
-from probar_tui.browser.chromium import provided_chrome
+from probar_tui.browser.engines import provided
 from probar_tui.core.errors import MachineError
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -31,7 +31,7 @@ def clean_environment(monkeypatch, tmp_path_factory):
 def chrome():
     """The browser's executable. Without one the test is skipped, which in CI is a failure."""
     try:
-        return provided_chrome()
+        return provided("chrome")
     except MachineError as error:
         (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
 

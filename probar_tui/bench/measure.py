@@ -13,8 +13,10 @@ from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import ProbarError
 from probar_tui.page import script
+from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.model import Performance, RunAssertions
+from probar_tui.playbook.parts import without_looks
 from probar_tui.playbook.results import RunResult
 from probar_tui.playbook.run import AFTERMATH, Run
 from probar_tui.playbook.stage import Stage
@@ -47,6 +49,8 @@ async def play(run: Run, around: Callable[[Step, Callable[[], Awaitable[object]]
 
 def unbudgeted(book: Book) -> Book:
     """A budget is `test`'s affair, and the baseline is the judge here."""
+    graph = Graph(playbook := without_looks(book.playbook))
+    book = replace(book, playbook=playbook, graph=graph)
     return replace(
         book,
         playbook=replace(

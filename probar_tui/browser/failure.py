@@ -32,6 +32,14 @@ class Unreachable(PageFailure):
     """No server answers at the address."""
 
 
+class Unsupported(PageFailure):
+    """probar cannot make this check here, so it neither passes nor fails."""
+
+
+def cannot(engine: str, what: str) -> Unsupported:
+    return Unsupported(f"In {engine}, probar cannot {what}.", "Keep this playbook to others with 'browsers: [chrome]'.")
+
+
 @contextmanager
 def translated(doing: str = "") -> Iterator[None]:
     try:
@@ -41,7 +49,7 @@ def translated(doing: str = "") -> Iterator[None]:
         if not isinstance(error, Error) and type(error) is not Exception:
             raise
         reason = _CALL.sub("", str(error).partition("\n")[0])
-        if "context was destroyed" in reason:
+        if re.search(r"context was destroyed|no such frame|Cannot find context|destroyed before query", reason):
             raise DocumentChanged("The page navigated away.") from error
         if "has been closed" in reason or "onnection closed" in reason:
             reason = "The browser closed or died."

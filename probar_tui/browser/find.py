@@ -1,18 +1,41 @@
-"""Finds a Chromium-based browser on this machine, and Playwright's Node.js."""
+"""Finds the browsers on this machine, and Playwright's Node.js."""
 
 import os
 import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from probar_tui.core.errors import MachineError
+from probar_tui.core.lanes import ENGINES
 
-INSTALL_HINT = f"Install one, name it in PROBAR_CHROME, or run: {sys.executable} -m playwright install chromium"
+VARIABLES = {"chromium": "PROBAR_CHROME", "firefox": "PROBAR_FIREFOX", "webkit": "PROBAR_WEBKIT"}
 
-_ON_PATH = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "msedge")
-_MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
-_WINDOWS_APPS = ("Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Application/msedge.exe")
+
+class _Places(NamedTuple):
+    title: str
+    on_path: tuple[str, ...]
+    mac: tuple[str, ...] = ()
+    windows: tuple[str, ...] = ()
+    debian: str = ""
+
+
+_EDGE = _Places("Edge", ("microsoft-edge", "msedge"), ("Microsoft Edge",), ("Microsoft/Edge/Application/msedge.exe",))
+_PLACES = {
+    "edge": _EDGE,
+    "chromium": _Places(
+        "Chrome, Chromium or Edge",
+        ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", *_EDGE.on_path),
+        ("Google Chrome", "Chromium", *_EDGE.mac),
+        ("Google/Chrome/Application/chrome.exe", *_EDGE.windows),
+        "chromium",
+    ),
+    "firefox": _Places(
+        "Firefox", ("firefox-esr", "firefox"), ("Firefox",), ("Mozilla Firefox/firefox.exe",), "firefox-esr"
+    ),
+    "webkit": _Places("WebKit", ("WebKitWebDriver",), debian="webkit2gtk-driver xvfb"),
+}
 
 
 def bundled_node() -> str:
@@ -23,14 +46,32 @@ def bundled_node() -> str:
     return os.environ.get("PLAYWRIGHT_NODEJS_PATH") or str(own)
 
 
-def installed_chrome() -> str | None:
-    """`PROBAR_CHROME`, else an installed Chrome, Chromium or Edge. `None` leaves it to Playwright's own download."""
-    if named := os.environ.get("PROBAR_CHROME"):
-        if found := shutil.which(named):
-            return found
-        hint = "Set it to the browser's executable, or unset it."
-        raise MachineError(f"PROBAR_CHROME names '{named}', which is not a program.", hint)
-    mac = [f"{top}/Applications/{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS for top in ("", Path.home())]
+def named(name: str) -> str | None:
+    variable = VARIABLES[ENGINES[name]]
+    if name == "edge" or not (program := os.environ.get(variable)):
+        return None
+    if found := shutil.which(program):
+        return found
+    raise MachineError(
+        f"{variable} names '{program}', which is not a program.",
+        f"Correct it, or unset it. {missing(name).problem.hint}",
+    )
+
+
+def installed(name: str) -> str | None:
+    places = _PLACES.get(name) or _PLACES[ENGINES[name]]
+    mac = [f"{top}/Applications/{app}.app/Contents/MacOS/{app}" for app in places.mac for top in ("", Path.home())]
     tops = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
-    windows = [str(Path(top, app)) for top in tops for app in _WINDOWS_APPS]
-    return next(filter(None, map(shutil.which, (*_ON_PATH, *mac, *windows))), None)
+    windows = [str(Path(top, app)) for top in tops for app in places.windows]
+    return next(filter(None, map(shutil.which, (*places.on_path, *mac, *windows))), None)
+
+
+def is_webdriver(executable: str) -> bool:
+    return "webdriver" in Path(executable).name.lower()
+
+
+def missing(name: str) -> MachineError:
+    places = _PLACES.get(name) or _PLACES[ENGINES[name]]
+    download = f"{sys.executable} -m playwright install {'msedge' if name == 'edge' else ENGINES[name]}"
+    package = f"sudo apt-get install {places.debian}, or " * bool(places.debian and shutil.which("apt-get"))
+    return MachineError(f"No {places.title} was found.", f"To install it, run: {package}{download}")

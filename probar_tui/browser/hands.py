@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from playwright.async_api import Error, Locator, Page, Position
 
-from probar_tui.browser.failure import PageFailure, translated
+from probar_tui.browser.failure import PageFailure, cannot, translated
 
 Point = tuple[float, float]
 Button = Literal["left", "right", "middle"]
@@ -23,9 +23,47 @@ def _position(point: Point | None) -> Position | None:
     return {"x": point[0], "y": point[1]} if point else None
 
 
-class Hands:
-    def __init__(self, page: Page) -> None:
-        self._page = page
+class Hands(Protocol):
+    async def wait_for(self, selector: str, state: Literal["visible", "hidden"]) -> None: ...
+
+    async def ask(self, selector: str, function: str) -> Any:
+        """Calls a JavaScript function with the first match, shown or not, once there is one."""
+
+    async def click(
+        self, selector: str, at: Point | None = None, button: Button = "left", clicks: int = 1, hold_ms: float = 0
+    ) -> None: ...
+
+    async def hover(self, selector: str, at: Point | None = None) -> None: ...
+
+    async def tap(self, selector: str, at: Point | None = None) -> None: ...
+
+    async def focus(self, selector: str | None) -> None: ...
+
+    async def fill(self, selector: str, text: str) -> bool:
+        """Replaces a field's value. False if the element is no field, such as a canvas."""
+
+    async def type(self, text: str, delay_ms: float = 0) -> None: ...
+
+    async def press(self, key: str, hold_ms: float = 0) -> None: ...
+
+    async def select(self, selector: str, choices: Sequence[str]) -> None: ...
+
+    async def upload(self, selector: str, files: Sequence[Path]) -> None:
+        """`selector` is a file input, which is often hidden, or the button that opens the chooser."""
+
+    async def drag_to(self, selector: str, at: Point | None, target: str) -> None: ...
+
+    async def drag_by(self, selector: str, at: Point | None, by: Point) -> None: ...
+
+    async def swipe(self, selector: str, at: Point | None, by: Point) -> None: ...
+
+    async def obstacle(self, selector: str) -> str | None:
+        """Why a gesture on `selector` is still waiting; `None` when nothing matches it."""
+
+
+class PlaywrightHands:
+    def __init__(self, page: Page, engine: str) -> None:
+        self._page, self._engine = page, engine
 
     def locate(self, selector: str) -> Locator:
         """The first visible match."""
@@ -36,7 +74,6 @@ class Hands:
             await self.locate(selector).wait_for(state=state)
 
     async def ask(self, selector: str, function: str) -> Any:
-        """Calls a JavaScript function with the first match, shown or not, once there is one."""
         with translated():
             return await self._page.locator(selector).first.evaluate(function)
 
@@ -51,6 +88,8 @@ class Hands:
             await self.locate(selector).hover(position=_position(at))
 
     async def tap(self, selector: str, at: Point | None = None) -> None:
+        if self._engine == "firefox":  # It would be dropped without a word.
+            raise cannot(self._engine, "send touches")
         with translated():
             await self.locate(selector).tap(position=_position(at))
 
@@ -60,7 +99,6 @@ class Hands:
                 await self.locate(selector).focus()
 
     async def fill(self, selector: str, text: str) -> bool:
-        """Replaces a field's value. False if the element is no field, such as a canvas."""
         with translated():
             try:
                 await self.locate(selector).fill(text)
@@ -83,7 +121,6 @@ class Hands:
             await self.locate(selector).select_option(choices)
 
     async def upload(self, selector: str, files: Sequence[Path]) -> None:
-        """`selector` is a file input, which is often hidden, or the button that opens the chooser."""
         with translated():
             element = self._page.locator(selector).first
             if await element.evaluate("element => (element.control ?? element).type === 'file'"):
@@ -106,6 +143,8 @@ class Hands:
             await self._page.mouse.up()
 
     async def swipe(self, selector: str, at: Point | None, by: Point) -> None:
+        if self._engine != "chromium":
+            raise cannot(self._engine, "swipe")
         with translated():
             x, y = await self._start(selector, at)
             session = await self._page.context.new_cdp_session(self._page)
@@ -117,7 +156,6 @@ class Hands:
             await session.detach()
 
     async def obstacle(self, selector: str) -> str | None:
-        """Why a gesture on `selector` is still waiting; `None` when nothing matches it."""
         with translated():
             if not await self._page.locator(selector).count():
                 return None

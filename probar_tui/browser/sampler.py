@@ -29,9 +29,7 @@ class Sampler:
 
     async def start(self) -> None:
         self._session.on("Target.attachedToTarget", self._attached)
-        self._session.on(
-            "Target.detachedFromTarget", lambda event: self._workers.pop(event["sessionId"], None) and None
-        )
+        self._session.on("Target.detachedFromTarget", self._detached)
         self._session.on("Target.receivedMessageFromTarget", self._answered)
         with translated():
             await self._session.send("Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True})

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from probar_tui.core import spellings
+from probar_tui.core import lanes, spellings
 from probar_tui.core.units import parse_bytes, parse_ms
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -123,6 +123,12 @@ timeout_option = click.option(
     metavar="TIME",
     callback=spelled(parse_ms),
     help="How long to wait for the app. Without it, 30s.",
+)
+browsers_option = click.option(
+    "--browsers",
+    metavar="A,B",
+    callback=spelled(lanes.read_browsers),
+    help=f"Of {', '.join(lanes.ENGINES)}.",
 )
 no_tui_option = click.option("--no-tui", is_flag=True, help="Print plain lines in place of the dashboard.")
 server_options = together(*_SERVER_OPTIONS)

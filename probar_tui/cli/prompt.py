@@ -74,6 +74,8 @@ class Prompt:
             self._print(Text(one_line(f"Watch: {source} → {value}")) for source, value in await debugger.watched())
         elif word in ("<", "back", "u", "j", "jump"):
             self._go_back(rest, jumping=word.startswith("j"))
+        elif word in ("a", "accept") and pause.failure and pause.failure.mismatch:
+            debugger.accept_snapshot()
         elif word in ("t", "take"):
             self._take(rest)
         elif word in ("b", "break") and rest:

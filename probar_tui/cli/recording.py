@@ -114,6 +114,7 @@ class Recorder:
         except asyncio.CancelledError:
             if task := asyncio.current_task():
                 task.uncancel()
+        await deck.flush()
         await deck.mark()
         await deck.flush()
         await deck.save(self.output, {})

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.options import timeout_option, url_option
+from probar_tui.cli.options import browsers_option, timeout_option, url_option
 from probar_tui.cli.output import output_options
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -15,6 +15,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("file", type=_FILE)
 @click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder.")
 @url_option
+@browsers_option
 @click.option("--assertions", type=_FILE, metavar="PLAYBOOK", help="Hold the replay to this playbook's machine.")
 @click.option("--step", is_flag=True, help="Step through it in the debugger, forwards and back.")
 @click.option("--no-tui", is_flag=True, help="Step at a plain prompt, not in the dashboard.")

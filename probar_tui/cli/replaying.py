@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from probar_tui.browser.engines import require
 from probar_tui.cli import running
 from probar_tui.cli.check import build_with_progress
 from probar_tui.cli.choosing import app_of
@@ -11,11 +12,13 @@ from probar_tui.cli.prompt import attended
 from probar_tui.cli.recording import export_tried
 from probar_tui.core.errors import ExitCode, InputError
 from probar_tui.core.events import Bus
+from probar_tui.core.lanes import Lane
 from probar_tui.core.project import CONFIG_NAME, Project, project_folder
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Debugger
 from probar_tui.debugger.pauses import StepEnded
 from probar_tui.playbook.load import Book, load
+from probar_tui.playbook.matrix import Wanted
 from probar_tui.replay.playback import Playback, Replayed, book_of
 from probar_tui.replay.recording import read_recording
 from probar_tui.reports import pauses
@@ -30,6 +33,7 @@ class Replayer:
     root: Path | None
     url: str | None
     assertions: Path | None
+    browsers: tuple[str, ...] | None
     step: bool
     no_tui: bool
     headed: bool
@@ -46,11 +50,13 @@ class Replayer:
         book = book_of(self.file.absolute(), recording, held_to)
         project = fitted(app_of(self._home(), self.root, self.url, {"timeout_ms": self.timeout_ms}), [book])
         project = with_settings(project, base=recording.base) if project.settings.base == "/" else project
+        names = self.browsers or ("chrome",)
+        running.run(require(names))
         if not self.url:
             running.run(build_with_progress(project))
         if self.step and has_terminal() and not self.no_tui:
             return self._in_dashboard(project, book)
-        replays = [running.run(self._replay(project, book))]
+        replays = [running.run(self._replay(project, book, name)) for name in names]
         lines = [line for one in replays for line in replay_lines(one)]
         if self.export_playbook:
             lines.append(export_tried(read_recording(self.file), self.export_playbook, project, self.url))
@@ -63,8 +69,8 @@ class Replayer:
         own = next((one.parent for one in (own, *own.parents) if one.name in (".probar", "recordings")), own)
         return own if (own / CONFIG_NAME).is_file() or any(own.glob("*.htm*")) else self.root or Path.cwd()
 
-    async def _replay(self, project: Project, book: Book) -> Replayed:
-        async with staged(project, self.url, headed=self.headed) as stage:
+    async def _replay(self, project: Project, book: Book, browser: str) -> Replayed:
+        async with staged(project, self.url, headed=self.headed, lane=Lane(browser)) as stage:
             bus, run, out = Bus(), Playback(book, stage, stepping=self.step), console(stderr=self.format_name != "text")
             if self.step:
                 out.print(*pauses.banner(book, stepping=True), sep="\n")
@@ -79,7 +85,7 @@ class Replayer:
         from probar_tui.tui.app import run_dashboard
         from probar_tui.tui.tabs.debugger.session import Launch
 
-        launch = Launch([book], "step", Breakpoints(), self.url, self.headed)
+        launch = Launch([book], "step", Breakpoints(), self.url, self.headed, Wanted(self.browsers))
         code = running.run(
             run_dashboard(replace(project, settings=replace(project.settings, port=0, build="")), launch)
         )

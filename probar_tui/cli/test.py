@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.options import memory_options, timeout_option, together, url_option
+from probar_tui.cli.options import browsers_option, memory_options, spelled, timeout_option, together, url_option
 from probar_tui.cli.output import output_options
+from probar_tui.core import lanes
 
 run_options = together(
     click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]..."),
@@ -14,6 +15,18 @@ run_options = together(
     url_option,
     timeout_option,
     memory_options,
+    browsers_option,
+    click.option(
+        "--viewports",
+        metavar="WxH,...",
+        callback=spelled(lanes.read_viewports),
+        help=f"Sizes, or {', '.join(lanes.SIZES)}.",
+    ),
+    click.option(
+        "--themes", metavar="light,dark", callback=spelled(lanes.read_themes), help="The colour schemes to run in."
+    ),
+    click.option("--parallel", is_flag=True, help="Run the browsers at the same time."),
+    click.option("--update-snapshots", is_flag=True, help="Make the pictures of this run the baselines."),
     click.option("--headed", is_flag=True, help="Show the browser's window."),
     click.option("--debug/--no-debug", default=None, help="Pause at breakpoints and at failures."),
     click.option("--step", "--stepThrough", "step", is_flag=True, help="Pause before every step."),
@@ -34,6 +47,7 @@ def command(**flags: Any) -> int:
     Examples:
       probar test
       probar test playbooks/boot.yaml --root dist --format json
+      probar test --browsers chrome,firefox,safari --viewports mobile,desktop --parallel
       probar test playbooks/boot.yaml --break-on state=ready
     """
     from probar_tui.cli.suite import Suite

@@ -6,8 +6,8 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -54,6 +54,27 @@ async def run_shell(
             await process.wait()
             raise
         return Finished(exit_code, _tail(stdout), _tail(stderr))
+
+
+@asynccontextmanager
+async def background(
+    command: list[str], environment: Mapping[str, str] | None = None, stdout: int = subprocess.DEVNULL
+) -> AsyncIterator[asyncio.subprocess.Process]:
+    """A helper program, which is asked to end, and is then ended with all its children."""
+    nowhere = subprocess.DEVNULL
+    process = await asyncio.create_subprocess_exec(
+        *command, env=environment, stdin=nowhere, stdout=stdout, stderr=nowhere, start_new_session=True
+    )
+    try:
+        yield process
+    finally:
+        try:
+            with suppress(ProcessLookupError, TimeoutError):
+                process.terminate()
+                await asyncio.wait_for(process.wait(), 2)
+        finally:
+            _kill_with_children(process.pid)
+        await process.communicate()
 
 
 def _kill_with_children(pid: int) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from probar_tui.core import spellings
+from probar_tui.core import lanes, spellings
 from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, lowered
 from probar_tui.core.lint_codes import LintRule, listed_rules
 from probar_tui.core.units import parse_bytes
@@ -138,6 +138,11 @@ class Settings(Shape):
     """Record each run of a playbook: a failure leaves a recording, and the debugger can step back."""
     hold_time: bool = True
     """While the debugger is paused, the app's clock stands still and its responses wait. It needs `record`."""
+    browsers: Annotated[tuple[str, ...], Read(lanes.read_browsers, str | list[str])] = ()
+    """Where `probar test` runs: chrome, firefox, safari, edge, android or ios. Without them, as in browsers.yaml."""
+    viewports: Annotated[tuple[str, ...], Read(lanes.read_viewports, str | list[str])] = ()
+    """mobile, tablet, desktop, wide, or a size such as 1280x720."""
+    themes: Annotated[tuple[str, ...], Read(lanes.read_themes, str | list[str])] = ()
     playbooks: Texts = ()
     """Globs of the playbooks that `probar test` runs. Without them, all in playbooks/ and beside it."""
     timeout_ms: Milliseconds = 30_000

@@ -22,6 +22,7 @@ from probar_tui.playbook.load import load
 from probar_tui.playbook.model import Transition
 from probar_tui.playbook.results import RunResult, StepResult
 from probar_tui.playbook.run import AFTERMATH, Run
+from probar_tui.playbook.snapshot import accept
 from probar_tui.playbook.step import Step, taking
 
 Mode = Literal["off", "breakpoints", "step"]
@@ -51,7 +52,9 @@ class Debugger:
         self._stopped = self._returning = False
         self._stamp = self._file_stamp()
         self.record_to: Path | None = None
-        self.timeline = Timeline(run) if run.stage.project.settings.record or run.book.recording else None
+        self.timeline = (
+            Timeline(run) if run.stage.project.settings.record or run.book.recording or run.book.has_snapshots else None
+        )
         self._holds_time = run.stage.project.settings.hold_time
         self._doubts: list[str] = []
         self._repeats = Repeats(self._may_repeat)
@@ -141,6 +144,12 @@ class Debugger:
         except TimeoutError:
             shown = f"No answer within {PATIENCE_S}s."
         return self.run.variables.mask(shown)
+
+    def accept_snapshot(self) -> None:
+        """Makes the picture that failed the baseline, and tries the step again."""
+        if self.pause and self.pause.failure and self.pause.failure.mismatch:
+            accept(self.pause.failure.mismatch)
+            self.resume(Command.RETRY)
 
     def toggle_watch(self, source: str) -> None:
         self.watches = [one for one in self.watches if one != source] + [source] * (source not in self.watches)
@@ -260,7 +269,10 @@ class Debugger:
                 self.run.record(step, result)
                 if result:
                     self._bus.publish(StepEnded(result))
-                return result is None or result.status != "failed"
+                # What an engine cannot do leaves the app short of where the next steps start.
+                is_stuck = result is not None and result.status == "unsupported" and step.kind in ("open", "actions")
+                self._stopped |= is_stuck
+                return not is_stuck and (result is None or result.status != "failed")
             self._bus.publish(StepEnded(result))
             try:
                 answer = await self._ask(Pause("the step failed", step, failure=result))

@@ -35,6 +35,10 @@ class Timeline:
             run.instruments.append(self._attach)
 
     async def _attach(self, tab: Tab) -> None:
+        graph = self._run.book.graph
+        pictured = {one.to for one in graph.transitions.values() if one.looks()}
+        pictured |= {name for name, state in graph.states.items() if state.looks()}
+        await self.deck.set(metered=self._run.book.has_snapshots, stillAt=sorted(pictured))
         await (self.deck.cue(tab, self._returning_to.visit) if self._returning_to else self.deck.record(tab))
 
     async def note(self, result: StepResult) -> None:
@@ -79,7 +83,7 @@ class Timeline:
             await self.deck.save(path, run.variables.secrets())
             return path
         with suppress(MachineError, OSError):  # A read-only project still gets its verdict.
-            if failed and self.deck.recording.documents():
+            if failed and run.stage.project.settings.record and self.deck.recording.documents():
                 await self.deck.save(own, run.variables.secrets(), last_visit_only=True)
                 return own
             own.unlink(missing_ok=True)

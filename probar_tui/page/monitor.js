@@ -40,9 +40,22 @@
     outcome.finally(() => busy.delete(name));
   }
 
+  // For the score of an app whose controls are made by its code, and are not in its HTML.
+  const controls = new Set();
+  function noteControls() {
+    for (const element of document.querySelectorAll("button, input, select, textarea, [role=button]")) {
+      const kept = ["id", "class", "name", "type", "role", "aria-label", "data-testid"].filter((name) => element.hasAttribute(name));
+      const attributes = kept.map((name) => ` ${name}="${element.getAttribute(name).replaceAll('"', "&quot;")}"`).join("");
+      const text = element.matches("select, textarea") ? "" : element.textContent.trim().slice(0, 40).replaceAll("<", "&lt;");
+      if (controls.size < 500) controls.add(`<${element.localName}${attributes}>${text}</${element.localName}>`);
+    }
+    return [...controls];
+  }
+
   function announce(state) {
     const id = `${documentId}/${++entries}`;
     window.__probarTape?.entered(state);
+    noteControls();
     window.__probarTiming?.entered();
     post({ type: "entered", id, state, first: entries === 1 });
     return id;
@@ -131,6 +144,7 @@
   return {
     conditions,
     sample,
+    controls: noteControls,
     define(definition) {
       machine = definition;
       conditions.define(definition.functions);

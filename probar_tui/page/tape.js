@@ -24,6 +24,7 @@
   let [offset, time, quiet, logged, held, leaving, isLost] = [0, 0, 0, 0, false, false, false];
   let [outbox, notes, flushing, grace, wake] = [[], {}, 0, 0, () => {}];
   let [holdAt, dense, nextCheck, paused] = [[], false, Infinity, []];
+  let [metered, stillAt, arrivals, frames] = [false, [], 0, 0];
   const pending = new Map();
   const coming = new Set();
   const counts = new Map();
@@ -56,7 +57,7 @@
   const start = location.href;
   const relative = (url) => (url.startsWith(`${location.origin}/`) ? url.slice(location.origin.length) : url);
   const liveNow = () => Math.max(time, Math.round((realNow() - offset) * 1000) / 1000);
-  const peek = () => (script || held ? time : liveNow());
+  const peek = () => (script || held || metered ? time : liveNow());
 
   function now() {
     if (quiet) return peek();
@@ -66,7 +67,7 @@
       else time = typeof script[readAt] === "number" ? script[readAt++] : time + 0.01; // Or a busy wait never ends.
       return time;
     }
-    const value = held ? time + 0.01 : liveNow();
+    const value = held || metered ? Math.round(time * 100 + 1) / 100 : liveNow();
     const last = outbox.at(-1);
     if (value !== time || typeof last !== "number") log((time = value));
     else if (last < 0) outbox[outbox.length - 1]--;
@@ -109,7 +110,7 @@
     const fire = (stamp) => offer(timer.key, (when) => run(timer, when), stamp && Math.round((stamp - offset) * 1000) / 1000);
     timer.cancel?.();
     if (script) return void pending.set(timer.key, (when) => run(timer, when));
-    if (held) return;
+    if (held || (metered && (timer.kind === "frame" || timer.delay))) return;
     const [set, clear] = timer.kind === "frame" ? [real.requestAnimationFrame, real.cancelAnimationFrame] : [real.setTimeout, real.clearTimeout];
     const id = timer.kind === "frame" ? set(fire) : set(() => fire(), Math.max(0, Math.round(timer.due - peek())));
     timer.cancel = () => clear(id);
@@ -188,7 +189,7 @@
   function hold() {
     real.clearTimeout(grace);
     if (held || script) return;
-    [time, held] = [liveNow(), true];
+    [time, held] = [peek(), true];
     for (const timer of timers.values()) timer.cancel?.();
     paused = document.getAnimations().filter((animation) => animation.playState === "running");
     for (const animation of paused) animation.pause();
@@ -209,6 +210,25 @@
     for (const [key, deliver] of pending) {
       await nextTask();
       if (!held && pending.delete(key)) attempt(() => deliver(write(key)));
+    }
+  }
+
+  // For snapshots, the clock moves only when the run says so, frame by frame, and stops at each new state.
+  const waitedFor = new Set();
+  async function advance(ms) {
+    if (!metered || script) return;
+    await until(() => held || [...coming].every((key) => waitedFor.has(key)), 3000);
+    for (const key of coming) waitedFor.add(key);
+    for (const [end, seen] = [frames + Math.ceil(ms * 0.06), arrivals]; frames < end && arrivals === seen && !held; ) {
+      time = Math.max(time, Math.round(++frames / 0.06));
+      const isFrame = (timer) => timer.kind === "frame";
+      for (const timer of [...timers.values()].filter((one) => one.due <= time).sort((a, b) => isFrame(a) - isFrame(b) || a.due - b.due)) {
+        await nextTask();
+        if (!timers.has(timer.id) || held) continue;
+        timer.cancel?.();
+        attempt(() => offer(timer.key, (when) => run(timer, when)));
+        window.__probarRun?.sample();
+      }
     }
   }
 
@@ -278,7 +298,7 @@
   let scripted = new Set();
   let responses = {};
   const tape = {
-    wrap, note, write, offer, numbered, relative, beyond, flush, hold, release, play, peek,
+    wrap, note, write, offer, numbered, relative, beyond, flush, hold, release, play, peek, advance, real,
     expected: (key) => (coming.add(key), key),
     stored: (key) => responses[key],
     isQuiet: () => quiet > 0,
@@ -298,15 +318,19 @@
       [script, responses] = [document?.items ?? null, document?.responses ?? {}];
       scripted = new Set(script?.map((item) => item[1]));
       if (document) [header, name] = [{ seed: document.seed, epoch: document.epoch }, document.name];
-      else name = `${header.epoch}/${(header = own).seed}`;
+      else [header, name] = [own, ownName];
     },
     name: () => name,
-    set: (options) => ({ holdAt = holdAt, dense = dense } = options),
-    /** Time stops as a state is entered, in case the debugger is about to pause there. */
+    set(options) {
+      ({ holdAt = holdAt, dense = dense, stillAt = stillAt, metered = metered } = options);
+      if (metered) Object.assign(own, { seed: 1, epoch: RealDate.UTC(2025, 0, 1, 12) });
+    },
+    /** Time stops as a state is entered, in case the debugger is about to pause there or a picture is due. */
     entered(state) {
-      if (held || script || !(holdAt === "*" || holdAt.includes(state))) return;
+      arrivals++;
+      if (held || script || !(holdAt === "*" || holdAt.includes(state) || stillAt.includes(state))) return;
       hold();
-      grace = real.setTimeout(release, HOLD_GRACE_MS);
+      grace = real.setTimeout(release, HOLD_GRACE_MS * (metered ? 6 : 1));
     },
     /** Gives the place on the tape. */
     mark() {
@@ -316,10 +340,10 @@
     /** Leaves the replay, with time standing still, and records from here on. */
     goLive(length) {
       for (const timer of timers.values()) pending.delete(timer.key);
-      [script, logged, held, isLost] = [null, length, true, false];
+      [script, logged, held, isLost, frames] = [null, length, true, false, Math.floor(time * 0.06 + 0.05)];
     },
   };
-  const own = header;
+  const [own, ownName] = [header, name];
   for (const part of parts) Object.assign(tape, part(tape));
   addEventListener("load", () => offer("load", () => (nextCheck = 0)));
   addEventListener("beforeunload", () => ((leaving = true), flush()));

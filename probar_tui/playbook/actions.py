@@ -255,6 +255,10 @@ class Wait(Action):
         if self.selector is None and self.condition is None and self.ms is None:
             raise ValueError("a wait needs 'selector', 'condition' or 'ms'")
 
+    @property
+    def pause_ms(self) -> float:
+        return (self.ms or 0) + (self.condition.ms or 0 if self.condition and self.condition.type == "duration" else 0)
+
     def expressions(self) -> Iterator[str]:
         if self.condition and self.condition.expression:
             yield self.condition.expression

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.failure import Unsupported
 from probar_tui.core.units import format_ms, format_size
 from probar_tui.diagnosis.memory import Memory
 from probar_tui.playbook.model import OutputAssertion, PathAssertions, PerformanceAssertion, Playbook
@@ -14,10 +14,6 @@ from probar_tui.playbook.results import Check, StepResult, Verdict
 from probar_tui.playbook.scene import CheckFailure, Scene
 from probar_tui.playbook.step import Step
 from probar_tui.playbook.variables import as_text
-
-
-class Unsupported(PageFailure):
-    """probar cannot make this check, so it neither passes nor fails."""
 
 
 @dataclass(frozen=True)

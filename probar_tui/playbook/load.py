@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from probar_tui.core.yamlfile import Document, Keys, read_yaml
 from probar_tui.playbook.code import Compiler
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import Playbook
+from probar_tui.playbook.parts import actions_in
 from probar_tui.playbook.static import Review
 
 
@@ -42,6 +44,10 @@ class Book:
     recording: Any = None
     """Set where this stands for a recording: see `replay.playback`."""
     held_to: "Book | None" = None
+
+    @cached_property
+    def has_snapshots(self) -> bool:
+        return not self.recording and any(action.type == "snapshot" for _, action in actions_in(self.playbook))
 
     @property
     def needs_memory(self) -> bool:

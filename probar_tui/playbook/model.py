@@ -7,8 +7,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field
 
 from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
+from probar_tui.core.lanes import read_browsers, read_themes, read_viewports
 from probar_tui.playbook import actions, assertions, outside
+from probar_tui.playbook.accessible import Accessible
+from probar_tui.playbook.actions import Action
 from probar_tui.playbook.results import Check
+from probar_tui.playbook.snapshot import Snapshot
 
 ANY_STATE = "*"
 
@@ -30,6 +34,8 @@ AnyAction = (
     | actions.Permissions
     | outside.Http
     | outside.Shell
+    | Snapshot
+    | Accessible
 )
 AnyAssertion = (
     assertions.ElementExists
@@ -38,6 +44,8 @@ AnyAssertion = (
     | assertions.AttributeEquals
     | assertions.UrlMatches
     | assertions.ScriptHolds
+    | Snapshot
+    | Accessible
 )
 
 
@@ -53,6 +61,7 @@ _Action = Annotated[AnyAction, Discriminator("type")]
 _Assertion = Annotated[AnyAssertion, Discriminator("type")]
 Actions = Annotated[tuple[_Action, ...], Read(_typed_items, also=_Action | None)]
 Assertions = Annotated[tuple[_Assertion, ...], Read(_typed_items, also=_Assertion | None)]
+_SWITCH = Read(lambda value: {} if value is True else None if value is False else value, also=bool)
 Source = Annotated[Text, Field(alias="from")]
 
 
@@ -75,6 +84,12 @@ class State(Shape):
     on_exit: Actions = ()
     final_state: bool = False
     breakpoint: bool = False
+    snapshot: Annotated[Snapshot | None, _SWITCH] = None
+    """Taken the first time that a run enters the state."""
+    accessible: Annotated[Accessible | None, _SWITCH] = None
+
+    def looks(self) -> list[Action]:
+        return [one for one in (self.snapshot, self.accessible) if one]
 
     def checks(self) -> list[Check]:
         return [invariant.check() for invariant in self.invariants]
@@ -102,7 +117,11 @@ class Transition(Shape):
         return self.from_ in (state, ANY_STATE)
 
     def checks(self) -> list[Check]:
-        return [assertion.check() for assertion in self.assertions]
+        return [one.check() for one in self.assertions if isinstance(one, assertions.Assertion)]
+
+    def looks(self) -> list[Action]:
+        """The assertions that are no condition in the page."""
+        return [one for one in self.assertions if isinstance(one, Action)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,6 +277,10 @@ class Playbook(Shape):
     description: Text = ""
     url: Text | None = None
     """The page to open. Without it, /."""
+    browsers: Annotated[tuple[str, ...], Read(read_browsers, str | list[str])] = ()
+    """The only ones that it runs in."""
+    viewports: Annotated[tuple[str, ...], Read(read_viewports, str | list[str])] = ()
+    themes: Annotated[tuple[str, ...], Read(read_themes, str | list[str])] = ()
     media: Media = Media()
     functions: dict[str, Text] = field(default_factory=dict)
     """The app's own vocabulary, as JavaScript expressions."""

@@ -24,6 +24,7 @@ from probar_tui.playbook.variables import Variables
 ASSERTION_WAIT_S = 5
 POLL_S = 0.025
 HEARTBEAT_S = 1
+BEAT_MS = 100
 MAX_LOG = 10_000
 
 _RUN = "window.__probarRun"
@@ -109,12 +110,29 @@ class Monitor:
     async def next_entry(self) -> Entry:
         while not self.log:
             self._arrived.clear()
+            await self.advance()
             try:
-                async with asyncio.timeout(HEARTBEAT_S):
+                async with asyncio.timeout(BEAT_MS / 1000 if self._book.has_snapshots else HEARTBEAT_S):
                     await self._arrived.wait()
             except TimeoutError:  # When Playwright's driver dies, only a call finds out.
                 await self._ask("0")
         return self.log.popleft()
+
+    async def advance(self, ms: float = BEAT_MS) -> None:
+        """With snapshots, the app's clock moves only here, so that an animation is at the same frame in every run."""
+        if self._book.has_snapshots:
+            await self._ask(f"window.__probarTape?.advance({ms})")
+
+    async def idle(self) -> None:
+        """Between two looks at a condition."""
+        await self.advance()
+        await asyncio.sleep(BEAT_MS / 1000 if self._book.has_snapshots else POLL_S)
+
+    async def hold(self, *, still: bool) -> None:
+        await self._ask(f"void window.__probarTape?.{'hold' if still else 'release'}()")
+
+    async def controls(self) -> list[str]:
+        return list(await self._ask(f"{_RUN}.controls()"))
 
     async def on_arrival(self, entry: Entry, checks: Sequence[Check]) -> tuple[Verdict, ...]:
         """The verdicts at the moment the state was entered. A check added since is judged now."""
@@ -133,7 +151,7 @@ class Monitor:
     async def wait_for(self, checks: Sequence[Check], give_up: Callable[[], object] = bool) -> tuple[Verdict, ...]:
         while not holding(verdicts := await self.judge(checks)) and not give_up():
             self.last_verdicts = verdicts
-            await asyncio.sleep(POLL_S)
+            await self.idle()
         self.last_verdicts = ()
         return verdicts
 
@@ -159,7 +177,7 @@ class Monitor:
                 self.last_verdicts = failure.verdicts
                 if not failure.verdicts[0].missed or self._deadline.spent_s > limit_s:
                     raise
-            await asyncio.sleep(POLL_S)
+            await self.idle()
 
     async def launch(self, recorded: dict[str, Any]) -> None:
         """Starts a recorded script, and does not wait for it: what it waits for comes later on the tape."""

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from probar_tui.browser.failure import PageFailure, Unreachable, Unresponsive
-from probar_tui.playbook.closing import Unsupported
+from probar_tui.browser.failure import PageFailure, Unreachable, Unresponsive, Unsupported
 from probar_tui.playbook.explain import advice
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import StepResult
 from probar_tui.playbook.scene import CheckFailure
+from probar_tui.playbook.snapshot import SnapshotFailure, Unverified
 from probar_tui.playbook.step import taking
 from probar_tui.playbook.walker import Arrival, Walker
 
@@ -31,10 +31,11 @@ async def failed(result: StepResult, failure: PageFailure, walker: Walker | None
     """The result, and a picture of the page if it can give one."""
     result = replace(result, message=failure.message, hint=failure.hint, stack=failure.stack)
     if isinstance(failure, Unsupported):
-        return replace(result, status="unsupported"), None
+        return replace(result, status="unverified" if isinstance(failure, Unverified) else "unsupported"), None
     verdicts = failure.verdicts if isinstance(failure, CheckFailure) else ()
     unreachable = isinstance(failure, Unreachable) and result.kind == "open"
-    result = replace(result, status="failed", verdicts=verdicts, unreachable=unreachable)
+    mismatch = failure.mismatch if isinstance(failure, SnapshotFailure) else None
+    result = replace(result, status="failed", verdicts=verdicts, unreachable=unreachable, mismatch=mismatch)
     if walker is None or walker.scene.tab.gone or isinstance(failure, Unresponsive | Unreachable):
         return result, None
     return replace(result, hint=await advice(walker, failure)), await walker.scene.tab.glimpse(jpeg=False)

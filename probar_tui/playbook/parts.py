@@ -1,10 +1,17 @@
 """Walks a playbook for its actions and its JavaScript, each with its place in the file."""
 
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass, replace
+from typing import TypeVar, cast
 
 from probar_tui.core.yamlfile import Keys
+from probar_tui.playbook.accessible import Accessible
 from probar_tui.playbook.actions import Action
+from probar_tui.playbook.assertions import Assertion
 from probar_tui.playbook.model import Playbook
+from probar_tui.playbook.snapshot import Snapshot
+
+T = TypeVar("T")
 
 
 def actions_in(playbook: Playbook) -> Iterator[tuple[Keys, Action]]:
@@ -17,7 +24,12 @@ def actions_in(playbook: Playbook) -> Iterator[tuple[Keys, Action]]:
     ]
     if machine:
         lists += [(("machine", "transitions", i, "actions"), one.actions) for i, one in enumerate(machine.transitions)]
+        lists += [
+            (("machine", "transitions", i, "assertions"), tuple(one.looks()))
+            for i, one in enumerate(machine.transitions)
+        ]
         for name, state in machine.states.items():
+            lists.append((("machine", "states", name), tuple(state.looks())))
             lists.append((("machine", "states", name, "on_entry"), state.on_entry))
             lists.append((("machine", "states", name, "on_exit"), state.on_exit))
     for keys, actions in lists:
@@ -38,7 +50,8 @@ def expressions_in(playbook: Playbook) -> Iterator[tuple[Keys, str]]:
             if transition.guard is not None:
                 yield ("machine", "transitions", index, "guard"), transition.guard
             for place, assertion in enumerate(transition.assertions):
-                yield ("machine", "transitions", index, "assertions", place), assertion.condition()
+                if isinstance(assertion, Assertion):
+                    yield ("machine", "transitions", index, "assertions", place), assertion.condition()
         for index, violation in enumerate(machine.invariant_violations):
             yield ("machine", "invariant_violations", index, "condition"), violation.condition
     for keys, action in actions_in(playbook):
@@ -55,3 +68,18 @@ def expressions_in(playbook: Playbook) -> Iterator[tuple[Keys, str]]:
         yield ("performance_assertions", index, "condition"), budget.condition
         if budget.critical is not None:
             yield ("performance_assertions", index, "critical"), budget.critical
+
+
+def without_looks(part: T) -> T:
+    """The playbook, or any part of it, with no snapshot and no accessibility check."""
+    looks = (Snapshot, Accessible)
+    if isinstance(part, tuple):
+        return cast(T, tuple(without_looks(one) for one in part if not isinstance(one, looks)))
+    if isinstance(part, dict):
+        return cast(T, {key: without_looks(one) for key, one in part.items()})
+    if is_dataclass(part) and not isinstance(part, type | Action):
+        values = {one.name: getattr(part, one.name) for one in fields(part)}
+        return replace(
+            part, **{name: None if isinstance(one, looks) else without_looks(one) for name, one in values.items()}
+        )
+    return part

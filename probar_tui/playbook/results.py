@@ -6,6 +6,7 @@ from typing import Literal
 
 from probar_tui.browser.tab import ConsoleLine, PageRequest
 from probar_tui.core.errors import Location
+from probar_tui.core.lanes import Lane
 from probar_tui.diagnosis.memory import Memory
 
 StepKind = Literal["open", "transition", "actions", "check", "teardown"]
@@ -39,6 +40,13 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Mismatch:
+    baseline: Path
+    actual: Path
+    diff: Path
+
+
+@dataclass(frozen=True)
 class StepResult:
     id: str
     kind: StepKind
@@ -57,6 +65,7 @@ class StepResult:
     attempts: int = 1
     unreachable: bool = False
     """It failed because no server answered, which is no fault of the app."""
+    mismatch: Mismatch | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,12 @@ class RunResult:
     variables: dict[str, str] = field(default_factory=dict)
     profiled: bool = False
     memory: Memory | None = None
+    lane: Lane = field(default_factory=Lane)
+    loaded: frozenset[str] = frozenset()
+    """The addresses that its pages got."""
+    baselines: frozenset[Path] = frozenset()
+    controls: tuple[str, ...] = ()
+    """The markup of the buttons and fields that it saw."""
     recording: Path | None = None
     doubted: bool = False
     """The user went back past a step that had not passed, or to a page that was not as it had been."""

@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from probar_tui.browser.failure import PageFailure, Unresponsive
+from probar_tui.browser.failure import PageFailure, Unresponsive, Unsupported
 from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import InputError, MachineError
+from probar_tui.core.lanes import Lane
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.units import format_ms
 from probar_tui.diagnosis.memory import Profile
@@ -30,6 +31,7 @@ from probar_tui.playbook.outcome import failed, passed
 from probar_tui.playbook.parts import actions_in
 from probar_tui.playbook.results import Check, Coverage, RunResult, StepResult
 from probar_tui.playbook.scene import Scene
+from probar_tui.playbook.snapshot import SNAPSHOT_FOLDER
 from probar_tui.playbook.stage import Stage, Standing
 from probar_tui.playbook.step import Step, tearing_down
 from probar_tui.playbook.teardown import tear_down
@@ -67,6 +69,12 @@ class Run:
         self._source: str | None = None
         self._arrival: Arrival | None = None
         self._failure_picture: bytes | None = None
+        self._doubt: Unsupported | None = None
+        """What a look at the new state could not settle. The step goes on."""
+        self._looked_at: set[str] = set()
+        self._baselines: set[Path] = set()
+        self._loaded: set[str] = set()
+        self._controls: dict[str, None] = {}
 
     @property
     def state(self) -> str | None:
@@ -113,6 +121,7 @@ class Run:
         self._arrival, self._source = None, self._source if again else self.state
         limit_ms, final = self._limit_ms(step), step.kind == "teardown"
         failure: PageFailure | None = None
+        self._doubt = None
         try:
             if step.kind == "open" and not (again and self.state):
                 await self.open_page()
@@ -126,7 +135,8 @@ class Run:
         except PageFailure as error:
             failure = error
         result = replace(self._result(step), source=self._source, duration_ms=self.deadline.spent_s * 1000)
-        if failure:
+        if failure := failure or self._doubt:
+            self._arrival = self._arrival if failure is self._doubt else None
             result, picture = await failed(result, failure, self.walker)
             self._failure_picture = self._failure_picture if self._has_failed else picture
         elif self._arrival or self._attempts > 1:
@@ -193,6 +203,7 @@ class Run:
         walker.path[:] = standing.paths[-1]
         self._paths = [*map(list, standing.paths[:-1]), walker.path]
         self._attempts, self._arrival, self._afterwards = 0, None, []
+        self._looked_at &= {state for path in self._paths for state in path}
         while len(walker.scene.monitor.log) > standing.unread:
             walker.scene.monitor.log.popleft()
         self.deadline.forget()
@@ -230,6 +241,10 @@ class Run:
             self.variables.shown(),
             self.profile is not None,
             self.profile.summary() if self.profile else None,
+            self.stage.lane,
+            frozenset(self._loaded | (tab.loaded_urls if tab else set())),
+            frozenset(self._baselines),
+            tuple(self._controls),
         )
         return masked(result, self.variables)
 
@@ -239,12 +254,14 @@ class Run:
 
     @property
     def output_folder(self) -> Path:
-        name = re.sub(r"[^\w.-]+", "-", self.book.output_name)[:100]
+        lane = f" {self.stage.lane.label}" * (self.stage.lane != Lane())
+        name = re.sub(r"[^\w.-]+", "-", self.book.output_name[:100] + lane)
         return self.stage.project.state_folder / "runs" / name
 
     async def open_page(self) -> None:
         if self.walker:
             self._afterwards += self.walker.afterwards
+            self._loaded |= self.walker.scene.tab.loaded_urls
             await self.walker.scene.tab.close()
         self.deadline.forget()
         stage, touch = self.stage, any(action.needs_touch for _, action in actions_in(self.book.playbook))
@@ -253,7 +270,21 @@ class Run:
         tab.on_failure = self.deadline.fail
         monitor = Monitor(tab, self.book, self.variables, self.deadline)
         folders = (stage.project.folder, self.book.path.parent, self.output_folder)
-        scene = Scene(tab, monitor, self.variables, self.deadline, stage.base_url, *folders, self.go_outside)
+        snapshots = stage.project.folder / SNAPSHOT_FOLDER / self.book.output_name
+        look = f"{stage.browser.engine}{'-phone' * stage.viewport.mobile}.{stage.viewport}.{stage.viewport.theme}"
+        scene = Scene(
+            tab,
+            monitor,
+            self.variables,
+            self.deadline,
+            stage.base_url,
+            *folders,
+            self.go_outside,
+            snapshots,
+            look,
+            stage.updates_snapshots,
+            self._baselines,
+        )
         self.walker = Walker(self.book, scene, self._strays)
         self._paths.append(self.walker.path)
         self._closing = None
@@ -273,12 +304,13 @@ class Run:
         if walker is None or walker.scene.tab.gone:
             raise PageFailure("The page is gone.", "Start the run again.")
         monitor = walker.scene.monitor
-        walker.doing, monitor.last_verdicts = None, ()
+        walker.doing, monitor.last_verdicts, walker.scene.seen, walker.scene.subject = None, (), [], step.id
         arrival: Arrival | None = Arrival()
         if again:
             await monitor.rearm()
         if step is AFTERMATH:
             await walker.judge_leftovers()
+            self._controls |= dict.fromkeys(await monitor.controls())
             return None
         if step.kind == "check":
             judge = next(judge for one, judge in self._checks(self.book) if one.keys == step.keys)
@@ -296,6 +328,15 @@ class Run:
             arrival = await walker.take(step, again=again)
         else:
             arrival = await walker.act(step)
+        if arrival and step.kind != "actions" and (state := self.book.graph.states.get(self.state or "")):
+            self._arrival, is_first = arrival, self.state not in self._looked_at
+            try:
+                await walker.look(self.state or "", arrival.transition, is_first=is_first)
+            except Unsupported as doubt:
+                self._doubt = doubt
+            self._looked_at.add(self.state or "")
+            await walker.perform(state.on_entry)
+        arrival = arrival and replace(arrival, verdicts=(*arrival.verdicts, *walker.scene.seen))
         for capture in step.capture:
             self.variables.set(capture.var, await monitor.read(capture.source))
         await monitor.share_variables()

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
+from probar_tui.page import script
 from probar_tui.playbook.deadline import Deadline
 from probar_tui.playbook.results import Verdict
 from probar_tui.playbook.variables import Variables
@@ -40,8 +41,22 @@ class Scene:
     output_folder: Path
     go_outside: "Callable[[Action, Scene], Awaitable[None]]"
     """Performs an action that is not in the page."""
+    snapshots: Path
+    look: str
+    """What tells one baseline from another of the same name: the engine, the viewport and the theme."""
+    updates_snapshots: bool
+    baselines: set[Path]
+    """Those that the run has matched."""
     selector: str | None = None
     """The element that the running action waits for, to explain a timeout."""
+    subject: str = ""
+    """The state or step that is being looked at."""
+    seen: list[Verdict] = field(default_factory=list)
+    """What the step's snapshots and accessibility checks have found."""
+
+    async def look_at(self, call: str) -> Any:
+        """Calls `page/looks.js`."""
+        return await self.tab.evaluate(f"(window.__probarLooks ??= {script('looks')}).{call}")
 
     def element(self, selector: str) -> str:
         self.selector = self.variables.expand_selector(selector)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from probar_tui.browser.chromium import Browser
-from probar_tui.browser.tab import Viewport
+from probar_tui.browser.engines import Browser
+from probar_tui.core.lanes import Lane, Viewport
 from probar_tui.core.project import Project
 from probar_tui.playbook.itinerary import Planned, Scripted
 from probar_tui.playbook.variables import Variables
@@ -18,8 +18,14 @@ class Stage:
     project: Project
     viewport: Viewport
     own_server: bool = True
+    browser_name: str = "chrome"
+    updates_snapshots: bool = False
     handed_on: dict[Path, Variables] = field(default_factory=dict)
     """The tests of one spec share their variables."""
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.browser_name, self.viewport)
 
 
 @dataclass(frozen=True)

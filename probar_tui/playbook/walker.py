@@ -6,21 +6,20 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.playbook import rules
 from probar_tui.playbook.actions import Action
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.model import Transition
-from probar_tui.playbook.monitor import POLL_S, Entry, holding
+from probar_tui.playbook.monitor import Entry, holding
+from probar_tui.playbook.performer import Performer
 from probar_tui.playbook.results import Check, Verdict
 from probar_tui.playbook.scene import CheckFailure, Scene
 from probar_tui.playbook.step import Step
 
 LINGER_S = 2
 UNDEFINED_WAIT_S = 5
-IGNORABLE_WAIT_S = 5
 LAST_ACTION_S = 1
 LAST_LOOK_S = 0.1
 
@@ -48,15 +47,13 @@ class _Progress:
     entry: Entry | None = None
 
 
-class Walker:
+class Walker(Performer):
     def __init__(self, book: Book, scene: Scene, strays: set[str]) -> None:
-        self.book, self.scene = book, scene
+        super().__init__(book, scene)
         self.path: list[str] = []
         self.afterwards: list[str] = []
         """The states that the app went on to after the last step."""
-        self.doing: Action | None = None
-        """The action that is running."""
-        self._monitor, self._deadline, self._strays = scene.monitor, scene.deadline, strays
+        self._strays = strays
         self._progress = _Progress()
 
     @property
@@ -67,21 +64,6 @@ class Walker:
     def app_moved(self) -> bool:
         """The app has said that it left the state which the run is in."""
         return self.book.graph.observed and bool(self._monitor.log)
-
-    async def perform(self, actions: Iterable[Action]) -> None:
-        for action in actions:
-            self.doing, self.scene.selector, self._monitor.last_verdicts = action, None, ()
-            if action.in_page:  # What it sets off may be judged with a variable that the action before it kept.
-                await self._monitor.share_variables()
-            work = action.perform if action.in_page else partial(self.scene.go_outside, action)
-            if not action.ignore_errors:
-                await work(self.scene)
-                continue
-            with suppress(PageFailure, TimeoutError):  # Waiting out the step's whole time would fail it after all.
-                limit_s = min(self._deadline.left_s / 2, IGNORABLE_WAIT_S if action.in_page else math.inf)
-                async with self._deadline.within(limit_s):
-                    await work(self.scene)
-        self.doing = self.scene.selector = None
 
     async def open(self, step: Step) -> Arrival:
         graph = self.book.graph
@@ -99,7 +81,6 @@ class Walker:
         if not self.path:
             await self._enter(graph.initial)
         rules.require(graph, graph.initial, verdicts)
-        await self.perform(initial.on_entry)
         return Arrival(None, verdicts, graph.observed or initial.checkable or bool(graph.transitions))
 
     async def take(self, step: Step, *, again: bool = False) -> Arrival | None:
@@ -116,7 +97,6 @@ class Walker:
             return None
         assert arrival.transition is not None
         rules.require(graph, arrival.transition.to, arrival.verdicts)
-        await self.perform(graph.states[arrival.transition.to].on_entry)
         return arrival
 
     async def act(self, step: Step) -> Arrival:
@@ -238,7 +218,7 @@ class Walker:
         if wanted.to == source and not monitor.log:
             await monitor.next_frame()
             while not monitor.log and (await monitor.observed())[0] != source:
-                await asyncio.sleep(POLL_S)
+                await monitor.idle()
             verdicts = await monitor.expect(self._checks(wanted), give_up=lambda: monitor.log)
             if not monitor.log or (verdicts and holding(verdicts) and len(self._progress.hoped) == 1):
                 self.path.append(source)
@@ -286,7 +266,7 @@ class Walker:
                     monitor.last_verdicts = verdicts
                     if self._deadline.spent_s - began_s > UNDEFINED_WAIT_S and not self.path and _undefined(verdicts):
                         return name, verdicts
-            await asyncio.sleep(POLL_S)
+            await monitor.idle()
         while monitor.log.popleft() is not entry:
             pass
         return entry.state, await monitor.on_arrival(entry, states[entry.state].checks())

@@ -68,8 +68,8 @@ class Deck:
         await self._cue(0)
 
     async def set(self, **options: object) -> None:
-        if self._tab and self._options | options != self._options:
-            self._options |= options
+        before, self._options = self._options, self._options | options
+        if self._tab and not self._tab.gone and before != self._options:
             await self._tab.prepare(call := f"void {_TAPE}?.set({json.dumps(self._options)})")
             await self._ask(call)
 
@@ -85,7 +85,7 @@ class Deck:
         return Place(self._visit, self._names[found[0]], found[1]) if found[0] in self._names else None
 
     async def flush(self) -> None:
-        await self._ask(f"{_TAPE}?.flush()")
+        await self._ask(f"{_TAPE}?.flush()", waits=True)
 
     async def play_to(self, place: Place, run_script: RunScript) -> None:
         """On from where it is. What differs from the recording is noted in `divergence`, and the replay goes on."""
@@ -169,8 +169,8 @@ class Deck:
         self._playing = number
         await self._cue(number + 1)
 
-    async def _ask(self, expression: str) -> Any:
-        if self._tab and not (self._tab.gone or self._tab.navigating):
+    async def _ask(self, expression: str, *, waits: bool = False) -> Any:
+        if self._tab and not self._tab.gone and not (self._tab.navigating and not waits):
             with suppress(PageFailure, TimeoutError):
                 return await asyncio.wait_for(self._tab.evaluate(expression), PATIENCE_S)
         return None

@@ -161,7 +161,12 @@ def _deeds(document: Document) -> Iterator[tuple[int, Action]]:
                 place = deeds.pop()[0]
             chosen = {"type": "select", "selector": selector, "value": data.get("chosen")}
             deeds.append(
-                (place, chosen if "chosen" in data else {"type": "type", "selector": selector, "text": data["value"]})
+                (
+                    place,
+                    chosen
+                    if "chosen" in data
+                    else {"type": "type", "selector": selector, "text": str(data["value"]).replace("${secret:", "${")},
+                )
             )
     return iter(deeds)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from probar_tui.browser.failure import PageFailure
-from probar_tui.browser.tab import Tab, Viewport
+from probar_tui.browser.failure import PageFailure, Unsupported
+from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import Location
+from probar_tui.core.lanes import Viewport
 from probar_tui.core.yamlfile import Keys
 from probar_tui.playbook import rules
-from probar_tui.playbook.closing import Unsupported
 from probar_tui.playbook.code import Compiler
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.load import Book
@@ -108,7 +108,12 @@ class Playback(Run):
         hashes = await file_hashes(self.stage.base_url, moved)
         changed = [path for there, path in moved.items() if hashes.get(there) != recording.files[path]]
         return Replayed(
-            recording, result, self.deck.divergence, len(self.deck.compared), self._reached == len(self._stops), changed
+            recording,
+            result,
+            self.deck.divergence,
+            len(self.deck.compared),
+            self._reached == len(self._stops) and bool(self.deck.compared or self.deck.divergence),
+            changed,
         )
 
     async def _cue(self, tab: Tab) -> None:

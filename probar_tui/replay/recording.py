@@ -96,7 +96,7 @@ class Recording:
     functions: dict[str, str] = field(default_factory=dict)
     uncontrolled: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
-    """Secrets, which stand in the file as `${NAME}` and come from the environment."""
+    """Secrets, which stand in the file as `${secret:NAME}` and come from the environment."""
 
     def documents(self) -> list[Document]:
         return [document for visit in self.visits for document in visit]
@@ -155,6 +155,6 @@ def read_recording(path: Path, *, with_secrets: bool = False) -> Recording:
             f"The recording types a secret that it does not hold: {', '.join(unset)}.", "Set it in the environment."
         )
     names = "|".join(map(re.escape, recording.variables))
-    text = re.sub(rf"\$\{{({names})\}}", lambda found: json.dumps(os.environ[found[1]])[1:-1], content.decode())
+    text = re.sub(rf"\$\{{secret:({names})\}}", lambda found: json.dumps(os.environ[found[1]])[1:-1], content.decode())
     revealed: Recording = adapter(Recording).validate_python(json.loads(text))
     return revealed

@@ -31,7 +31,7 @@ def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recordi
 
     def standing_for(name: str) -> str:
         used.add(name)
-        return f"${{{name}}}"
+        return f"${{secret:{name}}}"
 
     def hidden(value: Any) -> Any:
         if isinstance(value, dict):

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from probar_tui.core.errors import short_path
+from probar_tui.core.lanes import Lane
 from probar_tui.core.text import printable
 from probar_tui.playbook.discover import Reviewed
 from probar_tui.playbook.results import RunResult
@@ -21,7 +22,12 @@ def runs_junit(runs: Sequence[RunResult]) -> str:
     """A suite for each run and a case for each step. A run that is not a clean pass has at least one failure."""
     root = Element("testsuites", name="probar")
     for run in runs:
-        suite = SubElement(root, "testsuite", name=_xml(run.name), file=_xml(short_path(run.playbook)))
+        suite = SubElement(
+            root,
+            "testsuite",
+            name=_xml(run.name + f" [{run.lane.label}]" * (run.lane != Lane())),
+            file=_xml(short_path(run.playbook)),
+        )
         for number, step in enumerate(run.steps, 1):
             name = step.id if re.match(r"\d+\. ", step.id) else f"{number}. {step.id}"
             case = SubElement(suite, "testcase", classname=_xml(run.name), name=_xml(name))

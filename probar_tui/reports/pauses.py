@@ -82,6 +82,8 @@ def went_back_line(event: WentBack) -> Text:
 def question(pause: Pause) -> str:
     if pause.repeats:
         return f"Press [y] to run '{one_line(pause.repeats)}' again, or [Enter] to keep its first result..."
+    if pause.failure and pause.failure.mismatch:
+        return "Press [a] to accept the new picture, [r] to retry, [s] to skip, [?] for more, or [q] to quit..."
     if pause.failure:
         return "Press [r] to retry, [s] to skip, [c] to continue, [e] to edit, [?] for more, or [q] to quit..."
     if pause.request:

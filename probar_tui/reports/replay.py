@@ -22,7 +22,9 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
             ("✓ Replay identical", "bold green"), f" at {count(replayed.compared, 'checkpoint')}", (f"  {pace}", "dim")
         )
     else:
-        yield Text("! The replay did not reach its end, so it is not known to be identical.", "bold yellow")
+        yield Text(
+            "! The replay compared nothing or did not reach its end, so it is not known to be identical.", "bold yellow"
+        )
     compared = "the page's markup, text and fields" + ", and WebAssembly memory" * replayed.has_memory
     yield Text(f"  Compared: {compared if replayed.compared else 'nothing'}. Not canvas pixels.", "dim")
     notes = [f"Not controlled in this app: {', '.join(recording.uncontrolled)}."] * bool(recording.uncontrolled)

@@ -115,6 +115,8 @@ def _run_json(run: RunResult) -> dict[str, Any]:
         "name": run.name,
         "browser": run.browser,
         "viewport": run.viewport,
+        "theme": run.lane.viewport.theme,
+        "asked_for": run.lane.browser,
         "status": run.status,
         "duration_ms": round(run.duration_ms, 1),
         "path": [state for path in run.paths for state in path],

@@ -81,6 +81,7 @@ KEYS: dict[str, list[Binding]] = {
         _key("enter", "step", "step", "Start the playbook, or take one step"),
         _key("c", "go_on", "continue", "Run to the next breakpoint or failure"),
         _key("left,less_than_sign", "back", "back", "Go back one step, or to before the selected one", "←"),
+        _key("A", "accept", "accept", "Make the picture that differs the snapshot's baseline"),
         _key("y", "repeat", "run it again", "Run a shell or HTTP action for a second time"),
         _key("r", "retry", "retry", "Try the failed step again, with the playbook as it is saved now"),
         _key("s", "skip", "skip", "Skip the failed step"),

@@ -7,7 +7,7 @@ import sys
 import time
 from statistics import median
 
-from probar_tui.browser.chromium import provided_chrome
+from probar_tui.browser.engines import provided
 from tests.benchmarks.peers import medians, server, show, timed
 from tests.conftest import LOOPBACK_ONLY
 from tests.helpers import PROBAR, write
@@ -38,7 +38,7 @@ def run(scratch):
     environment = os.environ | {"PROBAR_CHROME_ARGS": f"'{LOOPBACK_ONLY}'"}
     with server("probar", site, "--no-watch") as one:
         ours = [*PROBAR, "test", site / "book.yaml", "--url", one.url()]
-        direct = [sys.executable, "-c", DIRECT, provided_chrome(), LOOPBACK_ONLY, one.url(), str(STEPS)]
+        direct = [sys.executable, "-c", DIRECT, provided("chrome"), LOOPBACK_ONLY, one.url(), str(STEPS)]
         times = medians(7, probar=lambda: timed(ours, env=environment), Playwright=lambda: timed(direct))
         show(f"{STEPS} steps, the whole command", times, "s", "at most 1.2× Playwright")
         waits = asyncio.run(until_prompt_ms([*ours, "--step", "--no-tui"], environment))

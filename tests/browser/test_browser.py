@@ -3,11 +3,11 @@ from contextlib import suppress
 
 import pytest
 
-from probar_tui.browser.chromium import chromium
+from probar_tui.browser.engines import chromium
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.find import installed_chrome
-from probar_tui.browser.tab import Viewport
 from probar_tui.core.errors import InputError, MachineError
+from probar_tui.core.lanes import Viewport
 from tests.helpers import until, write
 from tests.playbook.harness import in_browser
 

@@ -45,7 +45,8 @@ def test_a_baseline_of_the_first_format_still_opens():
 
 
 def test_an_app_that_became_slower_and_where_its_time_goes(chrome, probar, tmp_path):
-    start = "WebAssembly.instantiateStreaming(fetch('a.wasm'), {env: {spin}}).then((made) => { window.wasm = made.instance.exports; go('idle') })"
+    start = """WebAssembly.instantiateStreaming(fetch('a.wasm'), {env: {spin}})
+        .then((made) => { window.wasm = made.instance.exports; go('idle') })"""
     spin = "function spin() { for (const end = performance.now() + %d; performance.now() < end;); }"
     work = "performance.mark('a'); wasm.run(); performance.measure('job', 'a'); go('done')"
     book = machine(

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from probar_tui import checking, testing
-from probar_tui.browser.chromium import chromium
+from probar_tui.browser.engines import chromium
 from probar_tui.core.project import open_folder
 from probar_tui.diagnosis import boot
 from tests.conftest import LOOPBACK_ONLY
@@ -42,7 +42,7 @@ async def check(chrome, tmp_path_factory):
             return result
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(testing, "chromium", the_same_browser)
+            patch.setattr(testing, "launched", the_same_browser)
             yield check
 
 

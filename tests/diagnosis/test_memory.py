@@ -30,7 +30,8 @@ def probar(*arguments):
 @pytest.mark.spec("E05", "E07")
 def test_each_growth_in_the_page_and_a_worker_to_the_byte(chrome, tmp_path):
     code = """wasm.grow(3); wasm.put(1234); (function enlarge() { wasm.memory.grow(2) })();
-        new WebAssembly.Table({element: 'anyfunc', initial: 1}).set(0, wasm.grow); new Worker('worker.js', {type: 'module'})"""
+        new WebAssembly.Table({element: 'anyfunc', initial: 1}).set(0, wasm.grow);
+        new Worker('worker.js', {type: 'module'})"""
     write(
         tmp_path,
         {
@@ -59,7 +60,8 @@ def test_each_growth_in_the_page_and_a_worker_to_the_byte(chrome, tmp_path):
     ("code", "budget", "status"), [("wasm.grow(40)", 2, "failed"), ("", 2, "passed"), (None, 2, "incomplete")]
 )
 def test_a_playbooks_budget(chrome, tmp_path, code, budget, status):
-    book = f"performance: {{max_memory_mb: {budget}}}\nplaybook: {{steps: [{{actions: {{type: wait, condition: window.up}}}}]}}"
+    book = f"performance: {{max_memory_mb: {budget}}}\n"
+    book += "playbook: {steps: [{actions: {type: wait, condition: window.up}}]}"
     write(tmp_path, {**site(f"{START * (code is not None)}{code or ''}; window.up = true", growing()), "b.yaml": book})
     assert probar("test", tmp_path / "b.yaml")[1]["runs"][0]["status"] == status
 

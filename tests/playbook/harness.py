@@ -7,9 +7,9 @@ import pytest
 import pytest_asyncio
 import yaml
 
-from probar_tui.browser.chromium import chromium
-from probar_tui.browser.tab import Viewport
+from probar_tui.browser.engines import chromium
 from probar_tui.core.events import Bus
+from probar_tui.core.lanes import Viewport
 from probar_tui.core.project import Project
 from probar_tui.core.settings import Settings
 from probar_tui.debugger.controller import Debugger

@@ -3,7 +3,7 @@
 import pytest
 import pytest_asyncio
 
-from probar_tui.browser.tab import Viewport
+from probar_tui.core.lanes import Viewport
 from probar_tui.playbook import walker
 from probar_tui.playbook.code import BadCode, Compiler
 from probar_tui.playbook.deadline import Deadline

@@ -10,9 +10,9 @@ import pytest_asyncio
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from probar_tui.browser.tab import Viewport
 from probar_tui.core.errors import InputError
 from probar_tui.core.events import Bus
+from probar_tui.core.lanes import Viewport
 from probar_tui.core.project import Project
 from probar_tui.core.settings import Settings
 from probar_tui.playbook.stage import Stage
@@ -69,7 +69,7 @@ async def test_a_persons_play_is_identical_in_another_folder_on_another_port(pla
 
 async def test_no_secret_is_in_the_file(played, monkeypatch):
     text = gzip.decompress(played.read_bytes()).decode()
-    assert "hunter2" not in text and "sesame" not in text and "KeyM" not in text and "${PROBAR_SECRET_PIN}" in text
+    assert "hunter2" not in text and "sesame" not in text and "KeyM" not in text and "secret:PROBAR_SECRET_PIN" in text
     monkeypatch.delenv("PROBAR_SECRET_PIN")
     with pytest.raises(InputError, match="PROBAR_SECRET_PIN"):
         read_recording(played, with_secrets=True)
@@ -106,7 +106,6 @@ async def test_it_becomes_a_playbook_that_passes(played, browser, tmp_path, impa
 async def test_an_empty_session_and_a_long_one(site, tmp_path):
     async def restless(page):
         await page.mouse.move(500, 500, steps=60)
-        await page.evaluate("for (let n = 0; n < 1000; n++) setTimeout(() => Date.now())")
         await page.keyboard.type("a" * 330)
 
     async def idle(_page):

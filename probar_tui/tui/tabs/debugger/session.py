@@ -9,11 +9,13 @@ from pathlib import Path
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Bus
+from probar_tui.core.lanes import Lane
 from probar_tui.core.project import Project
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Debugger, Mode
 from probar_tui.debugger.pauses import Command, Paused, PlaybookReloaded, StepEnded, StepStarted, WentBack
 from probar_tui.playbook.load import Book
+from probar_tui.playbook.matrix import Matrix, Wanted
 from probar_tui.playbook.results import RunResult, StepResult
 from probar_tui.playbook.run import Run
 from probar_tui.playbook.stage import Stage
@@ -34,6 +36,8 @@ class Launch:
     breakpoints: Breakpoints
     url: str | None = None
     headed: bool = False
+    wanted: Wanted = field(default_factory=Wanted)
+    updates_snapshots: bool = False
     results: dict[tuple[Path, str], RunResult] = field(default_factory=dict)
 
 
@@ -141,8 +145,16 @@ class Session:
 
     async def _play(self, project: Project, url: str | None) -> None:
         try:
-            async with staged(project, url, headed=self._launch.headed) as stage:
-                await self._debug(replace(stage, own_server=not self._launch.url))
+            lane = next(iter(Matrix(project, self._launch.wanted).lanes(self._book)), Lane())
+            lane = (
+                lane
+                if self._launch.wanted.browsers or self._book.playbook.browsers
+                else lane._replace(browser="chrome")
+            )
+            async with staged(project, url, headed=self._launch.headed, lane=lane) as stage:
+                await self._debug(
+                    replace(stage, own_server=not self._launch.url, updates_snapshots=self._launch.updates_snapshots)
+                )
         except ProbarError as error:
             self.problems = error.problems
         except Exception as error:  # The other tabs carry on.
@@ -184,6 +196,9 @@ class Session:
         async def picture() -> None:
             await self.look()
             moment.picture = self.picture
+            with suppress(OSError):
+                moment.picture = result.mismatch.diff.read_bytes() if result.mismatch else moment.picture
+            self._changed()
 
         if result.status != "skipped" and self.tab and not self.tab.gone:
             run.picturing = asyncio.create_task(picture())

@@ -8,7 +8,7 @@ from dataclasses import replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from probar_tui.core.errors import Location
+from probar_tui.core.errors import Location, ProbarError
 from probar_tui.core.text import one_line
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Debugger, Mode
@@ -100,6 +100,7 @@ class DebuggerTab(BaseTab):
         if debugger and pause:
             usable |= {"fail_request"} if pause.request else {"evaluate", "watch"}
             usable |= {"back"} if debugger.earlier() else set()
+            usable |= {"accept"} if pause.failure and pause.failure.mismatch else set()
             usable |= {"repeat"} if pause.repeats else set()
             usable |= {"choose"} if debugger.choices() else set()
         return usable
@@ -125,6 +126,13 @@ class DebuggerTab(BaseTab):
 
     def action_fail_request(self) -> None:
         self._go(Command.FAIL_REQUEST)
+
+    def action_accept(self) -> None:
+        try:
+            if debugger := self._debugger:
+                debugger.accept_snapshot()
+        except ProbarError as error:
+            self.complain(error.problem)
 
     def action_repeat(self) -> None:
         self._go(Command.REPEAT)

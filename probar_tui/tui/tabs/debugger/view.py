@@ -110,6 +110,11 @@ class Panes(Container):
             standing = f"paused: {pause.reason}" if pause else "running" if session.alive else "ended"
             entitle(self.state, f"State: {state}" if state else "Run", standing)
             self.state.show(self._now_lines(session))
+        last = session.history[-1] if session.history else None
+        if last and last.result.mismatch and last.picture and debugger and debugger.pause and debugger.pause.failure:
+            self.page.show(last.picture)
+            entitle(self.page, "What differs, in red", "A accepts")
+            return
         self.page.show(session.picture, "Waiting for the page…" if session.alive else "There is no picture.")
         entitle(self.page, "Page", "live" if session.alive else "")
 

@@ -1,0 +1,41 @@
+// Finds the element for a gesture that WebDriver makes, as Playwright would: the first visible match.
+(finder) => {
+  const isVisible = (element) => {
+    const { width, height } = element.getBoundingClientRect();
+    return width > 0 && height > 0 && getComputedStyle(element).visibility === "visible";
+  };
+  function everywhere(root, selector) {
+    const inside = [...root.querySelectorAll("*")].filter((element) => element.shadowRoot);
+    return [...root.querySelectorAll(selector), ...inside.flatMap((element) => everywhere(element.shadowRoot, selector))];
+  }
+  function all(selector) {
+    const [, engine = "css", body] = /^(?:(css|text|find|xpath)=)?(.*)$/s.exec(selector);
+    if (engine === "find") return finder.queryAll(document, body);
+    if (engine === "xpath" || body.startsWith("//")) {
+      const found = document.evaluate(body, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+      return Array.from({ length: found.snapshotLength }, (_, place) => found.snapshotItem(place));
+    }
+    if (engine === "css") return everywhere(document, body);
+    const exact = /^(["'])(.*)\1$/s.exec(body)?.[2];
+    const says = (element) => {
+      const text = (element.matches("input[type=button], input[type=submit]") ? element.value : element.textContent).replace(/\s+/g, " ").trim();
+      return exact === undefined ? text.toLowerCase().includes(body.toLowerCase()) : text === exact;
+    };
+    return everywhere(document, "body *:not(script, style)").filter((element) => says(element) && ![...element.children].some(says));
+  }
+
+  /** Where to aim, or else what stands in the way; null if nothing matches. */
+  function aim(selector, at) {
+    const element = all(selector).find(isVisible);
+    if (!element) return all(selector).length ? { obstacle: "is not visible" } : null;
+    const point = () => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return at ? [x + element.clientLeft + at[0], y + element.clientTop + at[1]] : [x + width / 2, y + height / 2];
+    };
+    if (point().some((value, axis) => value < 0 || value >= [innerWidth, innerHeight][axis])) element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    const top = element.getRootNode().elementFromPoint(...point());
+    const covering = top && !element.contains(top) && `is covered by ${top.cloneNode().outerHTML.replace(/<\/[^>]+>$/, "").slice(0, 120)}`;
+    return { point: point().map(Math.round), obstacle: element.matches(":disabled") ? "is disabled" : covering || "" };
+  }
+  return { all, aim, first: (selector) => all(selector).find(isVisible) };
+}

@@ -1,0 +1,30 @@
+"""The matrix's results: a row for each playbook and viewport, and a column for each browser."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from probar_tui.core.text import one_line, shorten
+from probar_tui.playbook.results import RunResult
+from probar_tui.reports.steps import MARKS
+from probar_tui.reports.tables import boxed
+
+
+def _word(run: RunResult) -> str:
+    is_unsupported = run.status == "incomplete" and any(step.status == "unsupported" for step in run.steps)
+    return f"{MARKS[run.status][0]} {'unsupported' if is_unsupported else run.status}"
+
+
+def grid_lines(runs: Sequence[RunResult]) -> Iterator[Text]:
+    columns = {run.lane.browser: run.browser for run in runs}
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    for run in runs:
+        cells.setdefault((shorten(one_line(run.name), 28), run.lane.label.partition(" ")[2]), {})[run.lane.browser] = (
+            _word(run)
+        )
+    rows = [[*key, *(found.get(name, "") for name in columns)] for key, found in cells.items()]
+    for line in boxed([["Playbook", "Viewport", *columns], *rows], left=range(len(columns) + 2)):
+        for run in runs:
+            line.highlight_words([_word(run)], MARKS[run.status][1])
+        yield line
+    yield Text(" · ".join(f"{name}: {real}" for name, real in columns.items()), "dim")

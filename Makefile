@@ -15,6 +15,7 @@ demo: setup
 	$(BIN)/probar demo
 
 test: setup
+	$(BIN)/python scripts/provide_browser.py firefox safari
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

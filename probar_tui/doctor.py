@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from probar_tui import __version__
+from probar_tui.browser import find
 from probar_tui.browser.engines import chromium
 from probar_tui.browser.failure import PageFailure
 from probar_tui.core.errors import InputError, ProbarError, short_path
@@ -39,7 +40,7 @@ async def examine() -> list[Finding]:
     except InputError as error:
         project = Project(Path.cwd(), Path.cwd())
         findings.append(Finding("settings", "missing", str(error.problem), error.problem.hint))
-    return [*findings, await _browser(project), _port(project), *_watches(), *_terminal(), _toolchains()]
+    return [*findings, await _browser(project), *_engines(), _port(project), *_watches(), *_terminal(), _toolchains()]
 
 
 def _project(project: Project) -> Iterator[Finding]:
@@ -73,6 +74,17 @@ async def _browser(project: Project) -> Finding:
         return Finding("browser", "missing", error.problem.message, error.problem.hint)
     except PageFailure as failure:
         return Finding("browser", "missing", failure.message, "Name another browser in PROBAR_CHROME.")
+
+
+def _engines() -> Iterator[Finding]:
+    """Playwright's own downloads are looked for only when a run asks for them."""
+    for name in ("firefox", "safari"):
+        found, lack = find.installed(name), find.missing(name).problem
+        yield (
+            Finding(name, "ok", found)
+            if found
+            else Finding(name, "info", f"none on the PATH, for --browsers {name}", lack.hint)
+        )
 
 
 def _port(project: Project) -> Finding:

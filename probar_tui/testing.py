@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from probar_tui.browser.engines import launched
@@ -12,6 +13,7 @@ from probar_tui.core.lanes import Lane
 from probar_tui.core.project import Project, private
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.stage import Stage
+from probar_tui.server.events import RequestServed
 
 
 class BuildFailed(ProbarError):
@@ -56,10 +58,14 @@ async def staged(
     project: Project, url: str | None = None, *, headed: bool = False, lane: Lane = Lane()
 ) -> AsyncIterator[Stage]:
     async with AsyncExitStack() as stack:
-        own_server = url is None
+        own_server, served = url is None, set[Path]()
         if url is None:
             from probar_tui.server.app import DevServer  # aiohttp is slow to import.
 
-            url = (await stack.enter_async_context(DevServer(private(project), Bus()))).url
+            server = await stack.enter_async_context(DevServer(private(project), bus := Bus()))
+            bus.subscribe(
+                RequestServed, lambda one: served.add(Path(server.access.locate(one.file))) if one.file else None
+            )
+            url = server.url
         browser = await stack.enter_async_context(launched(lane.browser, project.settings.chrome_args, headed=headed))
-        yield Stage(browser, url, project, lane.viewport, own_server, lane.browser)
+        yield Stage(browser, url, project, lane.viewport, own_server, lane.browser, served=served)

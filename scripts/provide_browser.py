@@ -1,4 +1,4 @@
-"""Sees to it that there is a browser: one that is installed, else Debian's when root, else Playwright's download."""
+"""Sees to it that there are these browsers: installed ones, else Debian's when root, else Playwright's downloads."""
 
 import os
 import shutil
@@ -6,31 +6,38 @@ import subprocess
 import sys
 
 from probar_tui.browser.engines import provided
+from probar_tui.browser.find import VARIABLES
 from probar_tui.core.errors import MachineError
+from probar_tui.core.lanes import ENGINES
+
+PACKAGES = {"chrome": ["chromium"], "firefox": ["firefox-esr"], "safari": ["webkit2gtk-driver", "xvfb"]}
 
 
-def has_browser() -> bool:
+def lacks(name: str) -> bool:
     try:
-        provided("chrome")
+        provided(name)
     except MachineError as error:
-        if os.environ.get("PROBAR_CHROME"):
+        if os.environ.get(VARIABLES[ENGINES[name]]):
             sys.exit(f"{error} {error.problem.hint}")
-        return False
-    return True
+        return True
+    return False
 
 
-def main() -> None:
-    if has_browser():
-        return
-    if shutil.which("apt-get") and os.geteuid() == 0:
+def main(names: list[str]) -> None:
+    names = list(filter(lacks, names))
+    if names and shutil.which("apt-get") and os.geteuid() == 0:
         environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        for arguments in (["update"], ["install", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]):
+        packages = [package for name in names for package in PACKAGES[name]]
+        for arguments in (["update"], ["install", "--yes", "--no-install-recommends", "fonts-dejavu-core", *packages]):
             subprocess.run(["apt-get", "-qq", *arguments], env=environment, check=False)
-    if not has_browser():
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium", "--no-shell"], check=False)
-    if not has_browser():
-        sys.exit("No browser could be installed. Install Chrome, Chromium or Edge, or name one in PROBAR_CHROME.")
+    for name in filter(lacks, names):
+        subprocess.run([sys.executable, "-m", "playwright", "install", ENGINES[name], "--no-shell"], check=False)
+    for name in filter(lacks, names):
+        lack = f"No {name} could be installed. Install it, or name it in {VARIABLES[ENGINES[name]]}."
+        if name == "chrome":
+            sys.exit(lack)
+        print(f"{lack} Its tests are skipped.", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["chrome"])

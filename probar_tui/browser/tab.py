@@ -17,7 +17,6 @@ from probar_tui.core.text import shorten
 
 LOG_SIZE = 500
 MAX_LINE_CHARS = 4000
-MAX_URLS = 5000
 QUIET_S = 0.5
 PATIENCE_S = 3
 
@@ -54,7 +53,6 @@ class Tab(ABC):
         self.engine = engine
         self.console: Ring[ConsoleLine] = Ring(LOG_SIZE)
         self.requests: Ring[PageRequest] = Ring(LOG_SIZE)
-        self.loaded_urls: set[str] = set()
         self.on_failure: Callable[[PageFailure], object] = lambda _failure: None
         self.gone = False
         self.granted: set[str] = set()
@@ -167,5 +165,3 @@ class Tab(ABC):
     def _note(self, method: str, url: str, status: int | None, failure: str = "") -> None:
         if "/__probar/" not in url and not url.endswith("/favicon.ico"):
             self.requests.append(PageRequest(method, shorten(url, MAX_LINE_CHARS), status, failure))
-            if status and status < 400 and len(self.loaded_urls) < MAX_URLS:
-                self.loaded_urls.add(url.partition("?")[0])

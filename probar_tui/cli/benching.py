@@ -1,7 +1,8 @@
 """What `bench` does: take the figures, hold them to the baseline, and report."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from probar_tui.core.errors import ExitCode, InputError, Location, short_path
 from probar_tui.core.project import Project, project_folder
 from probar_tui.core.storage import write_atomically
 from probar_tui.reports.bench import bench_json, bench_lines, flame_svg, hottest_lines
+from probar_tui.score import proofs
 from probar_tui.testing import restaged, staged
 
 USUAL_REPEATS = 7
@@ -41,6 +43,7 @@ class Benching:
     flamegraph: Path | None
     format_name: str
     report: tuple[Path, ...]
+    _served: set[Path] = field(default_factory=set)
 
     def run(self) -> ExitCode:
         if self.metrics and any((self.files, self.root, self.url, self.flamegraph, self.repeats, self.timeout_ms)):
@@ -66,6 +69,9 @@ class Benching:
         if old is None or self.update_baseline:
             write_figures(path, new)
             click.echo(f"Wrote the baseline {short_path(path.absolute())}", err=True)
+        if chosen and (old is None or self.update_baseline or old.metrics.keys() & new.metrics.keys()):
+            proof = proofs.Proof(proofs.named(chosen.first, path), self.update_baseline or not _alarms(rows))
+            proofs.keep(chosen.first, proof, self._served, time.time())
         if flame and self.flamegraph:
             write_atomically(self.flamegraph, flame_svg(flame))
         lines = [*bench_lines(old, new, rows, notes), *(hottest_lines(flame) if flame else ())]
@@ -118,6 +124,7 @@ class Benching:
                         new.add(f"{prefix}memory_peak", peak, "bytes")
                     if flame:
                         await profile(book, stage, flame)
+                self._served |= stage.served
 
 
 def _alarms(rows: Sequence[Row]) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -13,6 +14,8 @@ from probar_tui.cli.output import deliver, has_terminal
 from probar_tui.core.errors import ExitCode, InputError, Location, MachineError
 from probar_tui.core.events import Bus
 from probar_tui.core.project import CONFIG_NAME, Project, open_folder, project_folder
+from probar_tui.files.access import Access
+from probar_tui.files.resolve import resolve
 from probar_tui.load.flags import Flags
 from probar_tui.load.plan import Plan
 from probar_tui.load.result import Result, second_json
@@ -41,7 +44,7 @@ def load_test(
     if viz and not has_terminal():
         raise MachineError("--viz needs a terminal, and there is none.", "Leave it out for plain progress.")
     plan, project = _settle(Flags(**flags), scenario, root)
-    bus = Bus()
+    bus, began_s = Bus(), time.time()
     run = LoadRun(plan, project, bus, processes, cluster)
     with _streaming(stream) as write:
         bus.subscribe(SecondEnded, lambda event: write({"type": "second", **second_json(event.second)}))
@@ -52,7 +55,17 @@ def load_test(
     deliver(format_name, report, renderers(result))
     if result["interrupted"]:
         return ExitCode.INTERRUPTED
+    if scenario and project:
+        _prove(project, scenario, plan, began_s, passed=result["passed"] and not run.lost)
     return ExitCode.ENVIRONMENT if run.lost else ExitCode.OK if result["passed"] else ExitCode.FAILED
+
+
+def _prove(project: Project, scenario: Path, plan: Plan, began_s: float, *, passed: bool) -> None:
+    from probar_tui.score import proofs  # Slow to import.
+
+    access = Access(project.root, project.settings)
+    served = [Path(access.locate(resolve(access, one.path.partition("?")[0]).path)) for one in plan.requests]
+    proofs.keep(project, proofs.Proof(proofs.named(project, scenario), passed), served, began_s)
 
 
 def _settle(flags: Flags, scenario: Path | None, root: Path | None) -> tuple[Plan, Project | None]:

@@ -23,6 +23,7 @@ COMMANDS = (
     "record",
     "replay",
     "schema",
+    "score",
     "serve",
     "test",
     "tree",
@@ -63,16 +64,21 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="replace")
+    sys.exit(status_of(None))
+
+
+def status_of(arguments: list[str] | None) -> int:
+    """Runs a command, and gives its exit code."""
     try:
-        sys.exit(probar.main(prog_name="probar", standalone_mode=False))
+        return int(probar.main(arguments, prog_name="probar", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
-        sys.exit(error.exit_code)
+        return error.exit_code
     except click.Abort:
-        sys.exit(ExitCode.INTERRUPTED)
+        return ExitCode.INTERRUPTED
     except ProbarError as error:
         from probar_tui.reports.console import console, problem_text
 
         for problem in error.problems:
             console(stderr=True).print(problem_text(problem))
-        sys.exit(error.exit_code)
+        return error.exit_code

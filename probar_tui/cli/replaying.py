@@ -1,5 +1,6 @@
 """What `replay` does."""
 
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from probar_tui.replay.recording import read_recording
 from probar_tui.reports import pauses
 from probar_tui.reports.console import console
 from probar_tui.reports.replay import replay_json, replay_lines
+from probar_tui.score import proofs
 from probar_tui.testing import fitted, staged, with_settings
 
 
@@ -76,10 +78,13 @@ class Replayer:
                 out.print(*pauses.banner(book, stepping=True), sep="\n")
                 bus.subscribe(StepEnded, lambda event: out.print(*pauses.taken_lines(event.result), sep="\n"))
             debugger = Debugger(run, bus, "step" if self.step else "off")
-            result = await attended(debugger, bus, out)
+            began_s, result = time.time(), await attended(debugger, bus, out)
             if debugger.interrupted:
                 raise KeyboardInterrupt
-            return await run.verdict(result)
+            replayed = await run.verdict(result)
+            proof = proofs.Proof(proofs.named(project, self.file), replayed.passed, lane=browser)
+            proofs.keep(project, proof, stage.served, began_s)
+            return replayed
 
     def _in_dashboard(self, project: Project, book: Book) -> ExitCode:
         from probar_tui.tui.app import run_dashboard

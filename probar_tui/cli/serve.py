@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from probar_tui.cli import tree
+from probar_tui.cli import score, tree
 from probar_tui.cli.group import DefaultGroup
 from probar_tui.cli.options import no_tui_option, server_options
 from probar_tui.cli.output import has_terminal
@@ -27,6 +27,7 @@ def _serve(path: Path | None, **flags: Any) -> int:
       probar serve --debug --break-on 'request=*.wasm'
       probar serve tree    (what is served)
       probar serve viz     (the dashboard)
+      probar serve score   (how well it is tested)
     """
     return show(open_folder(path, flags), no_tui=True)
 
@@ -51,7 +52,7 @@ def _viz(path: Path | None, no_tui: bool, **flags: Any) -> int:
 
 command = DefaultGroup(
     "serve",
-    [_serve, _viz, tree.command],
+    [_serve, _viz, tree.command, score.command],
     default="serve",
     add_help_option=False,
     no_args_is_help=False,

@@ -1,6 +1,7 @@
 """What `test`, `validate` and `playbook` do: choose playbooks, run them, and report."""
 
 import asyncio
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -28,6 +29,7 @@ from probar_tui.reports import pauses, runs
 from probar_tui.reports.console import console, problem_text
 from probar_tui.reports.grid import grid_lines
 from probar_tui.reports.junit import runs_junit
+from probar_tui.score import proofs
 from probar_tui.testing import staged
 
 Job = tuple[Project, list[tuple[Book, Lane]]]
@@ -122,7 +124,7 @@ class Suite:
         return jobs
 
     async def _run_all(self, jobs: list[Job], breakpoints: Breakpoints) -> None:
-        await require([runs[0][1].browser for _, runs in jobs])
+        await require(self.browsers or ())  # Of those that a file names, the installed ones still run.
         if not self.parallel:
             for job in jobs:
                 await self._run_job(*job, breakpoints)
@@ -162,7 +164,9 @@ class Suite:
         bus.subscribe(StepEnded, lambda event: say(step_lines(event.result)))
         heading = runs.heading(book).append(f"  {stage.lane.label}" * (self._is_matrix or stage.lane != Lane()), "cyan")
         say([heading] if mode == "off" else pauses.banner(book, stepping=mode == "step"))
-        result = await attended(debugger, bus, console(stderr=self.format_name != "text"))
+        stage.served.clear()
+        began_s, result = time.time(), await attended(debugger, bus, console(stderr=self.format_name != "text"))
+        await asyncio.to_thread(proofs.keep_run, stage.project, result, set(stage.served), began_s)
         self._interrupted |= debugger.interrupted
         self._quit |= result.stopped and not any(step.status == "unsupported" for step in result.steps)
         self._results.append(result)

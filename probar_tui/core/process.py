@@ -58,12 +58,14 @@ async def run_shell(
 
 @asynccontextmanager
 async def background(
-    command: list[str], environment: Mapping[str, str] | None = None, stdout: int = subprocess.DEVNULL
+    command: list[str],
+    environment: Mapping[str, str] | None = None,
+    stdout: int = subprocess.DEVNULL,
+    stderr: int = subprocess.DEVNULL,
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """A helper program, which is asked to end, and is then ended with all its children."""
-    nowhere = subprocess.DEVNULL
     process = await asyncio.create_subprocess_exec(
-        *command, env=environment, stdin=nowhere, stdout=stdout, stderr=nowhere, start_new_session=True
+        *command, env=environment, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, start_new_session=True
     )
     try:
         yield process

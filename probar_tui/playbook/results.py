@@ -99,8 +99,6 @@ class RunResult:
     profiled: bool = False
     memory: Memory | None = None
     lane: Lane = field(default_factory=Lane)
-    loaded: frozenset[str] = frozenset()
-    """The addresses that its pages got."""
     baselines: frozenset[Path] = frozenset()
     controls: tuple[str, ...] = ()
     """The markup of the buttons and fields that it saw."""

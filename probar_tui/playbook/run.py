@@ -73,7 +73,6 @@ class Run:
         """What a look at the new state could not settle. The step goes on."""
         self._looked_at: set[str] = set()
         self._baselines: set[Path] = set()
-        self._loaded: set[str] = set()
         self._controls: dict[str, None] = {}
 
     @property
@@ -242,7 +241,6 @@ class Run:
             self.profile is not None,
             self.profile.summary() if self.profile else None,
             self.stage.lane,
-            frozenset(self._loaded | (tab.loaded_urls if tab else set())),
             frozenset(self._baselines),
             tuple(self._controls),
         )
@@ -261,7 +259,6 @@ class Run:
     async def open_page(self) -> None:
         if self.walker:
             self._afterwards += self.walker.afterwards
-            self._loaded |= self.walker.scene.tab.loaded_urls
             await self.walker.scene.tab.close()
         self.deadline.forget()
         stage, touch = self.stage, any(action.needs_touch for _, action in actions_in(self.book.playbook))

@@ -85,7 +85,8 @@ class Snapshot(Action):
             raise SnapshotFailure(f"The snapshot '{name}' does not match. {how}", Mismatch(baseline, actual, diff))
         done = "matches" if found and not (scene.updates_snapshots and found.pixels) else "has been written as"
         scene.seen.append(Verdict(Check(f"snapshot {name}", f"The picture {done} {shown}"), holds=True))
-        scene.baselines.add(baseline)
+        if done == "matches":
+            scene.baselines.add(baseline)
 
     async def _take(self, scene: Scene) -> "Image":
         """Pictures are taken until two in a row agree."""

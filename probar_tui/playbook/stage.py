@@ -22,6 +22,8 @@ class Stage:
     updates_snapshots: bool = False
     handed_on: dict[Path, Variables] = field(default_factory=dict)
     """The tests of one spec share their variables."""
+    served: set[Path] = field(default_factory=set)
+    """The files that its own server has been asked for."""
 
     @property
     def lane(self) -> Lane:

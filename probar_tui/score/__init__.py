@@ -1,0 +1,1 @@
+"""The project's testing score: the rubric, what the files claim, what runs have proved, and the history."""

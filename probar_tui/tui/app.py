@@ -30,6 +30,7 @@ from probar_tui.tui.tabs.files.tab import FilesTab
 from probar_tui.tui.tabs.lint.tab import LintTab
 from probar_tui.tui.tabs.load.tab import LoadTab
 from probar_tui.tui.tabs.reload import ReloadTab
+from probar_tui.tui.tabs.score import ScoreTab
 from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.status import StatusLine
@@ -55,6 +56,7 @@ class Dashboard(App[None]):
             "Reload": ReloadTab(workspace),
             "Load": LoadTab(workspace, load),
             "Debugger": DebuggerTab(workspace, launch),
+            "Score": ScoreTab(workspace),
         }
         self._tabbed = TabbedContent(initial="Debugger" if launch else "Load" if load else "Files")
         self._status = StatusLine(workspace)

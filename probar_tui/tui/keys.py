@@ -4,7 +4,7 @@ from textual.binding import Binding, BindingType
 
 EVERYWHERE = "Everywhere"
 LISTS = "In any list"
-TABS = {"Files": 1, "Lint": 2, "Reload": 3, "Load": 4, "Debugger": 5}
+TABS = {"Files": 1, "Lint": 2, "Reload": 3, "Load": 4, "Debugger": 5, "Score": 6}
 
 
 def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = None) -> Binding:
@@ -96,6 +96,12 @@ KEYS: dict[str, list[Binding]] = {
         _key("x", "stop", "stop", "Stop the run, after its teardown"),
         _key("a", "again", "again", "Run the playbook again from the start"),
         _key("p", "pick", "playbooks", "Go back to the list of playbooks"),
+    ],
+    "Score": [
+        _key("enter,space", "fold", "criteria", "Show or hide the category's criteria"),
+        _key("v", "verify", "verify", "Run the playbooks and replay the recordings"),
+        _key("x", "stop", "stop", "Stop verifying"),
+        _key("r", "read", "output", "Read the output of the last verification"),
     ],
 }
 

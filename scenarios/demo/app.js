@@ -71,7 +71,9 @@ function dismiss() {
 /** Changes the view and draws it at once, coarsely. */
 function explore(changes = {}) {
   Object.assign(view, changes);
+  const start = performance.now();
   engine.draw(preview, view, { samples: 1 });
+  performance.measure("preview", { start });
   const coarse = new OffscreenCanvas(preview.width, preview.height);
   coarse.getContext("2d").putImageData(engine.image(preview), 0, 0);
   context.drawImage(coarse, 0, 0, width, height);
@@ -80,6 +82,10 @@ function explore(changes = {}) {
 
 function visit(place) {
   explore({ place, x: place.x, y: place.y, zoom: 1 });
+}
+
+function turn(places) {
+  visit(PLACES.at((PLACES.indexOf(view.place) + places) % PLACES.length));
 }
 
 /** Moves by fractions of the picture's width, then zooms. */
@@ -174,7 +180,7 @@ const KEYS = {
 $("#render").onclick = render;
 $("#zoom-in").onclick = () => move(0, 0, 2);
 $("#zoom-out").onclick = () => move(0, 0, 0.5);
-$("#next").onclick = () => visit(PLACES[(PLACES.indexOf(view.place) + 1) % PLACES.length]);
+$("#next").onclick = () => turn(1);
 $("#reset").onclick = reset;
 $("#dismiss").onclick = dismiss;
 $("#iterations").onchange = readIterations;
@@ -192,6 +198,13 @@ canvas.onclick = ({ offsetX, offsetY }) => {
   const shown = Math.max(clientWidth, (clientHeight * width) / height);
   move((offsetX - clientWidth / 2) / shown, (offsetY - clientHeight / 2) / shown, 2);
 };
+
+let touchedAt;
+canvas.addEventListener("touchstart", ({ touches }) => (touchedAt = touches[0].clientX), { passive: true });
+canvas.addEventListener("touchend", ({ changedTouches }) => {
+  const right = changedTouches[0].clientX - touchedAt;
+  if (canExplore() && Math.abs(right) > 60) turn(-Math.sign(right));
+});
 
 document.addEventListener("keydown", (event) => {
   const meantElsewhere =

@@ -3,9 +3,8 @@ from contextlib import suppress
 
 import pytest
 
-from probar_tui.browser.engines import chromium
+from probar_tui.browser.engines import chromium, provided
 from probar_tui.browser.failure import PageFailure
-from probar_tui.browser.find import installed_chrome
 from probar_tui.core.errors import InputError, MachineError
 from probar_tui.core.lanes import Viewport
 from tests.helpers import until, write
@@ -15,7 +14,7 @@ from tests.playbook.harness import in_browser
 def test_a_named_browser_must_exist(monkeypatch, tmp_path):
     monkeypatch.setenv("PROBAR_CHROME", str(tmp_path / "absent"))
     with pytest.raises(MachineError, match="PROBAR_CHROME names"):
-        installed_chrome()
+        provided("chrome")
 
 
 @in_browser

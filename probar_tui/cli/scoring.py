@@ -1,0 +1,73 @@
+"""What `score` does."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from rich.text import Text
+
+from probar_tui.cli.output import as_json, deliver_lines
+from probar_tui.core.errors import ExitCode, short_path
+from probar_tui.core.project import Project
+from probar_tui.reports.console import console, problem_text
+from probar_tui.reports.score import score_html, score_lines, trend_lines
+from probar_tui.score import history as histories
+from probar_tui.score.material import Evidence
+from probar_tui.score.scoring import project_at, score_of
+
+
+def score(
+    *,
+    path: Path | None,
+    verbose: bool,
+    least: int | None,
+    verify: bool,
+    history: Path | None,
+    trend: bool,
+    format_name: str,
+    report: tuple[Path, ...],
+) -> int:
+    project = project_at(path)
+    for warning in project.warnings:
+        console(stderr=True).print(problem_text(warning, "warning"))
+    ran = _verify(project) if verify else ExitCode.OK
+    result, width = score_of(Evidence(project)), console().width
+    name = project.folder.name if project.folder == Path.cwd() else short_path(project.folder)
+    histories.remember(project, result)
+    if history:
+        histories.append(history, result)
+    entries = histories.read_history(history or histories.usual_history(project)) if trend or history else []
+    if trend and [one[1:] for one in entries[-1:]] != [(result.total, result.verified)]:
+        entries.append(histories.Entry(datetime.now(UTC), result.total, result.verified))
+    lines = list(score_lines(result, name, verbose=verbose, width=width)) if verbose or not trend else []
+    lines += [*[Text()] * verbose, *trend_lines(entries, name, least, width)] if trend else []
+    data = asdict(result)
+    if trend:
+        data["history"] = [
+            {"timestamp": at.isoformat(), "total": total, "verified": proved} for at, total, proved in entries
+        ]
+    deliver_lines(
+        format_name, report, lines, json=lambda: as_json(data), html=lambda: score_html(result, name, entries)
+    )
+    if is_low := result.total < (least or 0):
+        console(stderr=True).print(Text(f"✗ The score, {result.total}, is below the minimum of {least}.", "red"))
+    if ran:
+        console(stderr=True).print(Text("✗ Not all of the suite passed; its output is above.", "red"))
+    return ran or ExitCode(is_low)
+
+
+def _verify(project: Project) -> int:
+    """Each command leaves its own proofs. Load tests and benchmarks are not run unasked."""
+    from probar_tui.cli.main import status_of
+
+    claimed = Evidence(project).claimed
+    books = [str(path) for path in dict.fromkeys(one.book.path for one in claimed.books)]
+    commands = [["test", "--no-debug", *books]] * bool(books) + [["replay", str(one.path)] for one in claimed.tapes]
+    worst = 0
+    with redirect_stdout(sys.stderr):
+        for arguments in commands:
+            if (worst := max(worst, status_of(arguments))) == ExitCode.INTERRUPTED:
+                break
+    return worst

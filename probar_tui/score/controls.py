@@ -1,0 +1,68 @@
+"""The app's own buttons and fields, and which of them a selector acts on."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from probar_tui.core.text import decode, shorten
+
+MOST_PAGES = 100
+MAX_PAGE_BYTES = 2 * 1024 * 1024
+_PRESSED = ", ".join(f"input[type={kind} i]" for kind in ("button", "submit", "reset", "image"))
+KINDS = {
+    "button": f"button, [role=button], {_PRESSED}",
+    "input": f"input:not([type=hidden i], {_PRESSED}), select, textarea",
+    "toggle": "input[type=checkbox i], input[type=radio i], input[type=range i]",
+}
+
+
+class Controls:
+    """From the pages' markup. For a kind that they have none of, from what runs have seen the app's code make."""
+
+    def __init__(self, pages: Sequence[Path], seen: Iterable[str]) -> None:
+        self._pages = []
+        for path in pages[:MOST_PAGES]:
+            with suppress(OSError), path.open("rb") as file:
+                self._pages.append(LexborHTMLParser(decode(file.read(MAX_PAGE_BYTES))))
+        self._seen = LexborHTMLParser("".join(dict.fromkeys(seen)))
+
+    def states(self) -> set[str]:
+        found = (node.attributes["data-state"] for page in self._pages for node in page.css("body[data-state]"))
+        return set(filter(None, found))
+
+    def tested(self, kind: str, selectors: Iterable[str]) -> dict[str, bool]:
+        """By each control's name. A selector acts on its first match alone."""
+        found: dict[str, bool] = {}
+        selectors = set(selectors)
+        for page in [page for page in self._pages if page.css_first(KINDS[kind])] or [self._seen]:
+            controls = {node.mem_id: node for node in page.css(KINDS[kind])}
+            hit = {_control_at(_first(page, one, controls.values()), controls) for one in selectors}
+            for identity, node in controls.items():
+                found[_name(node)] = found.get(_name(node), False) or identity in hit
+        return found
+
+
+def _first(page: LexborHTMLParser, selector: str, controls: Iterable[LexborNode]) -> LexborNode | None:
+    if said := re.fullmatch(r"""text=(["']?)(.*)\1|.*:has-text\((["'])(.*)\3\)""", selector):
+        words = (said[2] or said[4] or "").casefold()
+        return next((node for node in controls if words in node.text().casefold()), None)
+    with suppress(SelectolaxError):
+        return page.css_first(selector.removeprefix("css="))
+    return None
+
+
+def _control_at(node: LexborNode | None, controls: dict[int, LexborNode]) -> int | None:
+    while node is not None and node.mem_id not in controls:
+        node = node.parent
+    return None if node is None else node.mem_id
+
+
+def _name(node: LexborNode) -> str:
+    said = node.attributes
+    if said.get("id"):
+        return f"#{said['id']}"
+    label = said.get("name") or said.get("aria-label") or " ".join(node.text().split()) or said.get("class")
+    return f"{node.tag} '{shorten(label, 30)}'" if label else str(node.tag)

@@ -1,0 +1,231 @@
+"""How much of each criterion the material meets, and the evidence for that."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from fractions import Fraction
+from itertools import permutations
+from typing import NamedTuple
+
+from probar_tui.core.lanes import ENGINES
+from probar_tui.core.text import count
+from probar_tui.playbook.accessible import Accessible, Aspect
+from probar_tui.playbook.actions import Action, Press
+from probar_tui.playbook.model import Playbook
+from probar_tui.score.material import Material
+
+LEAST_WORDS = 20
+"""Different ones, in a README."""
+_PATHS = ("happy", "error", "edge")
+_NAME = re.compile(r"(?<![\w$])(?!(?:true|false|null|undefined|typeof|NaN|Boolean)\b)[A-Za-z_$]")
+_ALWAYS = re.compile(r"\|\|\s*true\s*$|^\s*true\s*\|\||^\s*(.+?)\s*===?\s*\1\s*$")
+_PERCENTILE = re.compile(r"p9[59]|percentile", re.IGNORECASE)
+_WHY = re.compile(
+    r"\b(because|so that|in order to|otherwise|why|rationale|reason|guards? against|ensures?)\b(\W+\w+){5}", re.I
+)
+_COMMAND = re.compile(
+    r"\b(probar +(test|validate|playbook|score|serve +score)|(make|npm|pnpm|yarn|cargo|just|wasm-pack) +(run +)?test)"
+)
+
+
+class Met(NamedTuple):
+    share: Fraction
+    evidence: str
+
+
+Measure = Callable[[Material], Met]
+
+
+def _some(names: Collection[str]) -> str:
+    return ", ".join(sorted(names)[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
+
+
+def _any(found: Collection[str], what: str) -> Met:
+    return Met(Fraction(bool(found)), f"{what[0].upper()}{what[1:]}: {_some(found)}" if found else f"No {what}")
+
+
+def _share(have: Collection[str], wanted: Collection[str], what: str, enough: Fraction = Fraction(1)) -> Met:
+    if not wanted:
+        return Met(Fraction(0), f"No {what.split()[0]} to count")
+    missing = set(wanted).difference(have)
+    met = len(wanted) - len(missing)
+    evidence = f"{met}/{len(wanted)} {what}" + f"; missing: {_some(missing)}" * bool(missing)
+    return Met(min(Fraction(1), Fraction(met, len(wanted)) / enough), evidence)
+
+
+def _can_fail(condition: str) -> bool:
+    return bool(_NAME.search(re.sub(r"""(["']).*?\1""", "", condition))) and not _ALWAYS.search(condition)
+
+
+def _with(material: Material, has: Callable[[Playbook], object]) -> set[str]:
+    return {one.book.path.name for one in material.books if has(one.book.playbook)}
+
+
+def _actions(material: Material, *types: str) -> Iterator[Action]:
+    return (action for one in material.books for action in one.actions() if action.type in types)
+
+
+def playbooks(material: Material) -> Met:
+    return _any(_with(material, lambda _: True), "valid playbooks")
+
+
+def states(material: Material) -> Met:
+    """Only a machine that observes the app can meet a state that it does not declare."""
+    books = [one.book for one in material.books if one.book.graph.observed or not material.is_proved]
+    declared = {state for book in books for state in book.graph.states}
+    return _share(declared, material.states and material.states | material.shown_states, "states declared")
+
+
+def invariants(material: Material) -> Met:
+    held = {
+        name
+        for one in material.books
+        for name in one.states
+        if any(check.required and _can_fail(check.condition) for check in one.book.graph.states[name].checks())
+    }
+    return _share(held, material.states, "states have an invariant that can fail")
+
+
+def forbidden(material: Material) -> Met:
+    graphs = [one.book.graph for one in material.books if one.book.graph.observed or not material.is_proved]
+    return _any(
+        {f"{one.from_} → {one.to}" for graph in graphs for one in graph.machine.forbidden}, "forbidden transitions"
+    )
+
+
+def _budgets(playbook: Playbook) -> list[str]:
+    return [f"{one.name} {one.condition}" for one in playbook.performance_assertions if _can_fail(one.condition)]
+
+
+def time_budgets(material: Material) -> Met:
+    keys = ("max_duration_ms", "max_total_time_ms", "max_transition_time_ms", "rtf_target")
+    found = _with(material, lambda one: _budgets(one) or any(getattr(one.performance, key) for key in keys))
+    return _any(found, "time budgets")
+
+
+def snapshots(material: Material) -> Met:
+    found = len(material.pictures)
+    return Met(Fraction(bool(found)), count(found, "distinct snapshot") if found else "No snapshots")
+
+
+def pictured_states(material: Material) -> Met:
+    """A picture is of the longest state that its name holds, so `not_ready` is none of `ready`."""
+    longest_first = sorted(material.states, key=len, reverse=True)
+    pictured = {next(filter(one.is_named, longest_first), "") for one in material.pictures}
+    return _share(pictured, material.states, "states have a snapshot", Fraction(4, 5))
+
+
+def screens(material: Material) -> Met:
+    return _share({one.screen for one in material.pictures}, ("mobile", "tablet", "desktop"), "screen sizes")
+
+
+def dark_mode(material: Material) -> Met:
+    lightest = max((one.lightness for one in material.pictures if not one.is_named("dark")), default=0)
+    dark = {one.path.name for one in material.pictures if one.is_named("dark") and one.lightness < lightest}
+    return _any(dark, "dark snapshots beside light ones")
+
+
+def _selectors(actions: Iterator[Action]) -> Iterator[str]:
+    return filter(None, (getattr(one, "selector", None) for one in actions))
+
+
+def buttons(material: Material) -> Met:
+    actions = _actions(material, "click", "tap", "press")
+    pressing = (one for one in actions if not isinstance(one, Press) or one.key in ("Enter", "Space", " "))
+    tested = material.controls.tested("button", _selectors(pressing))
+    return _share([name for name in tested if tested[name]], tested, "buttons clicked")
+
+
+def inputs(material: Material) -> Met:
+    """A click changes a check box, and does nothing to a text field."""
+    tested = material.controls.tested("input", _selectors(_actions(material, "type", "select", "upload")))
+    toggled = material.controls.tested("toggle", _selectors(_actions(material, "click", "tap", "drag", "press")))
+    return _share([name for name in tested if tested[name] or toggled.get(name)], tested, "inputs filled")
+
+
+def _aspects(material: Material) -> set[str]:
+    checks = [one for one in _actions(material, "accessible") if isinstance(one, Accessible)]
+    found = {
+        aspect for one in checks for aspect in one.checks if aspect != "contrast" or "color-contrast" not in one.ignore
+    }
+    return found | {"tab_order" for one in checks if one.tab_order}
+
+
+def keyboard(material: Material) -> Met:
+    keys = {one.key for one in _actions(material, "press") if isinstance(one, Press)}
+    found = {"tab order" if key.endswith("Tab") else "shortcuts" for key in keys}
+    found |= {"tab order"} if "tab_order" in _aspects(material) else set()
+    return _share(found, ("tab order", "shortcuts"), "keyboard tests")
+
+
+def touch(material: Material) -> Met:
+    found = {one.type for one in _actions(material, "tap", "swipe")}
+    return Met(Fraction(1, 3), "Taps, and no swipe") if found == {"tap"} else _any(found, "touch gestures")
+
+
+def real_time_factor(material: Material) -> Met:
+    return _any(_with(material, lambda one: one.performance.rtf_target), "rtf_target")
+
+
+def memory(material: Material) -> Met:
+    return _any({one.book.path.name for one in material.books if one.book.needs_memory}, "memory budget")
+
+
+def latency(material: Material) -> Met:
+    found = _with(material, lambda one: any(map(_PERCENTILE.search, _budgets(one))))
+    return _any(found | {path.name for path in material.scenarios}, "p95 or p99 assertions")
+
+
+def baseline(material: Material) -> Met:
+    return _any({path.name for path in material.baselines}, "baseline with figures")
+
+
+def recorded(kind: str) -> Measure:
+    def measure(material: Material) -> Met:
+        """A recording counts for one kind of path, whichever leaves the most kinds covered."""
+        tapes = {
+            one.path: one for path in _PATHS for one in [tape for tape in material.tapes if path in tape.kinds][:3]
+        }
+        deals = (
+            {path: tape for path, tape in zip(_PATHS, order, strict=True) if tape and path in tape.kinds}
+            for order in permutations([*tapes.values(), None, None, None], 3)
+        )
+        tape = max(deals, key=lambda deal: (len(deal), [path in deal for path in _PATHS])).get(kind)
+        return Met(Fraction(bool(tape)), f"{tape.path.name}: {tape.kinds[kind]}" if tape else f"No {kind} recording")
+
+    return measure
+
+
+def browser(engine: str, title: str) -> Measure:
+    def measure(material: Material) -> Met:
+        names = {name for one in material.books for name in one.browsers}
+        wanted = ("android", "ios") if engine == "mobile" else [name for name in ENGINES if ENGINES[name] == engine]
+        return _any(names.intersection(wanted), f"{title} in the matrix")
+
+    return measure
+
+
+def accessible(aspect: Aspect) -> Measure:
+    def measure(material: Material) -> Met:
+        is_checked, words = aspect in _aspects(material), aspect.replace("_", " ")
+        return Met(Fraction(is_checked), f"A playbook checks {words}" if is_checked else f"No check of {words}")
+
+    return measure
+
+
+def readme(material: Material) -> Met:
+    words = len(set(re.findall(r"\w+", material.readme.casefold())))
+    if words >= LEAST_WORDS:
+        return Met(Fraction(1), "tests/README.md is there")
+    return Met(Fraction(0), f"tests/README.md has only {count(words, 'word')}" if words else "No tests/README.md")
+
+
+def _in_readme(pattern: re.Pattern[str], what: str) -> Measure:
+    def measure(material: Material) -> Met:
+        found = readme(material).share and pattern.search(material.readme)
+        return Met(Fraction(1), f"It says '{' '.join(found[0].split())}'") if found else Met(Fraction(0), f"No {what}")
+
+    return measure
+
+
+rationale = _in_readme(_WHY, "rationale")
+instructions = _in_readme(_COMMAND, "command that runs the tests")

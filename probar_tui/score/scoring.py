@@ -1,0 +1,114 @@
+"""Holds a project to the rubric. The fields of these classes are the keys of the JSON."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from probar_tui.core.project import Project, open_folder
+from probar_tui.files.stamp import stamp_of
+from probar_tui.score import proofs
+from probar_tui.score.material import Evidence
+from probar_tui.score.rubric import RUBRIC, Criterion, grade_of
+from probar_tui.score.survey import survey
+
+
+@dataclass(frozen=True)
+class Judged:
+    name: str
+    points_earned: int
+    points_possible: int
+    verified: int
+    evidence: str
+    suggestion: str | None
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    score: int
+    max: int
+    verified: int
+    status: Literal["complete", "partial", "missing"]
+    criteria: list[Judged]
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    priority: int
+    action: str
+    potential_points: int
+    effort: str
+
+
+@dataclass(frozen=True)
+class Refusal:
+    kind: str
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Score:
+    total: int
+    max: int
+    verified: int
+    grade: str
+    summary: str
+    categories: list[Category]
+    recommendations: list[Recommendation]
+    not_counted: list[Refusal]
+    not_verified: list[str]
+
+
+def project_at(path: Path | None) -> Project:
+    """Its playbooks are its own, wherever probar was started."""
+    project = open_folder(path, must_exist=True)
+    return replace(open_folder(project.folder), _started_in=project.folder)
+
+
+def score_of(evidence: Evidence) -> Score:
+    categories = [_category(name, [_judged(one, evidence) for one in criteria]) for name, criteria in RUBRIC.items()]
+    total, verified, most = (sum(getattr(one, key) for one in categories) for key in ("score", "verified", "max"))
+    lacking = {one.name: one.points_possible - one.points_earned for each in categories for one in each.criteria}
+    to_do = [one for criteria in RUBRIC.values() for one in criteria if lacking[one.name]]
+    to_do.sort(key=lambda one: (-lacking[one.name], ("low", "medium", "high").index(one.effort)))
+    complete = sum(one.status == "complete" for one in categories)
+    return Score(
+        total,
+        most,
+        verified,
+        grade_of(total),
+        f"{total}/{most} ({grade_of(total)}), {verified} verified; {complete} of {len(categories)} categories complete",
+        categories,
+        [Recommendation(place, one.suggestion, lacking[one.name], one.effort) for place, one in enumerate(to_do, 1)],
+        [Refusal(*one) for one in evidence.refused],
+        evidence.unproved,
+    )
+
+
+def fingerprint(project: Project) -> object:
+    """It changes when the score may have."""
+    proved = [project.folder / name for proof in proofs.stored(project) for name in proof.files]
+    paths = {*survey(project.folder).all(), *proved, project.state_folder / proofs.FOLDER}
+    return {path: stamp_of(str(path)) for path in paths}, list(proofs.stored(project))
+
+
+def _judged(criterion: Criterion, evidence: Evidence) -> Judged:
+    claimed, proved = criterion.measure(evidence.claimed), criterion.measure(evidence.proved)
+    earned, backed = (int(one.share * criterion.points) for one in (claimed, proved))
+    suggestion = criterion.suggestion if earned < criterion.points else None
+    return Judged(criterion.name, earned, criterion.points, min(earned, backed), claimed.evidence, suggestion)
+
+
+def _category(name: str, criteria: list[Judged]) -> Category:
+    score, most, verified = (
+        sum(getattr(one, key) for one in criteria) for key in ("points_earned", "points_possible", "verified")
+    )
+    return Category(
+        name,
+        score,
+        most,
+        verified,
+        "complete" if score == most else "partial" if score * 2 > most else "missing",
+        criteria,
+    )

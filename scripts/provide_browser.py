@@ -36,7 +36,7 @@ def main(names: list[str]) -> None:
         lack = f"No {name} could be installed. Install it, or name it in {VARIABLES[ENGINES[name]]}."
         if name == "chrome":
             sys.exit(lack)
-        print(f"{lack} Its tests are skipped.", file=sys.stderr)
+        sys.stderr.write(f"{lack} Its tests are skipped.\n")
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ def _metrics(data: Any, name: str) -> Iterator[tuple[str, Metric]]:
 
 def compare(baseline: Figures | None, current: Figures, threshold: float) -> list[Row]:
     paces = baseline and baseline.pace_ms and current.pace_ms
-    drift = max(0, median(current.pace_ms) / (median(baseline.pace_ms) or 1) - 1) if baseline and paces else 0
+    drift = max(0, _good(current.pace_ms) / (_good(baseline.pace_ms) or 1) - 1) if baseline and paces else 0
     rows = []
     for name, new in current.metrics.items():
         if not (old := baseline.metrics.get(name) if baseline else None):
@@ -153,8 +153,13 @@ def compare(baseline: Figures | None, current: Figures, threshold: float) -> lis
     return rows
 
 
+def _good(samples: list[float]) -> float:
+    """The lower quartile: a repeat that noise has spared, and no lone lucky one."""
+    return sorted(samples)[len(samples) // 4]
+
+
 def _status(old: Metric, new: Metric, threshold: float, drift: float, *, measured: bool) -> Status:
-    """Noise only ever slows a run, so a real change shows in the best repeats as well as in the usual ones."""
+    """Noise only ever slows a run, so a real change shows in the good repeats as well as in the usual ones."""
     sign = -1 if new.higher_is_better or old.higher_is_better else 1
     before, after = (sorted(sign * value for value in one.samples) for one in (old, new))
 
@@ -165,7 +170,7 @@ def _status(old: Metric, new: Metric, threshold: float, drift: float, *, measure
         return "ok"
     if len(before) > 1 or len(after) > 1:
         is_tiny = measured and new.unit == "ms" and median(after) - median(before) < LEAST_MS
-        overlaps = after[0] <= before[len(before) * 3 // 4] or worse(before[0], after[0]) <= threshold + drift
-        if is_tiny or overlaps or change <= drift + worse(before[0], before[len(before) * 3 // 4]):
+        overlaps = _good(after) <= before[len(before) * 3 // 4]
+        if is_tiny or overlaps or min(change, worse(_good(before), _good(after))) <= threshold + drift:
             return "inconclusive"
     return "fail" if change > 2 * threshold else "warn"

@@ -1,5 +1,6 @@
 """Real mouse, key and touch input. Each gesture waits until its element can take it."""
 
+import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -11,6 +12,8 @@ from probar_tui.browser.failure import PageFailure, cannot, translated
 Point = tuple[float, float]
 Button = Literal["left", "right", "middle"]
 
+FLING_S = 0.6
+"""A tap during the fling that follows a swipe would only stop it."""
 MOVES = 10
 _COVERING = """element => {
   const box = element.getBoundingClientRect();
@@ -153,6 +156,7 @@ class PlaywrightHands:
                 touch = {"type": "touchMove" if move else "touchStart", "touchPoints": [finger]}
                 await session.send("Input.dispatchTouchEvent", touch)
             await session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+            await asyncio.sleep(FLING_S)
             await session.detach()
 
     async def obstacle(self, selector: str) -> str | None:

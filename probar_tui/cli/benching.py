@@ -65,11 +65,12 @@ class Benching:
             running.run(self._measure(chosen, old, new, flame))
         rows, notes = self._compare(old, new), self._notes(old, new)
         if old and not (self.update_baseline or old.metrics.keys() & new.metrics.keys()):
-            notes.append("No metric is in both, so nothing was compared.")
+            hint = "Name another, or replace it with --update-baseline."
+            raise InputError("This baseline has none of the metrics, so nothing was compared.", hint, Location(path))
         if old is None or self.update_baseline:
             write_figures(path, new)
             click.echo(f"Wrote the baseline {short_path(path.absolute())}", err=True)
-        if chosen and (old is None or self.update_baseline or old.metrics.keys() & new.metrics.keys()):
+        if chosen:
             proof = proofs.Proof(proofs.named(chosen.first, path), self.update_baseline or not _alarms(rows))
             proofs.keep(chosen.first, proof, self._served, time.time())
         if flame and self.flamegraph:

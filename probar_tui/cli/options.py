@@ -1,11 +1,13 @@
 """The flags of every command that serves. Each is named as its setting, and is None or empty unless it was given."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from probar_tui.core import lanes, spellings
+from probar_tui.core.errors import InputError, Location
 from probar_tui.core.units import parse_bytes, parse_ms
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -130,6 +132,15 @@ browsers_option = click.option(
     callback=spelled(lanes.read_browsers),
     help=f"Of {', '.join(lanes.ENGINES)}.",
 )
+
+
+def new_file(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Path | None:
+    """For what a user goes on to edit."""
+    if path and path.exists():
+        raise InputError("This file is there already.", "Name a new one, or delete it first.", Location(path))
+    return path
+
+
 no_tui_option = click.option("--no-tui", is_flag=True, help="Print plain lines in place of the dashboard.")
 server_options = together(*_SERVER_OPTIONS)
 address_options = together(*_ADDRESS_OPTIONS)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.options import browsers_option, timeout_option, url_option
+from probar_tui.cli.options import browsers_option, new_file, timeout_option, url_option
 from probar_tui.cli.output import output_options
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -20,7 +20,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--step", is_flag=True, help="Step through it in the debugger, forwards and back.")
 @click.option("--no-tui", is_flag=True, help="Step at a plain prompt, not in the dashboard.")
 @click.option("--headed", is_flag=True, help="Show the browser's window.")
-@click.option("--export-playbook", type=_FILE, help="Write what was done as a playbook too.")
+@click.option("--export-playbook", callback=new_file, type=_FILE, help="Write what was done as a playbook too.")
 @timeout_option
 @output_options()
 def command(**options: Any) -> int:

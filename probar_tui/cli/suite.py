@@ -16,7 +16,7 @@ from probar_tui.cli.prompt import attended
 from probar_tui.core.errors import ExitCode, InputError, MachineError, Problem
 from probar_tui.core.events import Bus
 from probar_tui.core.lanes import Lane
-from probar_tui.core.project import Project
+from probar_tui.core.project import Project, open_project
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Debugger, Mode
 from probar_tui.debugger.pauses import StepEnded
@@ -30,7 +30,7 @@ from probar_tui.reports.console import console, problem_text
 from probar_tui.reports.grid import grid_lines
 from probar_tui.reports.junit import runs_junit
 from probar_tui.score import proofs
-from probar_tui.testing import staged
+from probar_tui.testing import staged, with_settings
 
 Job = tuple[Project, list[tuple[Book, Lane]]]
 
@@ -159,6 +159,8 @@ class Suite:
     async def _run_one(self, book: Book, stage: Stage, breakpoints: Breakpoints) -> None:
         bus, mode, held = Bus(), self._mode(stage.project), list[Text]()
         say = held.extend if self.parallel else self._say
+        if not (book.needs_memory or self.memory_profile or open_project(book.path).settings.memory_profile):
+            stage = replace(stage, project=with_settings(stage.project, memory_profile=False))
         debugger = Debugger(Run(book, stage), bus, mode, breakpoints)
         step_lines = runs.step_lines if mode == "off" else pauses.taken_lines
         bus.subscribe(StepEnded, lambda event: say(step_lines(event.result)))

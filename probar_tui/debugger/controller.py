@@ -194,7 +194,7 @@ class Debugger:
             await self.timeline.deck.flush()
         result = await run.finish(stopped=self._stopped)
         if self.timeline:
-            recording = await self.timeline.keep(self.record_to, failed=result.status == "failed")
+            recording = await self.timeline.keep(self.record_to, status=result.status)
         return replace(result, recording=recording, doubted=bool(self._doubts), notes=(*result.notes, *self._doubts))
 
     async def _hold(self, *, still: bool) -> None:

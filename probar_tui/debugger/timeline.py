@@ -73,7 +73,7 @@ class Timeline:
         differs = deck.divergence and "The page is not as it was. At frame {}, {}.".format(*deck.divergence)
         return trouble or differs or ""
 
-    async def keep(self, path: Path | None, *, failed: bool) -> Path | None:
+    async def keep(self, path: Path | None, *, status: str) -> Path | None:
         """Writes the recording where it was asked for; else, after a failure, with the run's other output."""
         run, own = self._run, self._run.output_folder / f"failure{SUFFIX}"
         if isinstance(run, Playback):
@@ -83,8 +83,9 @@ class Timeline:
             await self.deck.save(path, run.variables.secrets())
             return path
         with suppress(MachineError, OSError):  # A read-only project still gets its verdict.
-            if failed and run.stage.project.settings.record and self.deck.recording.documents():
+            if status == "failed" and run.stage.project.settings.record and self.deck.recording.documents():
                 await self.deck.save(own, run.variables.secrets(), last_visit_only=True)
                 return own
-            own.unlink(missing_ok=True)
+            if status == "passed":
+                own.unlink(missing_ok=True)
         return None

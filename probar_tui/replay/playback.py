@@ -154,6 +154,10 @@ class Playback(Run):
     async def _judge(self, walker: Walker) -> tuple[Verdict, ...]:
         graph, monitor, verdicts = self.book.graph, walker.scene.monitor, list[Verdict]()
         await monitor.next_frame()
+        if graph.observed and walker.state in graph.states and not monitor.log:
+            verdicts += await monitor.judge(graph.states[walker.state or ""].checks())
+            if not monitor.log:  # It has stayed there.
+                rules.require(graph, walker.state or "", tuple(verdicts))
         while monitor.log:
             entry, source = monitor.log.popleft(), walker.state
             if not graph.observed and not graph.between(source or graph.initial, entry.state):

@@ -52,6 +52,8 @@ def bench_lines(
     yield from (Text(f"⚠ {one_line(note)}", "yellow") for note in notes)
     tally = Counter(row.status for row in rows)
     unsure = f", {tally['inconclusive']} inconclusive" * bool(tally["inconclusive"])
+    why = "? The repeats overlap, the change is under 2 ms, or the machine was that much slower. Try more --repeats."
+    yield from [Text(why, "dim")] * bool(unsure)
     yield Text(f"Result: {count(tally['warn'], 'warning')}, {count(tally['fail'], 'failure')}{unsure}", "bold")
 
 

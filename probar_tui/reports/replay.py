@@ -26,7 +26,9 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
             "! The replay compared nothing or did not reach its end, so it is not known to be identical.", "bold yellow"
         )
     compared = "the page's markup, text and fields" + ", and WebAssembly memory" * replayed.has_memory
-    yield Text(f"  Compared: {compared if replayed.compared else 'nothing'}. Not canvas pixels.", "dim")
+    yield Text(
+        f"  Compared: {compared if replayed.compared or replayed.divergence else 'nothing'}. Not canvas pixels.", "dim"
+    )
     notes = [f"Not controlled in this app: {', '.join(recording.uncontrolled)}."] * bool(recording.uncontrolled)
     notes += [f"Changed since it was recorded: {', '.join(replayed.changed_files[:10])}."] * bool(
         replayed.changed_files
@@ -42,6 +44,7 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
         yield from runs.step_lines(step) if step.status in ("failed", "unsupported") else ()
     if run.coverage and run.status == "passed":
         yield Text.assemble(("✓ The assertions hold", "bold green"), f" through {runs.coverage_summary(run.coverage)}")
+        yield Text("  Not checked: its steps, its time budgets, and transitions that stay in one state.", "dim")
 
 
 def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:

@@ -69,6 +69,7 @@ class Evidence:
         """Each file that earns nothing: its kind, its name and why."""
         self.unproved: list[str] = []
         """Why playbooks and recordings are not verified."""
+        self._proofs: list[Proof]
         self._proofs, self._stale = proofs.standing(project)
         self.claimed = self._claimed()
         self.proved = self._proved(self.claimed)
@@ -78,7 +79,8 @@ class Evidence:
         pages = [path for path in found.pages if path.is_relative_to(project.root)] or sorted(
             project.root.glob("*.html")
         )
-        controls = Controls(pages or found.pages, (one for proof in self._proofs for one in proof.controls))
+        seen = [markup for run in self._proofs for markup in run.controls]
+        controls = Controls(pages or found.pages, seen)
         pictures = read_pictures(found.pictures, project.state_folder / "pictures.json")
         return Material(
             {state for one in books for state in one.book.graph.states},
@@ -110,7 +112,7 @@ class Evidence:
 
     def _distinct(self, kind: str, items: list[_Kept]) -> list[_Kept]:
         """Of copies, one that a run has used comes first."""
-        used = {name for proof in self._proofs for name in (proof.subject, *proof.baselines)}
+        used = {one.subject for one in self._proofs}.union(*(one.baselines for one in self._proofs))
         first: dict[str, _Kept] = {}
         for item in sorted(items, key=lambda item: self._name(item.path) not in used) if used else items:
             if item.fault or first.setdefault(item.digest, item) is not item:

@@ -163,7 +163,7 @@ def touch(material: Material) -> Met:
 
 
 def real_time_factor(material: Material) -> Met:
-    return _any(_with(material, lambda one: one.performance.rtf_target), "rtf_target")
+    return _any(_with(material, lambda one: one.performance.rtf_target), "real-time factor targets")
 
 
 def memory(material: Material) -> Met:
@@ -172,7 +172,7 @@ def memory(material: Material) -> Met:
 
 def latency(material: Material) -> Met:
     found = _with(material, lambda one: any(map(_PERCENTILE.search, _budgets(one))))
-    return _any(found | {path.name for path in material.scenarios}, "p95 or p99 assertions")
+    return _any(found | {path.name for path in material.scenarios}, "assertions on p95 or p99")
 
 
 def baseline(material: Material) -> Met:
@@ -199,7 +199,7 @@ def browser(engine: str, title: str) -> Measure:
     def measure(material: Material) -> Met:
         names = {name for one in material.books for name in one.browsers}
         wanted = ("android", "ios") if engine == "mobile" else [name for name in ENGINES if ENGINES[name] == engine]
-        return _any(names.intersection(wanted), f"{title} in the matrix")
+        return _any(names.intersection(wanted), f"{title} in the matrix or in a passing run")
 
     return measure
 
@@ -222,7 +222,7 @@ def readme(material: Material) -> Met:
 def _in_readme(pattern: re.Pattern[str], what: str) -> Measure:
     def measure(material: Material) -> Met:
         found = readme(material).share and pattern.search(material.readme)
-        return Met(Fraction(1), f"It says '{' '.join(found[0].split())}'") if found else Met(Fraction(0), f"No {what}")
+        return Met(Fraction(1), f"It says '{' '.join(found[1].split())}'") if found else Met(Fraction(0), f"No {what}")
 
     return measure
 

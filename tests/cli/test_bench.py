@@ -24,13 +24,20 @@ def test_figures_from_another_tool(probar, tmp_path):
     assert (tmp_path / "baseline.json").read_text() == written
     assert probar("bench", "--metrics", "after.json", "--update-baseline").code == 0
     assert probar("bench", "--metrics", "after.json").code == 0
+    write(tmp_path, {"other.json": '{"z": 1}'})
+    assert probar("bench", "--metrics", "other.json").code == 2
     write(tmp_path, {"baseline.json": written[:-9]})
     assert "baseline.json:" in probar("bench", "--metrics", "after.json").err
 
 
 @pytest.mark.parametrize(
     ("samples", "pace", "status"),
-    [([200, 210, 260], 10, "fail"), ([101, 150, 190], 10, "inconclusive"), ([150, 155, 160], 16, "inconclusive")],
+    [
+        ([200, 210, 260], 10, "fail"),
+        ([100, *[900] * 6], 10, "fail"),
+        ([101, 150, 190], 10, "inconclusive"),
+        ([150, 155, 160], 16, "inconclusive"),
+    ],
 )
 def test_noise_that_covers_a_change(samples, pace, status):
     old = Figures({"a": Metric([100, 103, 106], "ms")}, pace_ms=[10])

@@ -147,7 +147,9 @@ class ScoreTab(BaseTab):
 
     def _list(self, cursor: int | None = None) -> None:
         categories = self._score.categories if self._score else []
-        rows = [row for one in categories for row in (one, *one.criteria * (one.name in self._open))]
+        rows: list[Category | Judged] = []
+        for one in categories:
+            rows += [one, *one.criteria] if one.name in self._open else [one]
         self._rows.show(rows, cursor, self._trouble or "Scoring…")
 
     def _draw(self, row: Category | Judged, width: int) -> Text:

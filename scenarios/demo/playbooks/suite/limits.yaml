@@ -1,5 +1,5 @@
 name: Limits
-description: The zoom stops at 1×, however often it is lowered.
+description: The field takes its lowest value, and the zoom stops at 1×, however often it is lowered.
 
 playbook:
   setup:

@@ -6,6 +6,7 @@ from hypothesis import settings
 from playwright.async_api import async_playwright
 
 from probar_tui.browser.engines import provided
+from probar_tui.browser.find import VARIABLES
 from probar_tui.core.errors import MachineError
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -21,19 +22,25 @@ LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1 , EXC
 def clean_environment(monkeypatch, tmp_path_factory):
     """No setting of the developer's reaches a test, and no browser that probar starts reaches the network."""
     for name in list(os.environ):
-        if name in ("NO_COLOR", "FORCE_COLOR") or (name.startswith("PROBAR_") and name != "PROBAR_CHROME"):
+        if name in ("NO_COLOR", "FORCE_COLOR") or (name.startswith("PROBAR_") and name not in VARIABLES.values()):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     monkeypatch.setenv("PROBAR_CHROME_ARGS", f"'{LOOPBACK_ONLY}'")
 
 
-@pytest.fixture(scope="session")
-def chrome():
-    """The browser's executable. Without one the test is skipped, which in CI is a failure."""
-    try:
-        return provided("chrome")
-    except MachineError as error:
-        (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
+def _browser(name):
+    @pytest.fixture(scope="session", name=name)
+    def executable():
+        """Without one the test is skipped, which in CI is a failure."""
+        try:
+            return provided(name)
+        except MachineError as error:
+            (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
+
+    return executable
+
+
+chrome, firefox, safari = map(_browser, ("chrome", "firefox", "safari"))
 
 
 @pytest.fixture

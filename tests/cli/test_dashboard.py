@@ -33,6 +33,9 @@ class Terminal:
     def read(self):
         self.output += os.read(self.outer, 1 << 16)
 
+    def type(self, keys):
+        os.write(self.outer, keys)
+
     async def sees(self, text):
         await until(lambda: text in self.output, 60)
 

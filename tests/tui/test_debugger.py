@@ -9,6 +9,7 @@ from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.playbook.load import load
 from probar_tui.tui.tabs.debugger.session import Launch
 from tests.helpers import DEMO, until, write
+from tests.score.projects import picture
 from tests.tui.site import pinned_url
 
 PAGE = """<!doctype html><body data-state="off" style="background: #205">
@@ -218,3 +219,23 @@ async def test_a_missing_browser_is_the_tabs_error_alone(dashboard, monkeypatch)
         await user.sees("PROBAR_CHROME names 'no-such-browser'", "a again")
         await user.press("1")
         await user.sees("meter.txt")
+
+
+async def test_a_snapshot_that_differs_is_shown_and_accepted(dashboard):
+    name = "snapshots/lamp/on.chromium.1280x720.light.png"
+    playbook = PLAYBOOK.replace('    "on":\n', '    "on":\n      snapshot: true\n')
+    async with dashboard({**LAMP, "playbooks/lamp.yaml": playbook, name: picture()}, WIDE) as user:
+        await start(user, "c")
+        await user.sees("does not match", "accept")
+        await user.press("A")
+        await until(lambda: colour((user.root / name).read_bytes()) == (255, 221, 0))
+
+
+async def test_one_key_goes_back(dashboard):
+    async with dashboard(LAMP) as user:
+        await start(user)
+        await user.sees("Next: switch_on")
+        await user.press("enter")
+        await user.sees("State: on", "Next: dim_it")
+        await user.press("left")
+        await user.sees("State: off", "Next: switch_on")

@@ -1,0 +1,3 @@
+from tests.cli.conftest import probar
+
+__all__ = ["probar"]

@@ -17,16 +17,17 @@ class _Context(click.Context):
 class DefaultGroup(click.Group):
     def __init__(self, *args: Any, default: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._default = default
+        self.default = default
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         commands = self.list_commands(ctx)
         own_options = [name for parameter in self.get_params(ctx) for name in parameter.opts]
-        if args and args[0] in (*commands, *own_options) and args[0] != self.name:
+        is_completing = ctx.resilient_parsing and not args
+        if is_completing or (args and args[0] in (*commands, *own_options) and args[0] != self.name):
             return super().parse_args(ctx, args)
         if args and args[0].isalpha() and not Path(args[0]).exists() and (meant := nearest(args[0], commands)):
             ctx.fail(f"'{args[0]}' is neither a command nor a folder. Did you mean '{meant[0]}'?")
-        return super().parse_args(ctx, [self._default, *args])
+        return super().parse_args(ctx, [self.default, *args])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

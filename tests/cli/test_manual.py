@@ -45,7 +45,8 @@ def test_a_pages_commands_parse_and_its_links_lead_somewhere(path):
     for block in re.findall(r"(?s)```sh\n(.*?)```", text):
         list(map(assert_parses, re.findall(r"(?m)^probar .*", block.replace("\\\n", ""))))
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        assert (target := path.parent / file if file else path).exists(), file
+        target = path.parent / file if file else path
+        assert target.exists(), file
         headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
         assert not anchor or anchor in (re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings)
 

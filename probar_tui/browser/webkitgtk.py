@@ -29,6 +29,8 @@ from probar_tui.core.lanes import Viewport
 from probar_tui.core.process import background
 from probar_tui.page import script
 
+_SCREEN, _UNDER_THE_POINTER = "4000x2400x24", {"x": 1998, "y": 1198}
+"""With no window manager, the window under the pointer has the focus. Xvfb's pointer is in the middle of its screen."""
 _ON_BLANK = """const [code, done] = arguments;
 Promise.resolve(code).then(eval).then((value) => done({value}), (error) => done({error: String(error)}));"""
 
@@ -57,7 +59,9 @@ class WebKitGtk:
             )
             made = await _new_session(client)
             self.name = f"webkitgtk {made['capabilities']['browserVersion']}"
-            tab = DriverTab(Session(client, made["sessionId"]))
+            tab = DriverTab(session := Session(client, made["sessionId"]))
+            if self._display:
+                await session.command("window/rect", _UNDER_THE_POINTER)
             await tab.resize(viewport)
             tab.ending = stack.pop_all()
         self.tabs = [*(one for one in self.tabs if not one.is_closed), tab]
@@ -91,7 +95,7 @@ async def webkitgtk(driver: str, *, headed: bool) -> AsyncIterator[WebKitGtk]:
                 raise MachineError(
                     "WebKitGTK needs Xvfb to run with no window.", "To install it, run: sudo apt-get install xvfb"
                 )
-            command = ["Xvfb", "-displayfd", "1", "-screen", "0", "2600x1600x24", "-nolisten", "tcp"]
+            command = ["Xvfb", "-displayfd", "1", "-screen", "0", _SCREEN, "-nolisten", "tcp"]
             xvfb = await stack.enter_async_context(background(command, stdout=subprocess.PIPE))
             assert xvfb.stdout is not None
             display = f":{(await xvfb.stdout.readline()).decode().strip()}"
@@ -128,7 +132,7 @@ class DriverTab(Tab):
         """The window has a frame, and a least width."""
         width, height = viewport[:2]
         for _ in range(4):
-            frame = await self._session.command("window/rect", {"x": 0, "y": 0, "width": width, "height": height})
+            frame = await self._session.command("window/rect", {"width": width, "height": height})
             await asyncio.sleep(0.05)
             inner = await self.evaluate("[innerWidth, innerHeight]")
             if inner == [viewport.width, viewport.height]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.text import Text
 
 from probar_tui.cli.output import as_json, deliver_lines
-from probar_tui.core.errors import ExitCode, short_path
+from probar_tui.core.errors import ExitCode, InputError, short_path
 from probar_tui.core.project import Project
 from probar_tui.reports.console import console, problem_text
 from probar_tui.reports.score import score_html, score_lines, trend_lines
@@ -29,6 +29,8 @@ def score(
     format_name: str,
     report: tuple[Path, ...],
 ) -> int:
+    if history and history.resolve() in map(Path.resolve, report):
+        raise InputError("--report would write over the history.", "Give --report and --history a file each.")
     project = project_at(path)
     for warning in project.warnings:
         console(stderr=True).print(problem_text(warning, "warning"))

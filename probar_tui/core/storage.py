@@ -15,6 +15,10 @@ def shipped(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
+REPORT_MARK = '<meta name="generator" content="probar">'
+"""It tells a report, which may be written over, from a page of the user's."""
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Leaves the old file or the new one, never a part of either."""
     partial = path.with_name(f".probar-{os.urandom(6).hex()}.tmp")

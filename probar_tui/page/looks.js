@@ -30,10 +30,12 @@
     const around = [[element], [element, "::before"], [element, "::after"], [element.parentElement], [element.nextElementSibling]];
     return around.filter(([one]) => one).map(([one, pseudo]) => {
       const style = getComputedStyle(one, pseudo);
-      const hidden = style.outlineStyle === "none" || !parseFloat(style.outlineWidth) || /, 0\)$/.test(style.outlineColor);
+      const hidden = style.outlineStyle === "none" || !parseFloat(style.outlineWidth) || /^rgba.*, 0\)$/.test(style.outlineColor);
       return MARKS.map((mark) => (hidden && mark.startsWith("outline") ? "" : style[mark])).join();
     }).join();
   }
+
+  const isIn = (part, element) => Boolean(element) && (part.contains(element) || isIn(part, element.getRootNode().host));
 
   function active(root = document) {
     return root.activeElement?.shadowRoot?.activeElement ? active(root.activeElement.shadowRoot) : root.activeElement;
@@ -95,7 +97,7 @@
       const scope = document.querySelector("dialog:modal, [aria-modal=true]:not([hidden])") ?? need(selector);
       start.focus({ preventScroll: true });
       start.remove();
-      const reached = [...stops.keys()].filter((element) => need(selector).contains(element) || element.getRootNode().host);
+      const reached = [...stops.keys()].filter((element) => isIn(need(selector), element));
       const focus = reached.filter((element) => isVisible(element) && appearance(element) === stops.get(element)).map((element) => [nameOf(element), "looks the same with the focus as without"]);
       const clickable = [...scope.querySelectorAll("*")].filter((element) => element.matches(INTERACTIVE) || (element.onclick && !element.matches("canvas, form, label, :has(a, button, input)")));
       const isExcused = (element) => element.matches(":disabled, [aria-disabled=true], [inert] *, [type=radio], [role=tab], [role^=menuitem], [role=option], details:not([open]) > :not(summary) *") || (element.tabIndex < 0 && element.matches("[tabindex]:not(a, button, input, select, textarea, [role=button])"));

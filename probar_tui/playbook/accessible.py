@@ -22,6 +22,7 @@ _CLAIMS = {
     "tab_order": "Tab reaches every control, in order",
     "focus": "The focus can be seen",
 }
+_RULES = {"color-contrast": "contrast", "heading-order": "reading_order"}
 _AXE = """(async () => {
   const natives = window.__probarTape?.real ?? window;
   window.__probarAxe ??= (function (setTimeout, clearTimeout, define, module) { %s; return module.exports })
@@ -35,7 +36,8 @@ _AXE = """(async () => {
   const found = await axe.run(selector ?? document, {runOnly: {type: "rule", values}, preload: false, iframes: false});
   const listed = (results) => results.flatMap(({id, help, nodes}) =>
     nodes.map((node) => [id, node.target.join(" "), id === "color-contrast" ? node.any[0]?.message ?? help : help]));
-  return {violations: listed(found.violations), unsure: listed(found.incomplete)};
+  const passes = found.passes.map(({id}) => id);
+  return {violations: listed(found.violations), unsure: listed(found.incomplete), passes};
 })()"""
 
 
@@ -57,29 +59,35 @@ class Accessible(Action):
     """Ids of axe-core's rules."""
 
     def __post_init__(self) -> None:
-        if not self.checks:
+        if not self.aspects:
             raise ValueError("it checks nothing; leave 'checks' out for all")
+
+    @property
+    def aspects(self) -> list[Aspect]:
+        wanted = {*self.checks, *["tab_order"] * bool(self.tab_order)}
+        return [one for one in ASPECTS if one in wanted and (one != "contrast" or "color-contrast" not in self.ignore)]
 
     async def perform(self, scene: Scene) -> None:
         selector = json.dumps(self.selector and scene.variables.expand_selector(self.selector))
-        faults: dict[str, list[Any]] = {aspect: [] for aspect in ASPECTS}
-        faults["reading_order"] = await scene.look_at(f"misread({selector})")
-        verdicts = (
-            await self._ask_axe(scene, selector, faults)
-            if {"labels", "contrast", "reading_order"} & {*self.checks}
-            else []
-        )
-        if {"tab_order", "focus"} & {*self.checks} or self.tab_order:
+        # An aspect gets a key once there is something to judge it by.
+        faults: dict[str, list[Any]] = {"reading_order": await scene.look_at(f"misread({selector})")}
+        asks_axe = {"labels", "contrast", "reading_order"} & {*self.aspects}
+        verdicts = await self._ask_axe(scene, selector, faults) if asks_axe else []
+        if {"tab_order", "focus"} & {*self.aspects}:
             for _ in range(await scene.look_at("beginTabbing()")):
                 await scene.tab.hands.press("Tab")
                 if not await scene.look_at("noteStop()"):
                     break
             found = await scene.look_at(f"endTabbing({selector}, {json.dumps(self.tab_order)})")
-            faults["tab_order"], faults["focus"] = found["order"], found["focus"]
-        for aspect in dict.fromkeys((*self.checks, *["tab_order"] * bool(self.tab_order))):
-            verdicts.append(
-                Verdict(Check(f"accessible {aspect}", _CLAIMS[aspect]), not faults[aspect], _notes(faults[aspect]))
-            )
+            faults |= {"tab_order": found["order"]} if found["stops"] or found["order"] else {}
+            faults |= {"focus": found["focus"]} if found["stops"] else {}
+        for aspect in self.aspects:
+            if aspect in faults:
+                check = Check(f"accessible {aspect}", _CLAIMS[aspect])
+                verdicts.append(Verdict(check, not faults[aspect], _notes(faults[aspect])))
+            else:
+                words = f"The page has nothing to check {aspect.replace('_', ' ')} on"
+                verdicts.append(Verdict(Check(f"accessible {aspect}", words, required=False), False))
         if failed := next((one for one in verdicts if one.fails), None):
             raise CheckFailure(f"The page is not accessible: {failed.check.description}", tuple(verdicts))
         scene.seen += verdicts
@@ -88,9 +96,10 @@ class Accessible(Action):
         """Gives a warning for text whose contrast it cannot work out, as over a picture."""
         source = "" if await scene.tab.evaluate("Boolean(window.__probarAxe)") else _axe()
         found = await scene.tab.evaluate(_AXE % (source, f"[{selector}, {json.dumps(self.ignore)}]"))
+        for rule in found["passes"]:
+            faults.setdefault(_RULES.get(rule, "labels"), [])
         for rule, element, what in found["violations"]:
-            aspect = {"color-contrast": "contrast", "heading-order": "reading_order"}.get(rule, "labels")
-            faults[aspect].append((element, f"[{rule}] {what}"))
+            faults.setdefault(_RULES.get(rule, "labels"), []).append((element, f"[{rule}] {what}"))
         unsure = [(element, what) for rule, element, what in found["unsure"] if rule == "color-contrast"]
         check = Check("accessible contrast", "The contrast of some text could not be worked out", required=False)
         return [Verdict(check, False, _notes(unsure[:3]))] if unsure and "contrast" in self.checks else []

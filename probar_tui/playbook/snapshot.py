@@ -40,8 +40,8 @@ def _share(value: object) -> float:
     share = (
         float(text.removesuffix("%")) / (100 if text.endswith("%") else 1) if re.fullmatch(r"[\d.]+\s*%?", text) else -1
     )
-    if not 0 <= share <= 0.5:
-        raise ValueError(f"'{value}' is not a share of the pixels up to 50%; write it as 0.5%")
+    if not 0 <= share <= 0.2:
+        raise ValueError(f"'{value}' is not a share of the pixels up to 20%; write it as 0.5%")
     return share
 
 

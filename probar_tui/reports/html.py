@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
+from probar_tui.core.storage import REPORT_MARK
+
 Points = Sequence[tuple[float, float | None]]
 
 _STYLE = """
@@ -20,7 +22,7 @@ _WIDTH, _HEIGHT, _LEFT, _EDGE = 520, 200, 52, 20
 
 
 def document(title: str, parts: Iterable[str]) -> str:
-    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">' + REPORT_MARK
     return (
         f'<!DOCTYPE html>\n<html lang="en"><head>{head}<title>{escape(title)}</title><style>{_STYLE}</style></head>\n'
         f"<body><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "\n</body></html>\n"

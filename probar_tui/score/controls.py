@@ -20,7 +20,7 @@ KINDS = {
 
 
 class Controls:
-    """From the pages' markup. For a kind that they have none of, from what runs have seen the app's code make."""
+    """Those in the pages' markup, and those that runs have seen the app's code make."""
 
     def __init__(self, pages: Sequence[Path], seen: Iterable[str]) -> None:
         self._pages = []
@@ -37,11 +37,14 @@ class Controls:
         """By each control's name. A selector acts on its first match alone."""
         found: dict[str, bool] = {}
         selectors = set(selectors)
-        for page in [page for page in self._pages if page.css_first(KINDS[kind])] or [self._seen]:
+        written = {mark for page in self._pages for node in page.css(KINDS[kind]) for mark in _marks(node)}
+        for page in (*self._pages, self._seen):
             controls = {node.mem_id: node for node in page.css(KINDS[kind])}
             hit = {_control_at(_first(page, one, controls.values()), controls) for one in selectors}
-            for identity, node in controls.items():
-                found[_name(node)] = found.get(_name(node), False) or identity in hit
+            for number, (identity, node) in enumerate(controls.items(), 1):
+                if page is not self._seen or written.isdisjoint(_marks(node)):
+                    name = _name(node) or f"{node.tag} {number}"
+                    found[name] = found.get(name, False) or identity in hit
         return found
 
 
@@ -65,4 +68,11 @@ def _name(node: LexborNode) -> str:
     if said.get("id"):
         return f"#{said['id']}"
     label = said.get("name") or said.get("aria-label") or " ".join(node.text().split()) or said.get("class")
-    return f"{node.tag} '{shorten(label, 30)}'" if label else str(node.tag)
+    return f"{node.tag} '{shorten(label, 30)}'" if label else ""
+
+
+def _marks(node: LexborNode) -> set[str]:
+    """One that is shared makes a control that a run saw the same as one in the markup."""
+    said = {key: value for key in ("id", "name", "aria-label", "data-testid") if (value := node.attributes.get(key))}
+    looks = {" ".join(node.text().split())[:30], *(node.attributes.get("class") or "").split()[:1]} - {""}
+    return {f"{key}={value}" for key, value in said.items()} or looks or {f"<{node.tag}>"}

@@ -39,6 +39,8 @@ def read_history(path: Path) -> list[Entry]:
                 raise InputError("This line is from a newer probar.", "Update probar.", Location(path, number))
             at = datetime.fromisoformat(data["timestamp"]).astimezone(UTC)
             entries.append(Entry(at, int(data["total"]), int(data.get("verified", 0))))
+            if not 0 <= entries[-1].verified <= entries[-1].total <= 100:
+                raise ValueError(line)
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             hint = "Mend or delete the line, or name another file."
             raise InputError("This line is not a score.", hint, Location(path, number)) from error

@@ -1,7 +1,7 @@
 """All that the rubric looks at: once as the files claim it, and once cut down to what passing runs back."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from probar_tui.bench.metrics import read_figures
 from probar_tui.core.errors import InputError, Problem
 from probar_tui.core.project import Project
 from probar_tui.core.text import decode
+from probar_tui.playbook.accessible import ASPECTS
 from probar_tui.playbook.actions import Action
 from probar_tui.playbook.discover import suite_files
 from probar_tui.playbook.load import Book, NotAPlaybook, load
@@ -60,6 +61,7 @@ class Material:
     baselines: list[Path]
     readme: str
     is_proved: bool = False
+    aspects: Collection[str] = ASPECTS
 
 
 class Evidence:
@@ -154,6 +156,7 @@ class Evidence:
             baselines=list(filter(self._passes, claimed.baselines)),
             readme=claimed.readme * (0 < len(books) == len(suite) and not is_broken),
             is_proved=True,
+            aspects={aspect for proof in self._proofs if proof.passed for aspect in proof.aspects},
         )
 
     def _passes(self, path: Path, name: str = "") -> list[Proof]:

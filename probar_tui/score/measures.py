@@ -10,13 +10,18 @@ from probar_tui.core.lanes import ENGINES
 from probar_tui.core.text import count
 from probar_tui.playbook.accessible import Accessible, Aspect
 from probar_tui.playbook.actions import Action, Press
+from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import Playbook
 from probar_tui.score.material import Material
 
 LEAST_WORDS = 20
 """Different ones, in a README."""
+LONGEST_BUDGET_MS, LARGEST_BUDGET_MB = 600_000, 16_384
+"""Nothing goes over a budget beyond these."""
+_MODIFIERS = {"Shift", "Control", "Alt", "Meta", "ControlOrMeta"}
 _PATHS = ("happy", "error", "edge")
 _NAME = re.compile(r"(?<![\w$])(?!(?:true|false|null|undefined|typeof|NaN|Boolean)\b)[A-Za-z_$]")
+_CONSTANT = re.compile(r"""(["']).*?\1|\b(Math|Number)\.\w+""")
 _ALWAYS = re.compile(r"\|\|\s*true\s*$|^\s*true\s*\|\||^\s*(.+?)\s*===?\s*\1\s*$")
 _PERCENTILE = re.compile(r"p9[59]|percentile", re.IGNORECASE)
 _WHY = re.compile(
@@ -53,7 +58,7 @@ def _share(have: Collection[str], wanted: Collection[str], what: str, enough: Fr
 
 
 def _can_fail(condition: str) -> bool:
-    return bool(_NAME.search(re.sub(r"""(["']).*?\1""", "", condition))) and not _ALWAYS.search(condition)
+    return bool(_NAME.search(_CONSTANT.sub("", condition))) and not _ALWAYS.search(condition)
 
 
 def _with(material: Material, has: Callable[[Playbook], object]) -> set[str]:
@@ -68,10 +73,14 @@ def playbooks(material: Material) -> Met:
     return _any(_with(material, lambda _: True), "valid playbooks")
 
 
+def _watchful(material: Material) -> list[Graph]:
+    """Only a machine that observes the app can meet a state or a transition that it does not declare."""
+    graphs = (one.book.graph for one in material.books)
+    return [graph for graph in graphs if _can_fail(graph.machine.observe or "") or not material.is_proved]
+
+
 def states(material: Material) -> Met:
-    """Only a machine that observes the app can meet a state that it does not declare."""
-    books = [one.book for one in material.books if one.book.graph.observed or not material.is_proved]
-    declared = {state for book in books for state in book.graph.states}
+    declared = {state for graph in _watchful(material) for state in graph.states}
     return _share(declared, material.states and material.states | material.shown_states, "states declared")
 
 
@@ -86,19 +95,24 @@ def invariants(material: Material) -> Met:
 
 
 def forbidden(material: Material) -> Met:
-    graphs = [one.book.graph for one in material.books if one.book.graph.observed or not material.is_proved]
-    return _any(
-        {f"{one.from_} → {one.to}" for graph in graphs for one in graph.machine.forbidden}, "forbidden transitions"
-    )
+    found = {f"{one.from_} → {one.to}" for graph in _watchful(material) for one in graph.machine.forbidden}
+    return _any(found, "forbidden transitions")
 
 
 def _budgets(playbook: Playbook) -> list[str]:
-    return [f"{one.name} {one.condition}" for one in playbook.performance_assertions if _can_fail(one.condition)]
+    return [one.condition for one in playbook.performance_assertions if _can_fail(one.condition)]
+
+
+def _binds(budget: float | None, most: float) -> bool:
+    return budget is not None and 0 < budget <= most
 
 
 def time_budgets(material: Material) -> Met:
     keys = ("max_duration_ms", "max_total_time_ms", "max_transition_time_ms", "rtf_target")
-    found = _with(material, lambda one: _budgets(one) or any(getattr(one.performance, key) for key in keys))
+    found = _with(
+        material,
+        lambda one: _budgets(one) or any(_binds(getattr(one.performance, key), LONGEST_BUDGET_MS) for key in keys),
+    )
     return _any(found, "time budgets")
 
 
@@ -142,18 +156,15 @@ def inputs(material: Material) -> Met:
     return _share([name for name in tested if tested[name] or toggled.get(name)], tested, "inputs filled")
 
 
-def _aspects(material: Material) -> set[str]:
-    checks = [one for one in _actions(material, "accessible") if isinstance(one, Accessible)]
-    found = {
-        aspect for one in checks for aspect in one.checks if aspect != "contrast" or "color-contrast" not in one.ignore
-    }
-    return found | {"tab_order" for one in checks if one.tab_order}
+def _checks_of(material: Material, aspect: Aspect) -> list[Accessible]:
+    checks = (one for one in _actions(material, "accessible") if isinstance(one, Accessible))
+    return [one for one in checks if aspect in one.aspects and aspect in material.aspects]
 
 
 def keyboard(material: Material) -> Met:
     keys = {one.key for one in _actions(material, "press") if isinstance(one, Press)}
-    found = {"tab order" if key.endswith("Tab") else "shortcuts" for key in keys}
-    found |= {"tab order"} if "tab_order" in _aspects(material) else set()
+    found = {"tab order" if key.endswith("Tab") else "shortcuts" for key in keys - _MODIFIERS}
+    found |= {"tab order"} if _checks_of(material, "tab_order") else set()
     return _share(found, ("tab order", "shortcuts"), "keyboard tests")
 
 
@@ -167,7 +178,11 @@ def real_time_factor(material: Material) -> Met:
 
 
 def memory(material: Material) -> Met:
-    return _any({one.book.path.name for one in material.books if one.book.needs_memory}, "memory budget")
+    def has_budget(playbook: Playbook) -> bool:
+        budgets = (playbook.performance.max_memory_mb, (playbook.performance.max_memory_bytes or 0) / 2**20)
+        return any(_binds(one, LARGEST_BUDGET_MB) for one in budgets)
+
+    return _any(_with(material, has_budget), "memory budget")
 
 
 def latency(material: Material) -> Met:
@@ -206,8 +221,10 @@ def browser(engine: str, title: str) -> Measure:
 
 def accessible(aspect: Aspect) -> Measure:
     def measure(material: Material) -> Met:
-        is_checked, words = aspect in _aspects(material), aspect.replace("_", " ")
-        return Met(Fraction(is_checked), f"A playbook checks {words}" if is_checked else f"No check of {words}")
+        parts, words = {one.selector or "body" for one in _checks_of(material, aspect)}, aspect.replace("_", " ")
+        if parts & {"body", "html", "main"}:
+            return Met(Fraction(1), f"A playbook checks {words}")
+        return Met(Fraction(bool(parts), 2), f"Checked only in {_some(parts)}" if parts else f"No check of {words}")
 
     return measure
 

@@ -27,8 +27,8 @@ class Picture(NamedTuple):
     @property
     def screen(self) -> str:
         """One element's picture is narrower than the viewport that its name gives."""
-        said = re.search(r"\.(\d+)x\d+\.(light|dark)$", self.path.stem)
-        width = max(self.width, int(said[1])) if said else self.width
+        said = re.search(r"\.(\d+)x(\d+)\.(light|dark)$", self.path.stem)
+        width = int(said[1]) if said and self.width <= int(said[1]) and self.height <= int(said[2]) else self.width
         return "mobile" if width < 600 else "tablet" if width < 1024 else "desktop"
 
     def is_named(self, word: str) -> bool:

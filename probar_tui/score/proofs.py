@@ -14,9 +14,23 @@ from probar_tui.core.errors import MachineError
 from probar_tui.core.project import Project
 from probar_tui.core.storage import write_atomically
 from probar_tui.files.stamp import stamp_of
+from probar_tui.playbook.accessible import ASPECTS
 from probar_tui.playbook.results import RunResult
 
 FOLDER = "proofs"
+_SERVING = (
+    "root",
+    "isolation",
+    "entry",
+    "spa",
+    "base",
+    "mounts",
+    "proxy",
+    "headers",
+    "encodings",
+    "faults",
+    "throttle",
+)
 
 
 @dataclass(frozen=True)
@@ -30,8 +44,10 @@ class Proof:
     transitions: list[str] = field(default_factory=list)
     baselines: list[str] = field(default_factory=list)
     controls: list[str] = field(default_factory=list)
+    aspects: list[str] = field(default_factory=list)
+    """Of accessibility, those that it found something to judge by."""
     files: dict[str, str] = field(default_factory=dict)
-    root: str = ""
+    serving: str = ""
 
 
 def named(project: Project, path: Path) -> str:
@@ -40,6 +56,7 @@ def named(project: Project, path: Path) -> str:
 
 def keep_run(project: Project, run: RunResult, served: Iterable[Path], since_s: float) -> None:
     taken = [name for name, why_not in run.coverage.transitions.items() if why_not is None] if run.coverage else []
+    held = {one.check.condition for step in run.steps for one in step.verdicts if one.holds}
     proof = Proof(
         named(project, run.playbook),
         run.status == "passed",
@@ -49,6 +66,7 @@ def keep_run(project: Project, run: RunResult, served: Iterable[Path], since_s: 
         taken,
         sorted(named(project, path) for path in run.baselines),
         list(run.controls),
+        [aspect for aspect in ASPECTS if f"accessible {aspect}" in held],
     )
     if run.status != "incomplete":
         keep(project, proof, served, since_s)
@@ -63,7 +81,7 @@ def keep(project: Project, proof: Proof, served: Iterable[Path], since_s: float)
         stamps = filter(None, (stamp_of(str(project.folder / name)) for name in names))
         if is_own and len(names) > 1 and not any(since_s < one.mtime_ns / 1e9 <= time.time() for one in stamps):
             files = {name: _digest(project.folder / name) for name in (*sorted(names), *proof.baselines)}
-            whole = replace(proof, files=files, root=project.settings.root)
+            whole = replace(proof, files=files, serving=_serving(project))
             write_atomically(project.state_folder / FOLDER / f"{key}.json", json.dumps(asdict(whole)))
 
 
@@ -80,11 +98,16 @@ def standing(project: Project) -> tuple[list[Proof], dict[str, str]]:
     digest, current, stale = cache(_digest), [], {}
     for proof in stored(project):
         changed = (name for name, known in proof.files.items() if digest(project.folder / name) != known)
-        if name := "probar.yaml" if proof.root != project.settings.root else next(changed, ""):
+        if name := "probar.yaml" if proof.serving != _serving(project) else next(changed, ""):
             stale[proof.subject] = name
         elif proof.files:
             current.append(proof)
     return current, stale
+
+
+def _serving(project: Project) -> str:
+    """The settings that change what a page gets. A hash, since a header may hold a secret."""
+    return hashlib.sha256(repr([getattr(project.settings, name) for name in _SERVING]).encode()).hexdigest()
 
 
 def _digest(path: Path) -> str:

@@ -54,15 +54,21 @@ def test_another_engine_fails_what_is_wrong_and_passes_nothing_that_it_cannot_do
     request.getfixturevalue(name)
     is_dark = {"type": "assert", "condition": "matchMedia('(prefers-color-scheme: dark)').matches"}
     files = {
-        "index.html": page(boom="setTimeout(() => { throw new Error('planted') })", body="<input id=bare>"),
+        "index.html": page(
+            boom="setTimeout(() => { throw new Error('planted') })", body="<input id=bare style=outline:0>"
+        ),
         "playbooks/a.yaml": steps(boom=[click("boom"), {"type": "wait", "selector": "#never"}]),
         "playbooks/b.yaml": steps(dark=is_dark, swipe={"type": "swipe", "selector": "#out", "direction": "left"}),
         "playbooks/c.yaml": steps(picture={"type": "snapshot"}, names={"type": "accessible", "checks": "labels"}),
+        "playbooks/d.yaml": steps(
+            seen={"type": "accessible", "checks": "focus", "selector": "#boom"},
+            unseen={"type": "accessible", "checks": "focus"},
+        ),
     }
     write(tmp_path, files)
     done, runs = ran(probar, "--browsers", name, "--themes", "dark", "--update-snapshots")
     found = [[step["status"] for step in one["steps"][1:]] for one in runs]
-    assert found == [["failed"], ["passed", "unsupported"], ["passed", "failed"]], done.err
+    assert found == [["failed"], ["passed", "unsupported"], ["passed", "failed"], ["passed", "failed"]], done.err
     assert done.code == 1 and "planted" in done.err and "#bare" in done.err
 
 

@@ -83,3 +83,12 @@ async def test_a_sound_page_and_the_order_of_its_stops(site):
     assert "#start comes before #stop" in failure(
         await site.play(looking(accessible={"tab_order": ["#stop", "#start"]}))
     )
+
+
+async def test_nothing_to_judge_is_no_pass(site):
+    result = await site.play(
+        looking(accessible={"selector": "#nil", "checks": ["focus", "labels", "contrast"]}),
+        page(start="go('busy')", body="<p id=nil></p>"),
+    )
+    said = {one.check.condition: one.holds for one in result.steps[-1].verdicts if "accessible" in one.check.condition}
+    assert len(said) == 3 and not any(said.values()) and "nothing to check" in result.steps[-1].message

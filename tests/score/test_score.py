@@ -56,7 +56,9 @@ def test_a_playbook_earns_what_is_in_it(probar, tmp_path):
     assert gains == sorted(gains, reverse=True) and sum(gains) == 86 and gains[0] > gains[-1]
 
 
-@pytest.mark.parametrize("invariant", ["true", "1 === 1", "'a' !== 'b'", "window.x || true", "window.x === window.x"])
+@pytest.mark.parametrize(
+    "invariant", ["true", "1 === 1", "'a' !== 'b'", "window.x || true", "window.x === window.x", "Math.PI > 3"]
+)
 def test_an_invariant_that_cannot_fail(probar, tmp_path, invariant):
     write(tmp_path, BASE | {"playbooks/a.yaml": book(invariant)})
     assert "Invariants per state" not in scored(probar)["points"]
@@ -67,6 +69,29 @@ def test_actions_that_test_nothing(probar, tmp_path):
     playbook = machine(edge("go: idle > idle", actions=actions), top={"events": {"unused": [click("stop")]}})
     write(tmp_path, BASE | {"playbooks/a.yaml": as_yaml(playbook)})
     assert not {"Click handlers tested", "Form inputs tested"} & scored(probar)["points"].keys()
+
+
+def test_budgets_keys_and_checks_that_hold_little(probar, tmp_path):
+    actions = [{"type": "press", "key": "Shift"}, {"type": "accessible", "selector": "#out", "checks": "focus"}]
+    top = {
+        "performance": {"max_memory_mb": 10**6, "max_duration_ms": 10**9},
+        "performance_assertions": [{"name": "p95", "condition": "1 < 2"}],
+    }
+    write(tmp_path, BASE | {"playbooks/a.yaml": as_yaml(machine(edge("go: idle > idle", actions=actions), top=top))})
+    earned = [one["score"] for one in scored(probar)["categories"]]
+    assert (earned[2], earned[3], earned[6]) == (0, 0, 1)
+
+
+def test_buttons_with_no_name_count_one_by_one(probar, tmp_path):
+    write(tmp_path, BASE | {"index.html": "<button id=start></button><button></button><button></button>"})
+    assert scored(probar)["criteria"]["Click handlers tested"]["evidence"].startswith("1/3 ")
+
+
+def test_a_report_is_written_over_nothing_but_a_report(probar, tmp_path):
+    write(tmp_path, BASE)
+    assert [probar("score", "--report", name).code for name in ("a.html", "a.html", "index.html")] == [0, 0, 2]
+    assert probar("score", "--report", "h.json", "--history", "h.json").code == 2
+    assert (tmp_path / "index.html").read_text() == PAGE
 
 
 @pytest.mark.spec("G09")
@@ -161,6 +186,9 @@ def test_verified_points_follow_the_files(chrome, probar, tmp_path):
     assert score["code"] == 0 and score["backed"] == score["points"] and score["verified"] == 29
     write(tmp_path, {"notes.txt": "No page asks for this."})
     assert scored(probar)["verified"] == 29
+    write(tmp_path, {"probar.yaml": "isolation: off"})
+    assert scored(probar)["not_verified"] == ["playbooks/a.yaml: probar.yaml has changed since it ran"]
+    (tmp_path / "probar.yaml").unlink()
     write(tmp_path, {"index.html": made.replace("go('busy')", "go('lost')")})
     score = scored(probar)
     assert (score["verified"], score["not_verified"]) == (0, ["playbooks/a.yaml: index.html has changed since it ran"])

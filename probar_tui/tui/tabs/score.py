@@ -76,7 +76,9 @@ class ScoreTab(BaseTab):
         title = f"{score.grade}  {score.total}/{score.max}, {score.verified} verified" if score else "Score"
         entitle(self._rows, title, "█ verified ▒ claimed" * bool(score))
         entitle(self._advice, "Verifying…" if self._is_verifying else "Next")
-        entitle(self._trend, "Trend", words.change(self._trend.entries) if self._trend.entries else "")
+        entitle(
+            self._trend, "Trend of total and verified", words.change(self._trend.entries) if self._trend.entries else ""
+        )
         self._advice.show(self._lines())
 
     async def close(self) -> None:
@@ -143,6 +145,8 @@ class ScoreTab(BaseTab):
                     self._output.append(one_line(line.decode(errors="replace").rstrip()))
                 if await process.wait():
                     self.notify("Not all of the suite passed. Press r to read why.", severity="warning")
+                else:
+                    self.notify("The suite passed.")
         self._look_at_s = 0
 
     def _list(self, cursor: int | None = None) -> None:

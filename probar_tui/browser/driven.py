@@ -15,6 +15,7 @@ from probar_tui.browser.sampler import Sampler
 from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, Tab
 from probar_tui.browser.tapping import Reply
 from probar_tui.core.text import shorten
+from probar_tui.core.waiting import within
 
 
 class PlaywrightTab(Tab):
@@ -113,12 +114,12 @@ class PlaywrightTab(Tab):
                 self._session = self._session or await self._page.context.new_cdp_session(self._page)
                 await self._session.send("Runtime.getIsolateId")
             try:
-                return await asyncio.wait_for(self._page.evaluate(expression), PATIENCE_S)
+                return await within(self._page.evaluate(expression), PATIENCE_S)
             except TimeoutError:
                 asking = asyncio.ensure_future(self.responds())
                 answered, _ = await asyncio.wait([asking], timeout=0.5)
                 if not answered:  # With nothing running, it would end the next script.
-                    await asyncio.wait_for(self._session.send("Runtime.terminateExecution"), PATIENCE_S)
+                    await within(self._session.send("Runtime.terminateExecution"), PATIENCE_S)
                 await asking
                 raise
 
@@ -131,7 +132,7 @@ class PlaywrightTab(Tab):
     async def close(self) -> None:
         self.gone = True
         with suppress(Exception):  # The browser or its driver may be dead.
-            await asyncio.wait_for(self._page.context.close(), PATIENCE_S)
+            await within(self._page.context.close(), PATIENCE_S)
 
     def _logged(self, message: ConsoleMessage) -> None:
         if not message.location["url"].endswith("/favicon.ico") and not message.text.startswith("[DOM] "):

@@ -5,6 +5,7 @@ import os
 import shlex
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, redirect_stderr, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,6 +18,7 @@ from probar_tui.browser.failure import Unresponsive, cannot, translated
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import InputError, MachineError
 from probar_tui.core.lanes import ENGINES, Viewport
+from probar_tui.core.waiting import within
 from probar_tui.page import script
 
 CLOSE_TIMEOUT_S = 5
@@ -139,22 +141,33 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
 
 async def _close(browser: PlaywrightBrowser) -> None:
     with suppress(Exception):  # It may be dead already; the driver kills what is left as it stops.
-        await asyncio.wait_for(browser.close(), CLOSE_TIMEOUT_S)
+        await within(browser.close(), CLOSE_TIMEOUT_S)
 
 
 async def _start_driver(stack: AsyncExitStack) -> Playwright:
     """Playwright leaves its driver running when it is cancelled half-way, so the start is always seen through."""
-    starting = asyncio.ensure_future(async_playwright().start())
+
+    async def start() -> Playwright:
+        # The driver inherits sys.stderr, and Node puts a terminal back as it found it when it exits: in the
+        # dashboard's raw mode.
+        async with _redirecting(asyncio.get_running_loop()):
+            with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere):
+                return await async_playwright().start()
+
+    starting = asyncio.create_task(start())
 
     async def stop() -> None:
         with suppress(Exception):
             await (await starting).stop()
 
     stack.push_async_callback(stop)
-    # The driver inherits sys.stderr, and Node puts a terminal back as it found it when it exits: in the dashboard's
-    # raw mode.
-    with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere):
-        return await asyncio.shield(starting)
+    return await asyncio.shield(starting)
+
+
+@lru_cache(maxsize=1)
+def _redirecting(_loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
+    """Two redirections that overlap would leave sys.stderr closed."""
+    return asyncio.Lock()
 
 
 def _executable(playwright: Playwright, name: str) -> str:

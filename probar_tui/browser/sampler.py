@@ -9,6 +9,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from probar_tui.browser.failure import translated
+from probar_tui.core.waiting import within
 
 INTERVAL_US = 250
 PATIENCE_S = 10
@@ -42,7 +43,7 @@ class Sampler:
             found = [("page", (await self._session.send("Profiler.stop"))["profile"])]
         for worker, name in list(self._workers.items()):
             with suppress(Error, TimeoutError, KeyError):
-                answer = await asyncio.wait_for(await self._tell(worker, "Profiler.stop", {}), PATIENCE_S)
+                answer = await within(await self._tell(worker, "Profiler.stop", {}), PATIENCE_S)
                 found.append((name, answer["profile"]))
         return found
 

@@ -14,6 +14,7 @@ from probar_tui.browser.sampler import Sampler
 from probar_tui.browser.tapping import Reply
 from probar_tui.core.ring import Ring
 from probar_tui.core.text import shorten
+from probar_tui.core.waiting import within
 
 LOG_SIZE = 500
 MAX_LINE_CHARS = 4000
@@ -95,7 +96,7 @@ class Tab(ABC):
 
     async def evaluate_briefly(self, expression: str) -> Any:
         """For what a user types. Raises `TimeoutError`."""
-        return await asyncio.wait_for(self.evaluate(expression), PATIENCE_S)
+        return await within(self.evaluate(expression), PATIENCE_S)
 
     async def tap(
         self,

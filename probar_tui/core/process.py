@@ -14,6 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from probar_tui.core.waiting import within
+
 MAX_OUTPUT_BYTES = 1024 * 1024
 
 
@@ -73,7 +75,7 @@ async def background(
         try:
             with suppress(ProcessLookupError, TimeoutError):
                 process.terminate()
-                await asyncio.wait_for(process.wait(), 2)
+                await within(process.wait(), 2)
         finally:
             _kill_with_children(process.pid)
         await process.communicate()

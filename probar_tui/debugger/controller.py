@@ -13,6 +13,7 @@ from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.events import Bus
 from probar_tui.core.globs import url_matches
+from probar_tui.core.waiting import within
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.pauses import Command, Pause, Paused, PlaybookReloaded, StepEnded, StepStarted, WentBack
 from probar_tui.debugger.repeats import Repeats
@@ -125,9 +126,7 @@ class Debugger:
         if walker is None or walker.scene.tab.gone:
             return "There is no page."
         try:
-            showing = asyncio.ensure_future(
-                asyncio.wait_for(walker.scene.monitor.show(source, acts=acts), 2 * PATIENCE_S)
-            )
+            showing = asyncio.ensure_future(within(walker.scene.monitor.show(source, acts=acts), 2 * PATIENCE_S))
             if (
                 acts
                 and re.search(r"\bawait\b|fetch|Promise", source)

@@ -10,6 +10,7 @@ from typing import Any
 
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
+from probar_tui.core.waiting import within
 from probar_tui.diagnosis.causes import diagnose
 from probar_tui.diagnosis.memory import MemoryGrew, Profile
 from probar_tui.diagnosis.report import Report, read_report
@@ -65,7 +66,7 @@ class Listener:
     async def run(self) -> None:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), self._due_at and max(0, self._due_at - time.monotonic()))
+                await within(self._woken.wait(), self._due_at and max(0, self._due_at - time.monotonic()))
             self._woken.clear()
             if self._inbox:
                 await self._pass_on([self._inbox.popleft() for _ in range(len(self._inbox))])

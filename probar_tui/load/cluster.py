@@ -12,6 +12,7 @@ from uuid import uuid4
 from probar_tui import __version__
 from probar_tui.core.child import child
 from probar_tui.core.errors import MachineError, ProbarError
+from probar_tui.core.waiting import within
 
 CONNECT_S = 10
 POLL_S = 0.25
@@ -44,7 +45,7 @@ class _Relay:
             try:
                 while time.monotonic() - self.asked_s < SILENCE_S:
                     with suppress(TimeoutError):
-                        if (message := await asyncio.wait_for(self.inbox.get(), 1)) is None:
+                        if (message := await within(self.inbox.get(), 1)) is None:
                             return
                         generator.send(message)
             finally:
@@ -61,7 +62,7 @@ async def exchange(name: str, messages: list[object], version: str) -> list[obje
     for message in messages:
         relay.inbox.put_nowait(message)
     with suppress(TimeoutError):
-        return [await asyncio.wait_for(relay.outbox.get(), POLL_S)]
+        return [await within(relay.outbox.get(), POLL_S)]
     return []
 
 
@@ -94,7 +95,7 @@ class Remote:
         messages, self._unsent = self._unsent, []
         try:
             asking = self._client.run(exchange, self._name, messages, __version__, workers=[self._worker])
-            self._received += (await asyncio.wait_for(asking, SILENCE_S))[self._worker]
+            self._received += (await within(asking, SILENCE_S))[self._worker]
         except Exception as error:  # Dask passes on whatever the worker or its connection raised.
             self._is_lost = True
             why = f"cannot run probar: {error}" if isinstance(error, ImportError) else "was lost"

@@ -8,6 +8,7 @@ from probar_tui.browser.failure import PageFailure, Unresponsive
 from probar_tui.browser.tab import PATIENCE_S
 from probar_tui.core.text import nearest
 from probar_tui.core.units import format_ms
+from probar_tui.core.waiting import within
 from probar_tui.playbook.scene import CheckFailure
 from probar_tui.playbook.step import Step
 from probar_tui.playbook.walker import Walker
@@ -28,7 +29,7 @@ async def why_it_timed_out(walker: Walker, step: Step, limit_ms: float) -> PageF
         hint = "A script of the app, or a condition of the playbook, may be in an endless loop."
         return Unresponsive(f"{after}: the page has stopped responding.", hint)
     with suppress(PageFailure, TimeoutError):
-        return await asyncio.wait_for(_what_it_waited_for(walker, step, after), PATIENCE_S)
+        return await within(_what_it_waited_for(walker, step, after), PATIENCE_S)
     return PageFailure(f"{after}.")
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from probar_tui.browser.failure import PageFailure
+from probar_tui.core.waiting import within
 from probar_tui.playbook.actions import Action, Assert, Wait
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.model import Transition
@@ -86,6 +87,6 @@ class Performer:
                     unverified = doubt
         finally:
             with suppress(PageFailure, TimeoutError):
-                await asyncio.wait_for(monitor.hold(still=False), 1)
+                await within(monitor.hold(still=False), 1)
         if unverified:
             raise unverified

@@ -15,6 +15,7 @@ from probar_tui.core.errors import InputError, MachineError
 from probar_tui.core.lanes import Lane
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.units import format_ms
+from probar_tui.core.waiting import within
 from probar_tui.diagnosis.memory import Profile
 from probar_tui.diagnosis.profiling import profile_tab
 from probar_tui.playbook.actions import Action
@@ -177,7 +178,7 @@ class Run:
             message = "The playbook has gained or lost its list of steps."
             raise InputError(message, "Start again to run it.", book.locate(("playbook", "steps")))
         if self.walker and not self.walker.scene.tab.gone:
-            await asyncio.wait_for(self.walker.scene.monitor.define(book), PATIENCE_S)
+            await within(self.walker.scene.monitor.define(book), PATIENCE_S)
             self.walker.book = book
         self.book = book
         self._itinerary.rebase(book)
@@ -207,7 +208,7 @@ class Run:
             walker.scene.monitor.log.popleft()
         self.deadline.forget()
         with suppress(PageFailure, TimeoutError):
-            await asyncio.wait_for(walker.keep_watch(), PATIENCE_S)
+            await within(walker.keep_watch(), PATIENCE_S)
 
     async def finish(self, *, stopped: bool = False) -> RunResult:
         """Runs the teardown if it is still owed, closes the page and sums up."""

@@ -13,6 +13,7 @@ from urllib.parse import urljoin, urlsplit
 
 from probar_tui.browser.failure import DocumentChanged, PageFailure
 from probar_tui.browser.tab import PATIENCE_S, Tab
+from probar_tui.core.waiting import within
 from probar_tui.page import script
 from probar_tui.replay.recording import Document, Place, Recording, Response, write_recording
 from probar_tui.replay.saving import file_hashes, without_secrets
@@ -172,7 +173,7 @@ class Deck:
     async def _ask(self, expression: str, *, waits: bool = False) -> Any:
         if self._tab and not self._tab.gone and not (self._tab.navigating and not waits):
             with suppress(PageFailure, TimeoutError):
-                return await asyncio.wait_for(self._tab.evaluate(expression), PATIENCE_S)
+                return await within(self._tab.evaluate(expression), PATIENCE_S)
         return None
 
     def _hear(self, message: dict[str, Any]) -> None:

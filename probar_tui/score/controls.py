@@ -43,7 +43,7 @@ class Controls:
             hit = {_control_at(_first(page, one, controls.values()), controls) for one in selectors}
             for number, (identity, node) in enumerate(controls.items(), 1):
                 if page is not self._seen or written.isdisjoint(_marks(node)):
-                    name = _name(node) or f"{node.tag} {number}"
+                    name = (page is self._seen and _kind_of(node)) or _name(node) or f"{node.tag} {number}"
                     found[name] = found.get(name, False) or identity in hit
         return found
 
@@ -69,6 +69,12 @@ def _name(node: LexborNode) -> str:
         return f"#{said['id']}"
     label = said.get("name") or said.get("aria-label") or " ".join(node.text().split()) or said.get("class")
     return f"{node.tag} '{shorten(label, 30)}'" if label else ""
+
+
+def _kind_of(node: LexborNode) -> str:
+    """The copies that code makes of one control, such as one for each row, count once."""
+    classes = [] if node.attributes.get("id") else (node.attributes.get("class") or "").split()
+    return f"{node.tag}.{classes[0]}" if classes else ""
 
 
 def _marks(node: LexborNode) -> set[str]:

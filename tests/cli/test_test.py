@@ -172,8 +172,8 @@ def test_no_browser_exits_3(tmp_path, probar, monkeypatch):
 )
 def test_flags_override_the_debug_setting(tmp_path, probar, monkeypatch, setting, arguments, mode):
     write(tmp_path, {"probar.yaml": f"debug: {setting}"})
-    monkeypatch.setattr(Suite, "run", lambda suite: suite._mode(open_project(tmp_path)))
-    assert probar(*arguments.split()).code == mode
+    monkeypatch.setattr(Suite, "run", lambda suite: print(suite._mode(open_project(tmp_path))))  # noqa: T201
+    assert probar(*arguments.split()).out.strip() == mode
 
 
 @pytest.mark.spec("F08", "F09")
@@ -227,5 +227,5 @@ async def test_a_browser_that_dies_fails_the_step_and_leaves_no_process(tmp_path
                     child.kill()
         assert await run.ended() == 1
     assert "The browser closed or died" in run.text()
-    assert "2 runs: 2 failed" in run.text()
+    assert ("2 runs: 2 failed" if victim == "run-driver" else "2 runs: 1 failed, 1 passed") in run.text()
     assert (tmp_path / "torn").exists()

@@ -8,7 +8,8 @@ from fnmatch import translate
 from probar_tui.files.index import Entry, FileIndex
 
 SMALL_FOLDER = 30
-_FOLDED = {"node_modules", "target"}
+_FOLDED = {"node_modules", "target", "playbooks", "recordings", "scenarios", "snapshots", "tests"}
+"""No page asks for these, and open they would push the app's own files out of view."""
 
 
 @dataclass(frozen=True, slots=True)

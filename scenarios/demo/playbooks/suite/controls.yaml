@@ -28,6 +28,13 @@ playbook:
         - {type: assert, condition: "text('#place') === 'Twin Galaxies'"}
         - {type: click, selector: "#reset"}
         - {type: assert, condition: "text('#place') === 'The Whirlpool'"}
+    - name: Return to a picture in the gallery
+      actions:
+        - {type: click, selector: "#render"}
+        - {type: wait, selector: ".shot"}
+        - {type: click, selector: "#next"}
+        - {type: click, selector: ".shot"}
+        - {type: assert, condition: "text('#place') === 'The Whirlpool'"}
 
 performance:
   rtf_target: 1

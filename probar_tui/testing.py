@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from probar_tui.browser.engines import launched
 from probar_tui.core.errors import ProbarError
@@ -30,13 +29,7 @@ async def build(project: Project, bus: Bus) -> None:
 
 def fitted(project: Project, books: Iterable[Book]) -> Project:
     """With the memory profile on, if a playbook has a budget for it."""
-    return with_settings(
-        project, memory_profile=project.settings.memory_profile or any(book.needs_memory for book in books)
-    )
-
-
-def with_settings(project: Project, **changes: Any) -> Project:
-    return replace(project, settings=replace(project.settings, **changes))
+    return project.having(memory_profile=project.settings.memory_profile or any(book.needs_memory for book in books))
 
 
 @asynccontextmanager

@@ -5,10 +5,8 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.options import spelled, timeout_option, url_option
+from probar_tui.cli.options import FILE, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import output_options
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _percent(text: str) -> float:
@@ -20,11 +18,11 @@ def _percent(text: str) -> float:
 
 @click.command("bench")
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]...")
-@click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder.")
+@root_option
 @url_option
 @timeout_option
 @click.option(
-    "--baseline", type=_FILE, help="Compare with FILE, or write it if it is not there. Without it, baseline.json."
+    "--baseline", type=FILE, help="Compare with FILE, or write it if it is not there. Without it, baseline.json."
 )
 @click.option("--update-baseline", is_flag=True, help="Replace the baseline with this run.")
 @click.option(
@@ -37,9 +35,9 @@ def _percent(text: str) -> float:
 @click.option(
     "--repeats", type=click.IntRange(3, 1000), metavar="N", help="How often to run each playbook. Without it, 7."
 )
-@click.option("--metrics", type=_FILE, help="Take the figures from this JSON file, and run nothing.")
+@click.option("--metrics", type=FILE, help="Take the figures from this JSON file, and run nothing.")
 @click.option("--higher-is-better", multiple=True, metavar="GLOB", help="For these metrics, a fall is the regression.")
-@click.option("--flamegraph", type=_FILE, help="Write an SVG of where the CPU's time goes.")
+@click.option("--flamegraph", type=FILE, help="Write an SVG of where the CPU's time goes.")
 @output_options()
 def command(**options: Any) -> int:
     """Time playbooks, and compare the figures with a baseline. With no FILE, all of the project's.

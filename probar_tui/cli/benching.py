@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -25,7 +25,7 @@ USUAL_REPEATS = 7
 
 
 def _profiling(project: Project, *, on: bool) -> Project:
-    return replace(project, settings=replace(project.settings, memory_profile=on, memory_threshold=None))
+    return project.having(memory_profile=on, memory_threshold=None)
 
 
 @dataclass

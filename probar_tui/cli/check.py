@@ -9,7 +9,7 @@ from probar_tui.cli.options import memory_options, site_options, timeout_option,
 from probar_tui.cli.output import as_json, deliver_lines, output_options
 from probar_tui.cli.serve import path_argument
 from probar_tui.core.errors import ExitCode, InputError
-from probar_tui.core.project import Project, open_folder
+from probar_tui.core.project import open_folder
 
 
 @click.command("check")
@@ -28,6 +28,7 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
       probar check --url http://localhost:5173/ --format json
     """
     from probar_tui.checking import booted
+    from probar_tui.cli.building import build_with_progress
     from probar_tui.cli.running import run
     from probar_tui.diagnosis.boot import Boot
     from probar_tui.files.resolve import url_for
@@ -54,14 +55,3 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
     boot = run(check())
     deliver_lines(format_name, report, list(boot_lines(boot)), json=lambda: as_json(boot_json(boot)))
     return ExitCode.OK if boot.passed else ExitCode.FAILED
-
-
-async def build_with_progress(project: Project) -> None:
-    from probar_tui.core.events import Bus
-    from probar_tui.core.text import one_line
-    from probar_tui.server.events import BuildStarted
-    from probar_tui.testing import build
-
-    bus = Bus()
-    bus.subscribe(BuildStarted, lambda event: click.echo(f"Building: {one_line(event.command)}", err=True))
-    await build(project, bus)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from probar_tui.cli import running
-from probar_tui.cli.check import build_with_progress
+from probar_tui.cli.building import build_with_progress
 from probar_tui.core.errors import InputError, Location, Problem, short_path
 from probar_tui.core.project import Project, open_project
 from probar_tui.playbook.discover import books_in, review_all
 from probar_tui.playbook.load import Book
-from probar_tui.reports.console import console, problem_text
+from probar_tui.reports.console import warn
 from probar_tui.starter import layout_of
 from probar_tui.testing import fitted
 
@@ -44,8 +44,7 @@ def choose(files: Sequence[Path], root: Path | None, url: str | None, flags: Map
     books = books_in(reviews)
     projects = {book.path: app_of(book.path, root, url, flags) for book in books}
     warnings = [one for source in (*projects.values(), *reviews) for one in source.warnings]  # type: ignore[attr-defined]
-    for warning in dict.fromkeys(warnings):
-        console(stderr=True).print(problem_text(warning, "warning"))
+    warn(warnings)
     return Chosen(books, projects, url)
 
 

@@ -37,7 +37,7 @@ def command(path: Path | None, timeout_ms: float | None) -> int:
 async def _init(project: Project) -> int:
     from probar_tui import starter
     from probar_tui.checking import booted
-    from probar_tui.cli.check import build_with_progress
+    from probar_tui.cli.building import build_with_progress
     from probar_tui.core.events import Bus
     from probar_tui.core.storage import write_atomically
     from probar_tui.core.text import one_line

@@ -6,14 +6,12 @@ from typing import Any
 import click
 
 from probar_tui.cli.group import DefaultGroup
-from probar_tui.cli.options import spelled, together, url_option
+from probar_tui.cli.options import FILE, root_option, spelled, together, url_option
 from probar_tui.cli.output import as_json, deliver_lines, output_options
 from probar_tui.core.errors import ExitCode
 from probar_tui.core.units import parse_ms
 from probar_tui.load import plan
 from probar_tui.load.assertions import read_assertion
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _read(flag: str, name: str, metavar: str, read: Any, help_text: str, *, multiple: bool = False) -> Any:
@@ -22,8 +20,8 @@ def _read(flag: str, name: str, metavar: str, read: Any, help_text: str, *, mult
 
 @click.command("load-test", hidden=True)
 @url_option
-@click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder, and test that.")
-@click.option("--scenario", type=_FILE, help="Stages and requests. The flags below go on top of it.")
+@root_option
+@click.option("--scenario", type=FILE, help="Stages and requests. The flags below go on top of it.")
 @together(
     _read("--users", "users", "N|A-B", plan.read_users, "Users at once, or a ramp. Without it, 10."),
     _read("--ramp", "ramp_s", "TIME", plan.read_seconds, "How long the ramp takes, within the duration."),
@@ -32,7 +30,7 @@ def _read(flag: str, name: str, metavar: str, read: Any, help_text: str, *, mult
     _read("--method", "method", "M", plan.read_method, "Without it, GET; with a body, POST."),
     _read("--header", "headers", "'K: V'", plan.read_headers, "Send this header.", multiple=True),
     click.option("--body", metavar="TEXT", help="Send this body."),
-    click.option("--body-file", type=_FILE, help="Send this file as the body."),
+    click.option("--body-file", type=FILE, help="Send this file as the body."),
     _read("--think", "think_ms", "TIME", parse_ms, "A user's pause after each request, such as 500ms."),
     _read(
         "--assert",
@@ -47,11 +45,11 @@ def _read(flag: str, name: str, metavar: str, read: Any, help_text: str, *, mult
 )
 @click.option("--keep-alive/--no-keep-alive", default=None, help="Use a connection again. On by default.")
 @click.option("--insecure", is_flag=True, default=None, help="Do not verify the server's certificate.")
-@click.option("--ca-file", type=_FILE, help="Trust this authority's certificate.")
+@click.option("--ca-file", type=FILE, help="Trust this authority's certificate.")
 @click.option("--processes", type=click.IntRange(1, 256), default=1, metavar="N", help="Generators on each machine.")
 @click.option("--cluster", default="", metavar="ADDRESS", help="Spread the load over this Dask scheduler's workers.")
 @click.option("--viz", is_flag=True, help="Watch it in the dashboard's Load tab.")
-@click.option("--stream", type=_FILE, help="Write a line of JSON to FILE each second.")
+@click.option("--stream", type=FILE, help="Write a line of JSON to FILE each second.")
 @output_options("junit", "html", "msgpack")
 def _load_test(**options: Any) -> int:
     """Load a server, and hold it to assertions. With no --url, the local app.
@@ -68,8 +66,8 @@ def _load_test(**options: Any) -> int:
 
 
 @click.command("compare")
-@click.argument("before", type=_FILE)
-@click.argument("after", type=_FILE)
+@click.argument("before", type=FILE)
+@click.argument("after", type=FILE)
 @output_options()
 def _compare(before: Path, after: Path, format_name: str, report: tuple[Path, ...]) -> int:
     """Say whether two results differ by more than their noise. Exit 1 if AFTER is worse.

@@ -20,7 +20,7 @@ from probar_tui.load.flags import Flags
 from probar_tui.load.plan import Plan
 from probar_tui.load.result import Result, second_json
 from probar_tui.load.run import LoadRun, SecondEnded
-from probar_tui.reports.console import console, problem_text
+from probar_tui.reports.console import console, warn
 from probar_tui.reports.load import load_lines, progress_line
 from probar_tui.reports.load_files import renderers
 
@@ -81,10 +81,9 @@ def _settle(flags: Flags, scenario: Path | None, root: Path | None) -> tuple[Pla
     if (plan := flags.plan(written)).url:
         return plan, None
     project = open_folder(root or named)
-    for warning in project.warnings:
-        console(stderr=True).print(problem_text(warning, "warning"))
+    warn(project.warnings)
     if project.settings.build:
-        from probar_tui.cli.check import build_with_progress
+        from probar_tui.cli.building import build_with_progress
 
         running.run(build_with_progress(project))
     return plan, project
@@ -112,7 +111,7 @@ def _in_dashboard(run: LoadRun, project: Project | None) -> Result:
     from probar_tui.tui.app import run_dashboard
 
     project = project or open_folder(None)
-    running.run(run_dashboard(replace(project, settings=replace(project.settings, port=0, build="")), load=run))
+    running.run(run_dashboard(project.having(port=0, build=""), load=run))
     if run.failure:
         raise run.failure
     if run.result is None:

@@ -3,12 +3,13 @@
 import sys
 from importlib import import_module
 from io import TextIOWrapper
+from pathlib import Path
 
 import click
 
 from probar_tui import __version__
 from probar_tui.cli.group import DefaultGroup
-from probar_tui.core.errors import ExitCode, ProbarError
+from probar_tui.core.errors import ExitCode, Location, MachineError, ProbarError
 
 COMMANDS = (
     "bench",
@@ -77,8 +78,15 @@ def status_of(arguments: list[str] | None) -> int:
     except click.Abort:
         return ExitCode.INTERRUPTED
     except ProbarError as error:
-        from probar_tui.reports.console import console, problem_text
+        return _tell(error)
+    except OSError as error:
+        where = Location(Path(error.filename)) if isinstance(error.filename, str) else None
+        return _tell(MachineError(f"{error.strerror or error}.", "Check the disk's space and the permissions.", where))
 
-        for problem in error.problems:
-            console(stderr=True).print(problem_text(problem))
-        return error.exit_code
+
+def _tell(error: ProbarError) -> int:
+    from probar_tui.reports.console import console, problem_text
+
+    for problem in error.problems:
+        console(stderr=True).print(problem_text(problem))
+    return error.exit_code

@@ -113,6 +113,8 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+FILE = click.Path(dir_okay=False, path_type=Path)
+root_option = click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder.")
 url_option = click.option(
     "--url",
     metavar="URL",

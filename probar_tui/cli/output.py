@@ -3,14 +3,13 @@
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from probar_tui.core.errors import InputError
-from probar_tui.core.storage import FORMATS, REPORT_MARK, write_atomically
+from probar_tui.core.storage import FORMATS, spare_users_page, write_atomically
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -27,8 +26,7 @@ def output_options(*formats: str) -> Callable[[F], F]:
         for path in paths:
             if FORMATS.get(path.suffix.lower()) not in known:
                 raise InputError(f"--report: '{path.name}' does not name a format.", f"End it in one of {endings}.")
-            if FORMATS[path.suffix.lower()] == "html" and _is_users_page(path):
-                raise InputError(f"--report: '{path}' is a page that probar did not write.", "Name another file.")
+            spare_users_page(path)
         return paths
 
     choice = click.Choice(known, case_sensitive=False)
@@ -43,12 +41,6 @@ def output_options(*formats: str) -> Callable[[F], F]:
         help=f"Write the result to FILE too, as its extension says: {endings}.",
     )
     return lambda command: format_option(report_option(command))
-
-
-def _is_users_page(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        return bool(start := file.read(1024)) and REPORT_MARK.encode() not in start
-    return False
 
 
 def as_json(data: object) -> str:

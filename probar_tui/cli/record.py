@@ -1,24 +1,21 @@
 """`probar record`: keeps a visit, so that it can be replayed."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from probar_tui.cli.options import new_file, spelled, timeout_option, url_option
+from probar_tui.cli.options import FILE, new_file, spelled, timeout_option, url_option
 from probar_tui.cli.output import output_options
 from probar_tui.cli.serve import path_argument
 from probar_tui.core.units import parse_ms
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("record")
 @path_argument
 @url_option
-@click.option("--output", "-o", type=_FILE, required=True, help="The recording: NAME.probar-recording.")
-@click.option("--playbook", type=_FILE, help="Record this playbook's run, with no window.")
-@click.option("--export-playbook", callback=new_file, type=_FILE, help="Write what was done as a playbook too.")
+@click.option("--output", "-o", type=FILE, required=True, help="The recording: NAME.probar-recording.")
+@click.option("--playbook", type=FILE, help="Record this playbook's run, with no window.")
+@click.option("--export-playbook", callback=new_file, type=FILE, help="Write what was done as a playbook too.")
 @click.option(
     "--duration", "duration_ms", metavar="TIME", callback=spelled(parse_ms), help="Stop by itself after this long."
 )

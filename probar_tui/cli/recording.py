@@ -10,7 +10,7 @@ from rich.text import Text
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.cli import running
-from probar_tui.cli.check import build_with_progress
+from probar_tui.cli.building import build_with_progress
 from probar_tui.cli.choosing import choose
 from probar_tui.cli.output import as_json, deliver_lines
 from probar_tui.core.errors import ExitCode, InputError, Location, MachineError, short_path
@@ -28,7 +28,7 @@ from probar_tui.replay.export import export
 from probar_tui.replay.recording import Recording, read_recording
 from probar_tui.reports.console import console
 from probar_tui.reports.runs import step_lines
-from probar_tui.testing import staged, with_settings
+from probar_tui.testing import staged
 
 
 @dataclass
@@ -61,9 +61,7 @@ class Recorder:
         async def record() -> ExitCode:
             if not self.url:
                 await build_with_progress(project)
-            async with staged(
-                with_settings(project, record=True), self.url, headed=not (book or self.headless)
-            ) as stage:
+            async with staged(project.having(record=True), self.url, headed=not (book or self.headless)) as stage:
                 return await (self._playbook(book, stage) if book else self._person(stage))
 
         code, recording = running.run(record()), read_recording(self.output)
@@ -73,8 +71,8 @@ class Recorder:
         )
         lines += [Text(f"  To replay it, set {', '.join(recording.variables)}.", "yellow")] * bool(recording.variables)
         if self.export_playbook:
-            lines.append(exported := export_tried(recording, self.export_playbook, project, self.url))
-            code = code or ExitCode(exported.plain.startswith("✗"))
+            passes, line = export_tried(recording, self.export_playbook, project, self.url)
+            lines, code = [*lines, line], code or ExitCode(not passes)
         data = {
             "file": short_path(self.output.absolute()),
             "duration_ms": recording.duration_ms,
@@ -121,15 +119,15 @@ class Recorder:
         return ExitCode.OK
 
 
-def export_tried(recording: Recording, path: Path, project: Project, url: str | None) -> Text:
+def export_tried(recording: Recording, path: Path, project: Project, url: str | None) -> tuple[bool, Text]:
     async def work() -> str:
         async with staged(project, url) as stage:
             return await export(recording, path, stage)
 
     name = one_line(short_path(path.absolute()))
     if failure := running.run(work()):
-        return Text(f"✗ Wrote {name}, which does not pass yet: {one_line(failure)}", "red")
-    return Text.assemble(("✓ Wrote ", "bold green"), f"{name}, and it passes.")
+        return False, Text(f"✗ Wrote {name}, which does not pass yet: {one_line(failure)}", "red")
+    return True, Text.assemble(("✓ Wrote ", "bold green"), f"{name}, and it passes.")
 
 
 def _summary(recording: Recording, path: Path) -> str:

@@ -1,26 +1,23 @@
 """`probar replay`: plays a recording against the app as it is now."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from probar_tui.cli.options import browsers_option, new_file, timeout_option, url_option
+from probar_tui.cli.options import FILE, browsers_option, new_file, root_option, timeout_option, url_option
 from probar_tui.cli.output import output_options
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("replay")
-@click.argument("file", type=_FILE)
-@click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder.")
+@click.argument("file", type=FILE)
+@root_option
 @url_option
 @browsers_option
-@click.option("--assertions", type=_FILE, metavar="PLAYBOOK", help="Hold the replay to this playbook's machine.")
+@click.option("--assertions", type=FILE, metavar="PLAYBOOK", help="Hold the replay to this playbook's machine.")
 @click.option("--step", is_flag=True, help="Step through it in the debugger, forwards and back.")
 @click.option("--no-tui", is_flag=True, help="Step at a plain prompt, not in the dashboard.")
 @click.option("--headed", is_flag=True, help="Show the browser's window.")
-@click.option("--export-playbook", callback=new_file, type=_FILE, help="Write what was done as a playbook too.")
+@click.option("--export-playbook", callback=new_file, type=FILE, help="Write what was done as a playbook too.")
 @timeout_option
 @output_options()
 def command(**options: Any) -> int:

@@ -1,12 +1,12 @@
 """What `replay` does."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from probar_tui.browser.engines import require
 from probar_tui.cli import running
-from probar_tui.cli.check import build_with_progress
+from probar_tui.cli.building import build_with_progress
 from probar_tui.cli.choosing import app_of
 from probar_tui.cli.output import as_json, deliver_lines, has_terminal
 from probar_tui.cli.prompt import attended
@@ -26,7 +26,7 @@ from probar_tui.reports import pauses
 from probar_tui.reports.console import console
 from probar_tui.reports.replay import replay_json, replay_lines
 from probar_tui.score import proofs
-from probar_tui.testing import fitted, staged, with_settings
+from probar_tui.testing import fitted, staged
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Replayer:
             raise InputError("This playbook has no machine to hold a replay to.", "Give it one.", held_to.locate(()))
         book = book_of(self.file.absolute(), recording, held_to)
         project = fitted(app_of(self._home(), self.root, self.url, {"timeout_ms": self.timeout_ms}), [book])
-        project = with_settings(project, base=recording.base) if project.settings.base == "/" else project
+        project = project.having(base=recording.base) if project.settings.base == "/" else project
         names = self.browsers or ("chrome",)
         running.run(require(names))
         if not self.url:
@@ -60,10 +60,12 @@ class Replayer:
             return self._in_dashboard(project, book)
         replays = [running.run(self._replay(project, book, name)) for name in names]
         lines = [line for one in replays for line in replay_lines(one)]
+        export_passes = True
         if self.export_playbook:
-            lines.append(export_tried(read_recording(self.file), self.export_playbook, project, self.url))
+            export_passes, line = export_tried(read_recording(self.file), self.export_playbook, project, self.url)
+            lines.append(line)
         deliver_lines(self.format_name, self.report, lines, json=lambda: as_json(replay_json(replays)))
-        return ExitCode(not all(one.passed for one in replays) or lines[-1].plain.startswith("✗ Wrote"))
+        return ExitCode(not (export_passes and all(one.passed for one in replays)))
 
     def _home(self) -> Path:
         """The project that the file is in. One that was downloaded is in none, and is for the current folder's."""
@@ -91,7 +93,5 @@ class Replayer:
         from probar_tui.tui.tabs.debugger.session import Launch
 
         launch = Launch([book], "step", Breakpoints(), self.url, self.headed, Wanted(self.browsers))
-        code = running.run(
-            run_dashboard(replace(project, settings=replace(project.settings, port=0, build="")), launch)
-        )
+        code = running.run(run_dashboard(project.having(port=0, build=""), launch))
         return ExitCode(code or [one.status for one in launch.results.values()] != ["passed"])

@@ -11,7 +11,7 @@ from rich.text import Text
 from probar_tui.cli.output import as_json, deliver_lines
 from probar_tui.core.errors import ExitCode, InputError, short_path
 from probar_tui.core.project import Project
-from probar_tui.reports.console import console, problem_text
+from probar_tui.reports.console import console, warn
 from probar_tui.reports.score import score_html, score_lines, trend_lines
 from probar_tui.score import history as histories
 from probar_tui.score.material import Evidence
@@ -32,8 +32,7 @@ def score(
     if history and history.resolve() in map(Path.resolve, report):
         raise InputError("--report would write over the history.", "Give --report and --history a file each.")
     project = project_at(path)
-    for warning in project.warnings:
-        console(stderr=True).print(problem_text(warning, "warning"))
+    warn(project.warnings)
     ran = _verify(project) if verify else ExitCode.OK
     result, width = score_of(Evidence(project)), console().width
     name = project.folder.name if project.folder == Path.cwd() else short_path(project.folder)

@@ -26,11 +26,11 @@ from probar_tui.playbook.results import RunResult
 from probar_tui.playbook.run import Run
 from probar_tui.playbook.stage import Stage
 from probar_tui.reports import pauses, runs
-from probar_tui.reports.console import console, problem_text
+from probar_tui.reports.console import console, problem_text, warn
 from probar_tui.reports.grid import grid_lines
 from probar_tui.reports.junit import runs_junit
 from probar_tui.score import proofs
-from probar_tui.testing import staged, with_settings
+from probar_tui.testing import staged
 
 Job = tuple[Project, list[tuple[Book, Lane]]]
 
@@ -114,8 +114,7 @@ class Suite:
         jobs: list[Job] = []
         for project, books in chosen.groups():
             matrix = Matrix(project, Wanted(self.browsers, self.viewports, self.themes))
-            for warning in matrix.warnings:
-                console(stderr=True).print(problem_text(warning, "warning"))
+            warn(matrix.warnings)
             pairs = [(book, lane) for book in books for lane in matrix.lanes(book)]
             for name in dict.fromkeys(lane.browser for _, lane in pairs):
                 jobs.append((project, [(book, lane) for book, lane in pairs if lane.browser == name]))
@@ -160,7 +159,7 @@ class Suite:
         bus, mode, held = Bus(), self._mode(stage.project), list[Text]()
         say = held.extend if self.parallel else self._say
         if not (book.needs_memory or self.memory_profile or open_project(book.path).settings.memory_profile):
-            stage = replace(stage, project=with_settings(stage.project, memory_profile=False))
+            stage = replace(stage, project=stage.project.having(memory_profile=False))
         debugger = Debugger(Run(book, stage), bus, mode, breakpoints)
         step_lines = runs.step_lines if mode == "off" else pauses.taken_lines
         bus.subscribe(StepEnded, lambda event: say(step_lines(event.result)))
@@ -188,7 +187,7 @@ class Suite:
             self.update_snapshots,
         )
         try:
-            private = replace(project, settings=replace(project.settings, port=0, build="", break_on=()))
+            private = project.having(port=0, build="", break_on=())
             self._interrupted = running.run(run_dashboard(private, launch)) == ExitCode.INTERRUPTED
         finally:
             for book in books:

@@ -5,13 +5,21 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.options import browsers_option, memory_options, spelled, timeout_option, together, url_option
+from probar_tui.cli.options import (
+    browsers_option,
+    memory_options,
+    root_option,
+    spelled,
+    timeout_option,
+    together,
+    url_option,
+)
 from probar_tui.cli.output import output_options
 from probar_tui.core import lanes
 
 run_options = together(
     click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]..."),
-    click.option("--root", type=click.Path(file_okay=False, path_type=Path), help="Serve this folder."),
+    root_option,
     url_option,
     timeout_option,
     memory_options,

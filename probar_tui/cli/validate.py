@@ -64,13 +64,12 @@ def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
 
 def _export(files: Sequence[Path], root: Path | None, kind: str) -> int:
     from probar_tui.playbook.discover import books_in, review_all
-    from probar_tui.reports.console import console, problem_text
+    from probar_tui.reports.console import warn
     from probar_tui.reports.diagram import diagram
 
     machines = [book for book in books_in(review_all(files, root)) if book.playbook.machine]
     if len(machines) != 1:
         raise InputError(f"--export draws one machine, and there are {len(machines)}.", "Name a file that has one.")
-    for warning in machines[0].warnings:
-        console(stderr=True).print(problem_text(warning, "warning"))
+    warn(machines[0].warnings)
     sys.stdout.buffer.write(diagram(kind, machines[0].name, machines[0].graph).encode())
     return ExitCode.OK

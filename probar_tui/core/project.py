@@ -23,6 +23,9 @@ class Project:
     warnings: tuple[Problem, ...] = ()
     _started_in: Path = field(default_factory=Path.cwd, compare=False, repr=False)
 
+    def having(self, **settings: Any) -> "Project":
+        return replace(self, settings=replace(self.settings, **settings))
+
     @property
     def state_folder(self) -> Path:
         """Where probar writes for itself. It is never served or watched."""

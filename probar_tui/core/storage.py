@@ -1,12 +1,14 @@
 """Files that probar ships, and files that it writes."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from probar_tui.core.errors import Location, MachineError
+from probar_tui.core.errors import InputError, Location, MachineError
 
 FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".html": "html", ".msgpack": "msgpack"}
 """What a report's extension stands for."""
+REPORT_MARK = '<meta name="generator" content="probar">'
 
 
 def shipped(name: str) -> Path:
@@ -15,8 +17,11 @@ def shipped(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-REPORT_MARK = '<meta name="generator" content="probar">'
-"""It tells a report, which may be written over, from a page of the user's."""
+def spare_users_page(report: Path) -> None:
+    """An earlier report may be written over, and `index.html` may not."""
+    with suppress(OSError), report.open("rb") as file:
+        if report.suffix.lower() == ".html" and (start := file.read(1024)) and REPORT_MARK.encode() not in start:
+            raise InputError("This is a page that probar did not write.", "Name another file.", Location(report))
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

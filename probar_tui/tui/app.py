@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -150,6 +149,13 @@ class Dashboard(App[None]):
     def action_alerts(self) -> None:
         self.push_screen(Reading("What is wrong", self._alerts.details()))
 
+    def action_copy(self) -> None:
+        toasts = [one.message for one in self._notifications if one.severity != "information"]
+        text = "\n".join([*toasts, self.tabs[self._tabbed.active].copyable()]).strip()
+        if text:
+            self.copy_to_clipboard(text)
+        self.notify("Copied." if text else "There is nothing here to copy.", timeout=2)
+
     def action_build(self) -> None:
         if self.workspace.builder:
             self.workspace.builder.ask()
@@ -190,7 +196,7 @@ class Dashboard(App[None]):
 
 async def run_dashboard(project: Project, launch: Launch | None = None, load: LoadRun | None = None) -> int:
     """The server starts first, so that a taken port is a plain error and not a screen."""
-    workspace = Workspace(replace(project, settings=replace(project.settings, lint=project.settings.lint is not False)))
+    workspace = Workspace(project.having(lint=project.settings.lint is not False))
     app = Dashboard(workspace, launch, load)
     log = DebugLog(workspace).writing() if project.settings.log_file else nullcontext()
     async with workspace:

@@ -26,6 +26,7 @@ KEYS: dict[str, list[Binding]] = {
         _key("F", "decide(False)", "", "Fail the request that is held at a breakpoint"),
         _key("C", "hold_no_more", "", "Release all held requests, and hold no more"),
         _key("exclamation_mark", "alerts", "", "Read why the page or the build fails, in full", "!"),
+        _key("y", "copy", "", "Copy the finding, request, failure or output that the tab shows"),
         _key("B", "build", "", "Run the build command now"),
         _key("o", "open_browser", "", "Open the app in your browser"),
         _key("z", "zoom", "", "Fill the screen with the focused pane, or go back"),
@@ -58,8 +59,7 @@ KEYS: dict[str, list[Binding]] = {
     "Lint": [
         _key("e,enter", "edit", "edit", "Open the file in $EDITOR, at the finding's line"),
         _key("s", "severity", "severity", "Hide information, then warnings too, then show all again"),
-        _key("y", "copy", "copy", "Copy the finding"),
-        _key("r", "relint", "again", "Lint again now"),
+        _key("a", "relint", "again", "Lint again now"),
     ],
     "Reload": [
         _key("r", "reload_pages", "reload pages", "Reload every connected page now"),
@@ -82,7 +82,7 @@ KEYS: dict[str, list[Binding]] = {
         _key("c", "go_on", "continue", "Run to the next breakpoint or failure"),
         _key("left,less_than_sign", "back", "back", "Go back one step, or to before the selected one", "←"),
         _key("A", "accept", "accept", "Make the picture that differs the snapshot's baseline"),
-        _key("y", "repeat", "run it again", "Run a shell or HTTP action for a second time"),
+        _key("r", "repeat", "run it again", "Run a shell or HTTP action for a second time"),
         _key("r", "retry", "retry", "Try the failed step again, with the playbook as it is saved now"),
         _key("s", "skip", "skip", "Skip the failed step"),
         _key("f", "fail_request", "fail it", "Fail the request that is held"),

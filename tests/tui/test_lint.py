@@ -47,7 +47,7 @@ async def test_a_linter_that_dies_says_so_and_starts_again(dashboard):
         await user.press("2")
         await user.sees("Nothing to mend in 1 file")
         next(one for one in psutil.Process().children() if "probar_tui.lint.worker" in one.cmdline()).kill()
-        await user.press("r")
+        await user.press("a")
         await user.sees("killed by signal 9")
         write(user.root, {"a.css": "a {"})
         await user.sees("Unclosed '{'")

@@ -11,6 +11,7 @@ from textual.message import Message
 from probar_tui.core.editor import edit
 from probar_tui.core.errors import Location, ProbarError, Problem
 from probar_tui.core.text import printable
+from probar_tui.tui.widgets.notes import Notes
 from probar_tui.workspace import Workspace
 
 
@@ -33,6 +34,10 @@ class BaseTab(Container):
     def badge(self) -> str:
         """What the tab's title adds to its name."""
         return ""
+
+    def copyable(self) -> str:
+        """What a user would paste into a search or a bug report."""
+        return "\n".join(notes.text.plain for notes in self.query(Notes) if notes.display)
 
     def available(self) -> set[str]:
         """The tab's actions that work now. The footer shows their keys and no others."""

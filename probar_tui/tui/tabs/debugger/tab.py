@@ -72,6 +72,9 @@ class DebuggerTab(BaseTab):
         pause = self._debugger.pause if self._debugger else None
         return "✗ paused" if pause and pause.failure else "paused" if pause else ""
 
+    def copyable(self) -> str:
+        return self.panes.state.text.plain
+
     def pull(self) -> None:
         if self.session:
             self.panes.show_session(self.session, self._launch.breakpoints)

@@ -55,7 +55,7 @@ class LintTab(BaseTab):
             self._show_source(self._finding)
 
     def available(self) -> set[str]:
-        return {"severity", "relint", *(("edit", "copy") if self._finding else ())} if self.workspace.lint else set()
+        return {"severity", "relint", *["edit"] * bool(self._finding)} if self.workspace.lint else set()
 
     def go_to(self, subject: str) -> None:
         self._filter = next(iter(_FILTERS))
@@ -75,11 +75,11 @@ class LintTab(BaseTab):
         if self.workspace.lint:
             self.workspace.lint.ask()
 
-    def action_copy(self) -> None:
-        if one := self._finding:
-            place = ":".join(str(part) for part in one.spot if part)
-            self.app.copy_to_clipboard(one_line(f"{place}: {one.message} [{one.code}] {one.suggestion}"))
-            self.notify("Copied.")
+    def copyable(self) -> str:
+        if (one := self._finding) is None:
+            return self._standing()
+        place = ":".join(str(part) for part in one.spot if part)
+        return one_line(f"{place}: {one.message} [{one.code}] {one.suggestion}")
 
     async def action_edit(self) -> None:
         if finding := self._finding:
@@ -98,7 +98,7 @@ class LintTab(BaseTab):
         if not (lint := self.workspace.lint):
             return "Lint is off. Start probar without --no-lint, or run `probar lint`."
         if lint.failure:
-            return f"{lint.failure.message} Press r to try again."
+            return f"{lint.failure.message} Press a to try again."
         if lint.progress:
             return "Linting: {:,} of {:,} files…".format(*lint.progress)
         return "" if lint.result else "Linting…"

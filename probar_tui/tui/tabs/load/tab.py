@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from probar_tui.core.errors import Location, ProbarError, Problem, short_path
 from probar_tui.core.events import Bus
 from probar_tui.core.project import open_folder
-from probar_tui.core.storage import FORMATS, write_atomically
+from probar_tui.core.storage import FORMATS, spare_users_page, write_atomically
 from probar_tui.core.text import count, one_line
 from probar_tui.load.flags import Flags
 from probar_tui.load.pageload import last_page_load, scenario_files, write_scenario
@@ -57,6 +57,10 @@ class LoadTab(BaseTab):
         if (run := self._run) is None:
             return ""
         return "●" if not run.is_over else "✓" if run.result and run.result["passed"] else "" if run.stopped else "✗"
+
+    def copyable(self) -> str:
+        result = self._run and self._run.result
+        return "\n".join(line.plain for line in load_lines(result)) if result else super().copyable() * bool(self._run)
 
     def pull(self) -> None:
         if self._run:
@@ -135,6 +139,7 @@ class LoadTab(BaseTab):
             path = self.workspace.project.folder / Path(name).expanduser()
             if not result or path.suffix.lower() not in FORMATS:
                 raise ValueError(f"End the name in one of {', '.join(FORMATS)}")
+            spare_users_page(path)
             write_atomically(path, renderers(result)[FORMATS[path.suffix.lower()]]())
             self.notify(f"Wrote {one_line(short_path(path))}", markup=False)
 

@@ -1,0 +1,83 @@
+"""Runs the manual's examples, on an app that fits the manual's first playbook."""
+
+import re
+import shlex
+
+import pytest
+
+from probar_tui.core.project import open_folder
+from probar_tui.load.scenario import read_scenario
+from probar_tui.playbook.load import load
+from tests.cli.test_manual import PAGES, ROOT
+from tests.helpers import write
+
+APP = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Editor</title><body data-state="loading">
+<input id="text" aria-label="Text"><button id="save" disabled>Save</button>
+<script type="module">
+  const button = document.querySelector("#save");
+  const show = (state) => ((document.body.dataset.state = state), (button.disabled = state !== "dirty"));
+  await WebAssembly.instantiateStreaming(fetch("app.wasm"));
+  document.querySelector("#text").oninput = () => show("dirty");
+  button.onclick = () => show("clean");
+  show("clean");
+</script>"""
+# These wait for a person, need another server or more browsers, or repeat for long. Each has tests of its own.
+UNATTENDED = re.compile(
+    r"probar (?!serve|demo|path/|--|record dist|bench(?! --metrics))(?!.*--(url|step|watch|debug|browsers|verify))"
+)
+MAY_FAIL = re.compile("--min|--assert |compare|--scenario")
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text(encoding="utf-8"))
+
+
+def commands(page):
+    return [line for block in blocks(page, "sh") for line in block.splitlines() if UNATTENDED.match(line)]
+
+
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_a_pages_commands_run(chrome, probar, tmp_path, page):
+    editor = blocks(ROOT / "docs/playbooks.md", "yaml")[0]
+    module = b"\0asm\1\0\0\0"
+    files = {
+        "probar.yaml": "root: dist",
+        "dist/index.html": APP,
+        "dist/app.wasm": module,
+        "pkg/app.wasm": module,
+        "editor.yaml": editor,
+        "playbooks/tour.yaml": editor,
+        "playbooks/app.yaml": editor,
+        "scenarios/wasm-boot.yaml": "stages: [{duration: 1s, users: 2}]\nrequests: [{path: /app.wasm}]",
+        "other-tool.json": '{"parse_ms": 3}',
+    }
+    if "playbooks/tour.yaml" not in page.read_text(encoding="utf-8"):
+        del files["playbooks/tour.yaml"], files["playbooks/app.yaml"]
+    write(tmp_path, files)
+    for line in commands(page):
+        arguments = shlex.split(line.partition(" > ")[0].replace("bug.probar-", "tour.probar-"), comments=True)[1:]
+        if arguments[:2] == ["load-test", "compare"]:
+            arguments[2:] = ["load.json"] * 2
+        elif arguments[0] == "load-test" and "--scenario" not in arguments:
+            arguments += ["--duration", "1s"]
+        done = probar(*arguments)
+        assert done.code in ((0, 1) if MAY_FAIL.search(line) else (0,)), f"{line}\n{done.out}{done.err}"
+
+
+@pytest.mark.parametrize(
+    "text", [one for page in PAGES for one in blocks(page, "yaml") if "runs-on" not in one], ids=lambda text: text[:12]
+)
+def test_a_yaml_example_reads_with_no_warning(tmp_path, monkeypatch, text):
+    monkeypatch.setenv("TOKEN", "a")
+    write(tmp_path, {"dist/index.html": "", "fixtures/hello.wav": b"RIFF\0\0\0\0WAVE"})
+    if "stages:" in text:
+        assert read_scenario(write(tmp_path, {"a.yaml": text}) / "a.yaml")[0].assertions
+    elif re.search("(?m)^(machine|tests|media|functions):", text):
+        steps = (
+            ""
+            if re.search("(?m)^(machine|tests):", text)
+            else "playbook: {steps: [{actions: {type: wait, selector: p}}]}"
+        )
+        assert [book.warnings for book in load(write(tmp_path, {"a.yaml": text + steps}) / "a.yaml")] == [()]
+    else:
+        assert open_folder(write(tmp_path, {"probar.yaml": text})).warnings == ()

@@ -1,6 +1,5 @@
 """Where a project's playbooks are."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_project
+from probar_tui.core.text import decode
 from probar_tui.playbook.load import Book, NotAPlaybook, review
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -103,5 +103,5 @@ def _looks_like_one(path: Path) -> bool:
             start = file.read(_SNIFFED_BYTES)
     except OSError:
         return False
-    text = start.decode(json.detect_encoding(start), "replace")
+    text = decode(start)
     return path.stem.lower().endswith(".spec") or (path.suffix.lower() != ".json" and bool(_TOP_KEY.search(text)))

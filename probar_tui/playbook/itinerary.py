@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from copy import copy, deepcopy
 from dataclasses import replace
 from itertools import islice
-from typing import Protocol
 
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.model import Transition
@@ -15,25 +14,7 @@ from probar_tui.playbook.step import Step, opening, taking
 FORECAST_STEPS = 200
 
 
-class Itinerary(Protocol):
-    @property
-    def reasons(self) -> dict[str, str]:
-        """Why transitions that were tried have been left out."""
-
-    def next(self) -> Step | None:
-        """The same step until `done` is called."""
-
-    def ahead(self) -> list[Step]:
-        """The next step, and those expected after it."""
-
-    def done(self, step: Step, taken: Transition | None, state: str | None) -> None:
-        """`step` is over, with the app in `state`. It may be one that the user chose in place of the next."""
-
-    def rebase(self, book: Book) -> None:
-        """Carries on from the same place in the playbook's new text."""
-
-
-def copy_of(itinerary: "Scripted | Planned", book: Book) -> "Scripted | Planned":
+def copy_of(itinerary: "Itinerary", book: Book) -> "Itinerary":
     """With its own progress, and the same playbook."""
     if isinstance(itinerary, Scripted):
         twin = copy(itinerary)
@@ -42,7 +23,7 @@ def copy_of(itinerary: "Scripted | Planned", book: Book) -> "Scripted | Planned"
     return deepcopy(itinerary, {id(one): one for one in (book, book.graph, *book.graph.transitions.values())})
 
 
-def itinerary_for(book: Book) -> "Scripted | Planned":
+def itinerary_for(book: Book) -> "Itinerary":
     return Scripted(book) if book.playbook.playbook.steps else Planned(book)
 
 
@@ -129,3 +110,8 @@ class Planned:
 
     def _step(self, move: Transition | None) -> Step:
         return taking(self._book, move, planned=True) if move else opening(self._book)
+
+
+Itinerary = Scripted | Planned
+"""`next` gives the same step until `done` is called, which may be with one that the user chose in its place.
+`rebase` carries on from the same place in the playbook's new text, and `reasons` says why transitions were left out."""

@@ -7,7 +7,7 @@ from typing import Any
 from probar_tui.browser.engines import Browser
 from probar_tui.core.lanes import Lane, Viewport
 from probar_tui.core.project import Project
-from probar_tui.playbook.itinerary import Planned, Scripted
+from probar_tui.playbook.itinerary import Itinerary
 from probar_tui.playbook.variables import Variables
 
 
@@ -36,7 +36,7 @@ class Standing:
 
     results: int
     variables: dict[str, Any]
-    itinerary: Scripted | Planned
+    itinerary: Itinerary
     paths: list[list[str]]
     covered: set[str]
     unread: int

@@ -38,7 +38,9 @@ def run(scratch):
     ]
 
     def together():
-        return sum(timed([bundled_node(), *command], cwd=scratch, check=False) for command in peers)
+        return sum(
+            timed([bundled_node(), *command], cwd=scratch, check=False, stderr=subprocess.DEVNULL) for command in peers
+        )
 
     for command in peers:  # 1 is for findings; a peer that cannot start would look quick.
         done = subprocess.run([bundled_node(), *command], cwd=scratch, capture_output=True, text=True, check=False)

@@ -33,7 +33,7 @@ def run(scratch):
     edges = [{"id": f"t{n}", "from": f"s{n}", "to": f"s{n + 1}", "actions": [click("next")]} for n in range(STEPS)]
     states = {f"s{n}": [f"text('#out') === '{n}'"] for n in range(STEPS + 1)}
     states[f"s{STEPS}"] = {"invariants": states[f"s{STEPS}"], "final_state": True}
-    app = page("let n = 0;", state="s0", next="say(++n); go(`s${n}`); window.at = Date.now()")
+    app = page("let n = 0;", state="s0", next="say(++n); go(`s${n}`); window.at = new File([], '').lastModified")
     site = write(scratch / "site", {"index.html": app, "book.yaml": as_yaml(machine(*edges, states=states))})
     environment = os.environ | {"PROBAR_CHROME_ARGS": f"'{LOOPBACK_ONLY}'"}
     with server("probar", site, "--no-watch") as one:
@@ -48,7 +48,7 @@ def run(scratch):
 
 
 async def until_prompt_ms(command, environment):
-    """The page notes when it was clicked, and the prompt is asked for that time afterwards."""
+    """The page notes when it was clicked, by a clock that no pause holds, and the prompt is asked for that."""
     process = await asyncio.create_subprocess_exec(
         *command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     )

@@ -20,6 +20,7 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q probar_tui
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Needs Linux, npm, and wrk, nginx and tree. ONLY=serving runs one of them.

@@ -67,6 +67,8 @@ class Benching:
         if old and not (self.update_baseline or old.metrics.keys() & new.metrics.keys()):
             hint = "Name another, or replace it with --update-baseline."
             raise InputError("This baseline has none of the metrics, so nothing was compared.", hint, Location(path))
+        lines = [*bench_lines(old, new, rows, notes), *(hottest_lines(flame) if flame else ())]
+        deliver_lines(self.format_name, self.report, lines, json=lambda: as_json(bench_json(new, rows, notes, flame)))
         if old is None or self.update_baseline:
             write_figures(path, new)
             click.echo(f"Wrote the baseline {short_path(path.absolute())}", err=True)
@@ -75,8 +77,6 @@ class Benching:
             proofs.keep(chosen.first, proof, self._served, time.time())
         if flame and self.flamegraph:
             write_atomically(self.flamegraph, flame_svg(flame))
-        lines = [*bench_lines(old, new, rows, notes), *(hottest_lines(flame) if flame else ())]
-        deliver_lines(self.format_name, self.report, lines, json=lambda: as_json(bench_json(new, rows, notes, flame)))
         return ExitCode.FAILED if _alarms(rows) and not self.update_baseline else ExitCode.OK
 
     def _compare(self, old: Figures | None, new: Figures) -> list[Row]:

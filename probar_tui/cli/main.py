@@ -1,5 +1,6 @@
 """The `probar` command: its table of subcommands, and the one place where errors become messages and exit codes."""
 
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -61,6 +62,7 @@ def probar() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # The usual 700 spends a tenth of start-up looking for cycles among new classes.
     # A name that the terminal's encoding lacks is no reason to fail.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):

@@ -37,11 +37,9 @@ def score(
     result, width = score_of(Evidence(project)), console().width
     name = project.folder.name if project.folder == Path.cwd() else short_path(project.folder)
     histories.remember(project, result)
-    if history:
-        histories.append(history, result)
     entries = histories.read_history(history or histories.usual_history(project)) if trend or history else []
-    if trend and [one[1:] for one in entries[-1:]] != [(result.total, result.verified)]:
-        entries.append(histories.Entry(datetime.now(UTC), result.total, result.verified))
+    if history or (trend and [one[1:] for one in entries[-1:]] != [(result.total, result.verified)]):
+        entries.append(histories.Entry(datetime.now(UTC).replace(microsecond=0), result.total, result.verified))
     lines = list(score_lines(result, name, verbose=verbose, width=width)) if verbose or not trend else []
     lines += [*[Text()] * verbose, *trend_lines(entries, name, least, width)] if trend else []
     data = asdict(result)
@@ -52,6 +50,8 @@ def score(
     deliver_lines(
         format_name, report, lines, json=lambda: as_json(data), html=lambda: score_html(result, name, entries)
     )
+    if history:
+        histories.append(history, result)
     if is_low := result.total < (least or 0):
         console(stderr=True).print(Text(f"✗ The score, {result.total}, is below the minimum of {least}.", "red"))
     if ran:

@@ -1,6 +1,7 @@
 """The dashboard's frame: the status line, the tabs, the footer and the keys that work everywhere."""
 
 import asyncio
+import gc
 from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
@@ -9,7 +10,7 @@ from typing import Any
 from textual.app import App, ComposeResult, SystemCommand
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, TabbedContent, TabPane, Tabs
+from textual.widgets import TabbedContent, TabPane, Tabs
 
 from probar_tui.core.errors import ExitCode, Problem
 from probar_tui.core.events import Warned
@@ -32,6 +33,7 @@ from probar_tui.tui.tabs.reload import ReloadTab
 from probar_tui.tui.tabs.score import ScoreTab
 from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
+from probar_tui.tui.widgets.footer import Footer
 from probar_tui.tui.widgets.status import StatusLine
 from probar_tui.workspace import Workspace
 
@@ -48,7 +50,7 @@ class Dashboard(App[None]):
 
     def __init__(self, workspace: Workspace, launch: Launch | None = None, load: LoadRun | None = None) -> None:
         super().__init__()
-        self.workspace = workspace
+        self.workspace, self.animation_level = workspace, "none"
         self.tabs: dict[str, BaseTab] = {
             "Files": FilesTab(workspace),
             "Lint": LintTab(workspace),
@@ -75,7 +77,7 @@ class Dashboard(App[None]):
             for name, tab in self.tabs.items():
                 yield TabPane(self._title(name), tab, id=name)
         yield self._alerts
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer()
 
     def on_mount(self) -> None:
         self._tabbed.query_one(Tabs).can_focus = False
@@ -201,6 +203,7 @@ async def run_dashboard(project: Project, launch: Launch | None = None, load: Lo
     log = DebugLog(workspace).writing() if project.settings.log_file else nullcontext()
     async with workspace:
         try:
+            gc.freeze()  # Else a full collection walks every module, and holds a key up for 100 ms.
             with log:
                 await app.run_async()
         finally:

@@ -1,5 +1,6 @@
 """`make bench`, or `make bench ONLY=serving`. Each figure is a ratio to a peer measured in the same run."""
 
+import compileall
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,7 @@ SUITES = ("serving", "playbooks", "lint", "load", "replay", "dashboard")
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"There is no benchmark '{unknown.pop()}'. There is: {', '.join(SUITES)}.")
+compileall.compile_dir(Path(__file__).parents[2] / "probar_tui", quiet=1)  # As an installation is.
 for name in sys.argv[1:] or SUITES:
     print(f"\n{name}\n")
     with TemporaryDirectory(prefix="probar-bench-") as scratch:

@@ -13,6 +13,11 @@ from tests.benchmarks.peers import medians, show, timed
 from tests.cli.test_dashboard import in_terminal
 from tests.helpers import DEMO, PROBAR, write
 
+KEYS = {
+    "A key": [(b"+", b"set to 40"), (b"-", b"set to 20")],
+    "A change of tab": [(b"3", b"Changes"), (b"4", b"Latency")],
+}
+
 
 def run(scratch):
     site = shutil.copytree(DEMO, scratch / "site", ignore=shutil.ignore_patterns(".probar"))
@@ -20,8 +25,9 @@ def run(scratch):
     paint = medians(5, probar=lambda: asyncio.run(first_paint_ms(site)))
     show("First paint, 10,000 files", paint, "ms", "within 1,000 ms")
     show("CPU at rest", {"probar": asyncio.run(idle_percent(site))}, "%", "under 3%")
-    waits = asyncio.run(key_ms(site))
-    show("A key during a load test", {"median": median(waits), "(slowest)": max(waits)}, "ms", "within 50 ms")
+    for what, keys in KEYS.items():
+        waits = asyncio.run(key_ms(site, keys))
+        show(f"{what} during a load test", {"median": median(waits), "(slowest)": max(waits)}, "ms", "within 50 ms")
     helps = medians(5, **{name: partial(timed, [*PROBAR, name, "--help"]) for name in COMMANDS})
     show("The slowest --help", {"probar": max(helps.values()) * 1000}, "ms", "within 150 ms")
     show("The score, 10,000 files", medians(5, probar=partial(timed, [*PROBAR, "score", site])), "s", "under 1 s")
@@ -49,16 +55,18 @@ async def idle_percent(site):
     return percent
 
 
-async def key_ms(site):
-    """From a key that shows another tab to the first text of that tab."""
+async def key_ms(site, keys):
+    """From the key to the text that answers it."""
     waits = []
     async with in_terminal("load-test", "--root", site, "--users", "20", "--duration", "30s", "--viz") as terminal:
         await terminal.sees(b"more users")
         await asyncio.sleep(3)
-        for key, text in [(b"3", b"Changes"), (b"4", b"Latency")] * 10:
+        for key, text in keys * 10:
             terminal.output, began_s = b"", time.perf_counter()
             terminal.type(key)
-            await terminal.sees(text)
+            async with asyncio.timeout(10):
+                while text not in terminal.output:
+                    await asyncio.sleep(0.001)
             waits.append((time.perf_counter() - began_s) * 1000)
             await asyncio.sleep(0.4)
         terminal.process.terminate()

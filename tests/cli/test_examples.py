@@ -36,7 +36,7 @@ def commands(page):
     return [line for block in blocks(page, "sh") for line in block.splitlines() if UNATTENDED.match(line)]
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_run(chrome, probar, tmp_path, page):
     editor = blocks(ROOT / "docs/playbooks.md", "yaml")[0]
     module = b"\0asm\1\0\0\0"

@@ -58,7 +58,7 @@ def test_a_file_too_large_to_lint_is_said_to_be_unchecked(probar, tmp_path):
     assert sizes.keys() == KINDS.keys()
     for kind, size in sizes.items():
         sparse(tmp_path / f"a.{kind}", size * MB + 1)
-    assert probar("lint").out.count("FILE002") == len(sizes)
+    assert probar("lint").out.count("Not checked: it is larger") == len(sizes)
 
 
 def test_folders_deeper_than_the_tree_goes(probar, tmp_path):

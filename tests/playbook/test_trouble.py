@@ -75,3 +75,15 @@ async def test_each_planned_page_has_its_teardown_whose_errors_can_be_ignored(si
     playbook = machine("a: idle > x", "b: idle > y", top=with_teardown(script("no()"), MARK, ignore_errors=True))
     assert_passed(await site.play(playbook, page(a="go('x')", b="go('y')")))
     assert torn_down(site) == 2
+
+
+async def test_a_reply_past_the_limit(site):
+    playbook = {"playbook": {"steps": [{"actions": {"type": "http", "url": "/big.bin"}}]}}
+    assert "more than 16.0 MB" in failure(await site.play(playbook, files={"big.bin": bytes(2**24 + 1)}))
+
+
+async def test_an_app_that_runs_too_far_ahead(site, monkeypatch):
+    monkeypatch.setattr("probar_tui.playbook.monitor.MAX_LOG", 5)
+    html = page("let n = 0; setInterval(() => go(++n % 2 ? 'busy' : 'idle'), 5)")
+    playbook = machine("a: idle ~ busy", "b: busy ~ idle", steps=[{"actions": {"type": "wait", "selector": "#never"}}])
+    assert "more than 5 times ahead" in failure(await site.play(playbook, html))

@@ -239,3 +239,13 @@ async def test_one_key_goes_back(dashboard):
         await user.sees("State: on", "Next: dim_it")
         await user.press("left")
         await user.sees("State: off", "Next: switch_on")
+
+
+async def test_a_failure_is_copied_and_the_footer_takes_clicks(dashboard):
+    async with dashboard(WRONG) as user:
+        await start(user, "c")
+        await user.sees("✗ It draws less", "r retry")
+        await user.press("y")
+        assert "It draws less" in user.app.clipboard and '"25"' in user.app.clipboard
+        await user.pilot.click("Footer", offset=(user.line_with("r retry").index("skip"), 0))
+        await user.no_longer_sees("r retry")

@@ -16,6 +16,7 @@ class Chart(Widget):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self._data: tuple[Mapping[str, Points], float, Sequence[float]] = ({}, 1, ())
+        self._drawn: tuple[object, Text] = (None, Text())
 
     def show(self, series: Mapping[str, Points], end: float, marks: Sequence[float] = ()) -> None:
         self._data = series, end, marks
@@ -23,4 +24,6 @@ class Chart(Widget):
 
     def render(self) -> Text:
         width, height = self.content_size
-        return plot(*self._data, width, height) if self._data[0] and width > 10 and height > 1 else Text()
+        if self._drawn[0] != (wanted := (self._data, width, height)) and self._data[0] and width > 10 and height > 1:
+            self._drawn = wanted, plot(*self._data, width, height)
+        return self._drawn[1]

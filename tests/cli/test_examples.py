@@ -39,7 +39,7 @@ def commands(page):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_run(chrome, probar, tmp_path, page):
     editor = blocks(ROOT / "docs/playbooks.md", "yaml")[0]
-    module = b"\0asm\1\0\0\0"
+    module = b"\0asm\1\0\0\0\5\3\1\0\1\7\5\1\1m\2\0"  # It exports a memory.
     files = {
         "probar.yaml": "root: dist",
         "dist/index.html": APP,

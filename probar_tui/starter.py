@@ -36,10 +36,10 @@ def _holds_an_app(folder: Path) -> bool:
 
 
 def layout_of(path: Path) -> Layout:
-    """A build empties its output folder, so the config goes beside the sources where they can be told apart."""
-    has_sources = any((path.parent / name).exists() for name in _BUILDS)
-    if path.name in _OUTPUT_FOLDERS and has_sources and path.parent == Path.cwd() and not (path / CONFIG_NAME).exists():
-        return Layout(path.parent, site_in(path))
+    """A build empties its output folder, so with `probar init dist` the config goes in the current folder."""
+    is_output = Path.cwd() in path.parents and path.relative_to(Path.cwd()).parts[0] in _OUTPUT_FOLDERS
+    if is_output and any(site_in(path).glob("*.html")) and not (path / CONFIG_NAME).exists():
+        return Layout(Path.cwd(), site_in(path))
     # Trunk's source folder has an index.html too, and its output is the app.
     candidates = (site_in(path / name) for name in ("dist", ".", *_OUTPUT_FOLDERS))
     return Layout(path, next(filter(_holds_an_app, candidates), site_in(path)))

@@ -53,6 +53,8 @@ def test_a_pages_commands_run(chrome, probar, tmp_path, page):
     }
     if "playbooks/tour.yaml" not in page.read_text(encoding="utf-8"):
         del files["playbooks/tour.yaml"], files["playbooks/app.yaml"]
+    if page.name == "README.md":  # It starts from nothing but a build.
+        files = {name: content for name, content in files.items() if name.startswith("dist/")}
     write(tmp_path, files)
     for line in commands(page):
         arguments = shlex.split(line.partition(" > ")[0].replace("bug.probar-", "tour.probar-"), comments=True)[1:]

@@ -64,7 +64,8 @@ def read_yaml(path: Path, mend: Callable[[str], str] | None = None) -> Document:
         start: Any = error.context_mark
         context = f" ({error.context}, from line {start.line + 1})" if error.context and start else ""
         where = Location(path, mark.line + 1 if mark else None)
-        raise InputError(f"This is not valid YAML: {error.problem}{context}.", _SYNTAX_HINT, where) from error
+        hint = "Replace its no-break spaces with plain ones." if ":\xa0" in decode(source) else _SYNTAX_HINT
+        raise InputError(f"This is not valid YAML: {error.problem}{context}.", hint, where) from error
     except yaml.reader.ReaderError as error:
         where = Location(path, source.count(b"\n", 0, error.position) + 1)
         raise InputError(f"This is not UTF-8 text: {error.reason}.", "Save the file as UTF-8.", where) from error

@@ -59,3 +59,10 @@ def test_what_cannot_be_read_is_named(tmp_path):
     for path in (tmp_path, tmp_path / "absent.yaml"):
         with pytest.raises(InputError, match="Cannot read this file"):
             read_yaml(path)
+
+
+def test_a_no_break_space_is_named(tmp_path):
+    (path := tmp_path / "a.yaml").write_text("a:\xa01\nb: 2", encoding="utf-8")
+    with pytest.raises(InputError) as raised:
+        read_yaml(path)
+    assert "no-break" in raised.value.problem.hint

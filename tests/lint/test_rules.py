@@ -17,13 +17,25 @@ from tests.helpers import DEMO, write
 from tests.lint.cases import FAULTS, FEATURES, SOUND, app
 from tests.modules import module
 
-ROWS = {"doctype": "B02", "unclosed": "B03", "link": "B04", "semicolon": "B06", "prefix": "B07", "syntax": "B08"}
-ROWS |= {"unresolved": "B09", "magic": "B11", "comma": "B12"}
-ROWS |= {"optional tags": "B01", "modern styles": "B05", "glue": "B10", "skipped": "B14"}
+ROWS = {
+    "optional tags": pytest.mark.spec("B01"),
+    "doctype": pytest.mark.spec("B02"),
+    "unclosed": pytest.mark.spec("B03"),
+    "link": pytest.mark.spec("B04"),
+    "modern styles": pytest.mark.spec("B05"),
+    "semicolon": pytest.mark.spec("B06"),
+    "prefix": pytest.mark.spec("B07"),
+    "syntax": pytest.mark.spec("B08"),
+    "unresolved": pytest.mark.spec("B09"),
+    "glue": pytest.mark.spec("B10"),
+    "magic": pytest.mark.spec("B11"),
+    "comma": pytest.mark.spec("B12"),
+    "skipped": pytest.mark.spec("B14"),
+}
 
 
 def named(cases):
-    return [pytest.param(name, marks=[pytest.mark.spec(ROWS[name])] if name in ROWS else []) for name in cases]
+    return [pytest.param(name, marks=ROWS.get(name, ())) for name in cases]
 
 
 def brief(findings):

@@ -139,7 +139,7 @@ async def _budget(budget: PerformanceAssertion, record: Record) -> tuple[Verdict
         checks.append(Check(budget.critical, budget.failure_reason))
     verdicts = await record.scene.monitor.judge(checks)
     if verdicts[0].holds:
-        return verdicts[:1]
+        return (Verdict(Check(budget.condition), holds=True),)
     if verdicts[0].error or not holding(verdicts):
         raise CheckFailure(f"Over budget: {budget.failure_reason or budget.condition}", verdicts)
     return verdicts

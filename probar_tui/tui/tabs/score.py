@@ -11,6 +11,7 @@ from contextlib import suppress
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.content import Content
 from textual.widget import Widget
 from textual.worker import Worker
 
@@ -35,6 +36,11 @@ LOOK_EVERY_S = 1.5
 
 class Trend(Widget):
     entries: list[history.Entry] = []  # noqa: RUF012
+
+    def explain(self) -> None:
+        if self.entries and self.border_subtitle != (change := words.change(self.entries)):
+            self.border_title = Content.from_rich_text(Text.assemble(("Total", "cyan"), ", ", ("verified", "magenta")))
+            self.border_subtitle = change
 
     def render(self) -> Text:
         width, height = self.content_size
@@ -76,9 +82,7 @@ class ScoreTab(BaseTab):
         title = f"{score.grade}  {score.total}/{score.max}, {score.verified} verified" if score else "Score"
         entitle(self._rows, title, "█ verified ▒ claimed" * bool(score))
         entitle(self._advice, "Verifying…" if self._is_verifying else "Next")
-        entitle(
-            self._trend, "Trend of total and verified", words.change(self._trend.entries) if self._trend.entries else ""
-        )
+        self._trend.explain()
         self._advice.show(self._lines())
 
     async def close(self) -> None:

@@ -10,6 +10,7 @@ from probar_tui.core.errors import ProbarError
 from probar_tui.core.events import Bus
 from probar_tui.core.lanes import Lane
 from probar_tui.core.project import Project, private
+from probar_tui.core.text import ending
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.stage import Stage
 from probar_tui.server.events import RequestServed
@@ -24,7 +25,7 @@ async def build(project: Project, bus: Bus) -> None:
     from probar_tui.server.build import build_once
 
     if project.settings.build and (ended := await build_once(project, bus)).exit_code:
-        raise BuildFailed(f"The build exited with {ended.exit_code}: {project.settings.build}", ended.output)
+        raise BuildFailed(f"The build {ending(ended.exit_code)}: {project.settings.build}", ended.output)
 
 
 def fitted(project: Project, books: Iterable[Book]) -> Project:

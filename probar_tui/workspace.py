@@ -50,7 +50,7 @@ class Workspace:
         if self.lint and (builder := self.builder):
             self.lint.must_wait = lambda: builder.running_since is not None
         self._running = AsyncExitStack()
-        self.bus.subscribe(FileChanged, self.changes.append)
+        self.bus.subscribe(FileChanged, self._note_change)
         self.bus.subscribe(PageLogged, self.console.append)
         if project.settings.watch:
             self.bus.subscribe(RequestServed, self._note_request)
@@ -109,6 +109,11 @@ class Workspace:
         task.add_done_callback(ended)
         stack.push_async_callback(asyncio.wait, [task])
         stack.callback(task.cancel)
+
+    def _note_change(self, change: FileChanged) -> None:
+        self.changes.append(change)
+        if change.action == "reload" and change.clients:  # The pages will ask again for whatever they still lack.
+            self.server.traffic.forget_missing()
 
     def _note_request(self, request: RequestServed) -> None:
         if request.file is not None and self._reloader.note_request(request.file):

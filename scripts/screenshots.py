@@ -56,7 +56,7 @@ async def main(folder: Path, chrome: str) -> None:
         await page.evaluate("fetch('palettes/sunset.json')")
         await save(app, browser, "files")
         await page.close()
-        workspace.server.traffic._clear("palettes/sunset.json")
+        workspace.server.traffic.forget_missing()
 
         debugger = app.tabs["Debugger"]
         await pilot.press("5")

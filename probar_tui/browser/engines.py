@@ -126,7 +126,7 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
                 no_display = headed and any(sign in str(error) for sign in ("XServer", "DISPLAY"))
                 reason = "there is no display" if no_display else str(error).splitlines()[0].partition(": ")[2]
                 hint = (
-                    "Run it where there is one, or with no window."
+                    "Run it where there is one. `record` needs none with --playbook, nor `test` without --headed."
                     if no_display
                     else f"Run it by hand to see why, or set {find.VARIABLES[engine]}."
                 )

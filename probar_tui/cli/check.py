@@ -18,7 +18,7 @@ from probar_tui.core.project import open_folder
 @timeout_option
 @site_options
 @memory_options
-@output_options()
+@output_options("junit")
 def command(path: Path | None, url: str | None, format_name: str, report: tuple[Path, ...], **flags: Any) -> int:
     """Boot the app in a headless browser, and say why if it does not start. PATH is its folder or its page.
 
@@ -33,6 +33,7 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
     from probar_tui.diagnosis.boot import Boot
     from probar_tui.files.resolve import url_for
     from probar_tui.reports.boot import boot_json, boot_lines
+    from probar_tui.reports.junit import checks_junit
     from probar_tui.server.events import Diagnosed
     from probar_tui.testing import BuildFailed
 
@@ -53,5 +54,12 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
             return boot
 
     boot = run(check())
-    deliver_lines(format_name, report, list(boot_lines(boot)), json=lambda: as_json(boot_json(boot)))
+    causes = [f"{one.problem.message} {one.problem.hint}" for one in boot.problems]
+    deliver_lines(
+        format_name,
+        report,
+        list(boot_lines(boot)),
+        json=lambda: as_json(boot_json(boot)),
+        junit=lambda: checks_junit("check", {"boot": causes}),
+    )
     return ExitCode.OK if boot.passed else ExitCode.FAILED

@@ -3,12 +3,13 @@
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
-from probar_tui.core.errors import InputError
+from probar_tui.core.errors import ExitCode, InputError, ProbarError
 from probar_tui.core.storage import FORMATS, spare_users_page, write_atomically
 
 if TYPE_CHECKING:
@@ -40,7 +41,22 @@ def output_options(*formats: str) -> Callable[[F], F]:
         callback=check,
         help=f"Write the result to FILE too, as its extension says: {endings}.",
     )
-    return lambda command: format_option(report_option(command))
+
+    def decorate(command: F) -> F:
+        @wraps(command)
+        def reporting(**options: Any) -> Any:
+            try:
+                return command(**options)
+            except ProbarError as error:
+                if error.exit_code == ExitCode.FAILED:  # Such as the build. An earlier, green report must not stand.
+                    from probar_tui.reports.failure import failure_renderers
+
+                    deliver(options["format_name"], options["report"], failure_renderers(error.problem))
+                raise
+
+        return format_option(report_option(cast(F, reporting)))
+
+    return decorate
 
 
 def as_json(data: object) -> str:

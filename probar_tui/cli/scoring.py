@@ -40,7 +40,9 @@ def score(
     entries = histories.read_history(history or histories.usual_history(project)) if trend or history else []
     if history or (trend and [one[1:] for one in entries[-1:]] != [(result.total, result.verified)]):
         entries.append(histories.Entry(datetime.now(UTC).replace(microsecond=0), result.total, result.verified))
-    lines = list(score_lines(result, name, verbose=verbose, width=width)) if verbose or not trend else []
+    lines = (
+        list(score_lines(result, name, verbose=verbose, width=width, has_run=verify)) if verbose or not trend else []
+    )
     lines += [*[Text()] * verbose, *trend_lines(entries, name, least, width)] if trend else []
     data = asdict(result)
     if trend:
@@ -55,7 +57,8 @@ def score(
     if is_low := result.total < (least or 0):
         console(stderr=True).print(Text(f"✗ The score, {result.total}, is below the minimum of {least}.", "red"))
     if ran:
-        console(stderr=True).print(Text("✗ Not all of the suite passed; its output is above.", "red"))
+        what = "The suite was stopped" if ran == ExitCode.INTERRUPTED else "Not all of the suite passed"
+        console(stderr=True).print(Text(f"✗ {what}; its output is above.", "red"))
     return ran or ExitCode(is_low)
 
 

@@ -93,7 +93,7 @@ class Suite:
         renderers = {
             "text": lambda: "".join(f"{line.plain}\n" for line in self._transcript),
             "json": lambda: as_json(runs.runs_json(self._results) | {"passed": passed}),
-            "junit": lambda: runs_junit(self._results),
+            "junit": lambda: runs_junit(self._results, self._troubles),
         }
         deliver(self.format_name, self.report, renderers)
         if self._interrupted:

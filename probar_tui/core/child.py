@@ -14,6 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from probar_tui.core.errors import MachineError, ProbarError
+from probar_tui.core.text import ending
 
 _LENGTH_BYTES = 8
 
@@ -41,7 +42,7 @@ class Child:
         except asyncio.IncompleteReadError:
             last_words = (await self._errors.read()).decode(errors="replace").strip().rpartition("\n")[2]
             code = await self._process.wait()
-            how = last_words or (f"it was killed by signal {-code}" if code < 0 else f"it exited with {code}")
+            how = last_words or f"it {ending(code)}"
             raise MachineError(f"The {self._name} stopped: {how}.", "Check the machine's memory.") from None
         if isinstance(message, ProbarError):
             raise message

@@ -31,6 +31,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def ending(exit_code: int) -> str:
+    """How a process ended, to follow its name."""
+    return f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
+
+
 def nearest(word: str, known: Iterable[str], most: int = 1) -> list[str]:
     """The known words that `word` could be a slip for, best first."""
     by_folded = {name.casefold(): name for name in known}

@@ -77,6 +77,6 @@ def read_names(tree: SyntaxTree) -> Names:
             scope = stack[-2] if kind == "outer" and scope is not top else scope
             (scope if kind == "local" else scope.function or scope).declared.update(map(tree.text, bound_by(node)))
     leave(tree.root.end_byte)
-    excused = top.declared | {"arguments", *map(tree.text, found.get("tested", ()))}
+    excused = top.declared | {"arguments", "await", *map(tree.text, found.get("tested", ()))}
     free = {name: offset for name, offset in top.used.items() if name not in excused}
     return Names(top.declared, free, set(map(tree.text, found.get("assigned", ()))) & free.keys())

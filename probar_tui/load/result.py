@@ -131,7 +131,7 @@ def _usage(seconds: Sequence[Second], *names: str) -> dict[str, dict[str, float]
 
 
 def _notes(totals: Totals, lost: Sequence[str]) -> list[str]:
-    counts, notes = totals.counts, [f"{why} Its results until then are kept." for why in lost]
+    counts, notes = totals.counts, [f"{why} The results until then are kept." for why in lost]
     if is_bottleneck(totals.seconds):
         notes.append(
             "The generator was the bottleneck: the server may do more, and latencies include the generator's own"

@@ -107,6 +107,7 @@ class LoadRun:
             server.send((private(self._project), plan.most_users))
             plan = self.totals.plan = replace(plan, url=await server.receive())
             pid = server.pid
+            stack.callback(asyncio.create_task(self._miss(server)).cancel)
         links: Sequence[Link] = self._links
         for place, link in enumerate(links):
             link.send(Job(plan, place, len(links)))
@@ -115,6 +116,14 @@ class LoadRun:
                 raise outcome
         self._meter = await asyncio.to_thread(lambda: Meter(pid or listener(plan.url)))
         self._waiting = {link: deque() for link in self._links}
+
+    async def _miss(self, server: Link) -> None:
+        """It sends nothing more, unless it dies."""
+        try:
+            await server.receive()
+        except ProbarError as error:
+            self.lost.append(error.problem.message)
+            self._tell("stop")
 
     def _tell(self, message: object) -> None:
         for link in self._links if self.started else ():

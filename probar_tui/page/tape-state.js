@@ -62,7 +62,7 @@
     difference() {
       const found = pieces();
       const names = Object.keys(last).filter((name) => found[name] !== last[name]);
-      const told = (name) => (/^["/]/.test(last[name]) ? `${name} is ${found[name] ?? "gone"}, and was ${last[name]}` : `${name} differs`);
+      const told = (name) => (/^["/]/.test(last[name]) ? `${name} is ${found[name] ?? "gone"}, and was ${last[name]}` : `${name} differ${name.endsWith("fields") ? "" : "s"}`);
       return names.filter((name) => name !== "the page's markup" || !names.some((other) => other[0] === "#")).slice(0, 3).map(told).join("; ");
     },
   };

@@ -82,7 +82,9 @@
   }
 
   function write(key, data, when = peek()) {
-    if (dense && realNow() > nextCheck && key !== "checkpoint") checkpoint();
+    // These events tell of a change that the browser has made already, and that a replay makes only as it sends them.
+    const isLate = key === "input" && /^(input|change|click|popstate|hashchange)$/.test(data.type);
+    if (dense && realNow() > nextCheck && key !== "checkpoint" && !isLate) checkpoint();
     time = Math.max(time, when);
     log(data === undefined ? [when, key] : [when, key, data]);
     return when;

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.events import Warned
-from probar_tui.core.text import count
+from probar_tui.core.text import count, ending
 from probar_tui.core.units import format_ms
 from probar_tui.reports.printer import Line, plain
 from probar_tui.reports.trace import Block, Tracer, problem_lines, startup_blocks
@@ -95,9 +95,7 @@ class DebugLog:
 
     def _on_build(self, build: events.BuildEnded) -> None:
         if build.exit_code:
-            self._say(
-                MINIMAL, build.at, "ERROR", f"The build exited with {build.exit_code}", *build.output.splitlines()
-            )
+            self._say(MINIMAL, build.at, "ERROR", f"The build {ending(build.exit_code)}", *build.output.splitlines())
         else:
             self._say(VERBOSE, build.at, "BUILD", f"Done in {format_ms(build.duration_ms)}", *build.output.splitlines())
 

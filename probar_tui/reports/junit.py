@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from probar_tui.core.errors import short_path
+from probar_tui.core.errors import Problem, short_path
 from probar_tui.core.lanes import Lane
 from probar_tui.core.text import printable
 from probar_tui.playbook.discover import Reviewed
@@ -18,7 +18,7 @@ def _xml(text: str) -> str:
     return printable(text).translate({0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD})
 
 
-def runs_junit(runs: Sequence[RunResult]) -> str:
+def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> str:
     """A suite for each run and a case for each step. A run that is not a clean pass has at least one failure."""
     root = Element("testsuites", name="probar")
     for run in runs:
@@ -43,6 +43,9 @@ def runs_junit(runs: Sequence[RunResult]) -> str:
         SubElement(suite, "system-out").text = _xml(
             "\n".join(line.plain.strip() for line in closing_lines(run)).strip()
         )
+    for problem in not_run:
+        case = SubElement(SubElement(root, "testsuite", name="not run"), "testcase", name="start", time="0")
+        SubElement(case, "failure", message=_xml(str(problem))).text = _xml(problem.hint)
     return _document(root)
 
 

@@ -53,7 +53,7 @@ def _rows(score: Score, width: int) -> list[list[str]]:
     return [["Category", "Score", "Max", "Verified", "Status"], *rows]
 
 
-def score_lines(score: Score, name: str, *, verbose: bool, width: int) -> Iterator[Text]:
+def score_lines(score: Score, name: str, *, verbose: bool, width: int, has_run: bool) -> Iterator[Text]:
     yield from _title(f"PROJECT TESTING SCORE: {name}")
     yield Text.assemble("Overall Score: ", (f"{score.total}/{score.max} ({score.grade})", f"bold {grade_style(score)}"))
     yield Text(f"Verified:      {score.verified}/{score.max}, backed by passing runs of the files as they are now\n")
@@ -78,7 +78,7 @@ def score_lines(score: Score, name: str, *, verbose: bool, width: int) -> Iterat
         yield from (Text(advice(one)) for one in top)
     yield from [Text()] * bool(score.not_verified or not verbose)
     yield from [Text("Run `probar serve score --verify` to back the points with a run.", "dim")] * bool(
-        score.not_verified
+        score.not_verified and not has_run
     )
     yield from [Text("Run `probar serve score --verbose` for detailed breakdown.", "dim")] * (not verbose)
 

@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from probar_tui.core.errors import Problem
+from probar_tui.core.errors import Location, Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.process import run_shell
 from probar_tui.core.project import Project
@@ -32,6 +32,7 @@ _PAGE_SOURCES = ("*.html", "*.css", "*.js", "*.mjs")
 MAX_OUTPUT_CHARS = 100_000
 STRIKES = 3
 STRIKES_IF_SAVED_BEFORE = 10
+_PLACE = re.compile(r"(?<![\w./\\-])([\w./\\-]{1,300}\.\w+)[:(](\d{1,7})")
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|\([A-Z0-9])")
 
 
@@ -96,6 +97,15 @@ class Builder:
     def is_stale(self) -> bool:
         """What is served is older than the sources, because the last build failed."""
         return self.last is not None and self.last.exit_code != 0
+
+    def first_error(self) -> Location | None:
+        """The first source that the failed build's output names with a line, from its first error on."""
+        output = self.last.output if self.last and self.is_stale else ""
+        start = re.search(r"(?im)^.*\berror\b", output)
+        for name, line in _PLACE.findall(output, start.start() if start else 0)[:100]:
+            if os.path.isfile(path := self._project.build_folder / name):
+                return Location(path, int(line))
+        return None
 
     def ask(self) -> None:
         """Builds again though nothing was saved."""

@@ -91,6 +91,10 @@ class Traffic:
         """The files whose last request was a 404, and how often each has been."""
         return self._missing.copy()
 
+    def forget_missing(self) -> None:
+        for file in list(self._missing):
+            self._clear(file)
+
     def record(self, request: RequestServed) -> None:
         now_s = self._clock()
         self.log.append(request)

@@ -63,7 +63,7 @@ KEYS: dict[str, list[Binding]] = {
     ],
     "Reload": [
         _key("r", "reload_pages", "reload pages", "Reload every connected page now"),
-        _key("e", "edit", "edit", "Open the changed file in $EDITOR"),
+        _key("e", "edit", "edit", "Open the build's first error, or the changed file, in $EDITOR"),
     ],
     "Load": [
         _key("enter", "start", "start", "Start the selected load test"),

@@ -1,8 +1,10 @@
-"""A disk that takes nothing more: the results are still printed, and what was stored is as it was."""
+"""A disk, a pipe or a process fails: the results are still printed, and what was stored is as it was."""
 
+import json
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.helpers import PROBAR, write
@@ -41,3 +43,32 @@ def test_output_sent_to_a_full_disk(tmp_path):
         command = [*PROBAR, "score", "--format", "json", write(tmp_path, STORED)]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert done.returncode == 3 and "No space left" in done.stderr and "Traceback" not in done.stderr, done
+
+
+def test_a_reader_that_goes_away_stops_the_run(chrome, tmp_path):
+    slow = "playbook: {steps: [{actions: {type: wait, ms: 1s}}, {timeout: 9m, actions: {type: wait, ms: 8m}}],"
+    write(tmp_path, {"index.html": PAGE, "playbooks/a.yaml": slow + " teardown: {type: shell, command: touch torn}}"})
+    with subprocess.Popen([*PROBAR, "test"], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            process.stdout.readline()
+            process.stdout.close()
+            assert process.wait(60) == 130 and (tmp_path / "torn").exists()
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("command", ["test", "load-test", "check"])
+def test_a_killed_build_leaves_no_green_report(probar, tmp_path, command):
+    write(tmp_path, STORED | {"probar.yaml": "build: kill -9 $$", "out.xml": "green"})
+    done = probar(command, "--report", "out.xml", "--format", "json")
+    assert done.code == 1 and json.loads(done.out)["passed"] is False
+    assert 'failures="1"' in (report := (tmp_path / "out.xml").read_text()) and "killed by signal 9" in report
+
+
+def test_the_local_apps_server_dies_under_load(tmp_path):
+    command = [*PROBAR, "load-test", "--duration", "59s", "--rate", "20"]
+    with psutil.Popen(command, cwd=write(tmp_path, STORED), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        next(one for one in process.children() if "probar_tui.load.target" in one.cmdline()).kill()
+        out, _ = process.communicate(timeout=50)
+    assert process.returncode == 3 and b"The server stopped" in out and b"INCOMPLETE" in out

@@ -276,6 +276,7 @@ SOUND = {
         "a.json": '{"$schema": "s/all.json", "levels": [' + "9" * 50 + "]}",
         "b.json": '{"$schema": "https://json.invalid/s", "n": ' + "9" * 5000 + "}",
     },
+    "let on its own line": {"a.js": "let\n a = 1,\n b = 2;\nexport const x = await (async () => a + b)();"},
     "skipped": {
         "a.png": b"\x89PNG<",
         "a.ts": "let a: b",

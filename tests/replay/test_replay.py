@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import json
 import random
@@ -167,3 +168,18 @@ async def test_a_recording_of_the_first_format_still_replays(browser, tmp_path):
     async with game_in(tmp_path, browser) as game:
         result = await replayed(game.stage, Path(__file__).parent.parent / "stored/game-v1.probar-recording")
     assert result.reached_the_end and result.compared > 0
+
+
+async def test_a_checkpoint_never_falls_between_an_edit_and_its_event(browser, tmp_path):
+    async def person(page):
+        await page.wait_for_selector("[data-state=playing]")
+        for text in "abcdefgh":
+            await asyncio.sleep(0.05)  # A checkpoint falls due.
+            await page.keyboard.insert_text(text)
+
+    still = "<!doctype html><body data-state=playing><input autofocus>"
+    async with game_in(tmp_path, browser) as game:
+        (game.stage.project.root / "index.html").write_text(still)
+        await recorded(game.stage, path := tmp_path / "a.probar-recording", person)
+        result = await replayed(game.stage, path)
+    assert result.identical, result.divergence

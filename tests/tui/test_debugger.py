@@ -5,6 +5,7 @@ import psutil
 import pytest
 from PIL import Image
 
+from probar_tui.browser.failure import PageFailure
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.playbook.load import load
 from probar_tui.tui.tabs.debugger.session import Launch
@@ -249,3 +250,13 @@ async def test_a_failure_is_copied_and_the_footer_takes_clicks(dashboard):
         assert "It draws less" in user.app.clipboard and '"25"' in user.app.clipboard
         await user.pilot.click("Footer", offset=(user.line_with("r retry").index("skip"), 0))
         await user.no_longer_sees("r retry")
+
+
+async def test_an_error_between_two_steps_is_shown(dashboard):
+    async with dashboard(LAMP) as user:
+        tab = await start(user)
+        await user.sees("Next: switch_on")
+        await until(lambda: tab.session.debugger.pause)
+        tab.session.debugger.run.deadline.fail(PageFailure("Planted in the pause."))
+        await user.press("enter")
+        await user.sees("Planted in the pause.", "Failed: switch_on")

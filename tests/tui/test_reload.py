@@ -54,3 +54,15 @@ async def test_a_failed_build_shows_its_output_until_one_passes(dashboard):
         last = user.workspace.builder.last
         await user.press("B")
         await until(lambda: user.workspace.builder.last is not last)
+
+
+async def test_a_failed_build_leads_to_its_line_and_can_be_copied(dashboard, monkeypatch):
+    opened = []
+    monkeypatch.setattr("probar_tui.tui.tabs.base.edit", opened.append)
+    build = "echo 'warning at a.ts:1'; echo 'ERROR TS1005 in a.ts(2,41)'; exit 1"
+    async with dashboard({"index.html": "", "a.ts": "", "probar.yaml": f'build: "{build}"'}) as user:
+        await user.press("3")
+        await user.sees("The build failed", "e edit")
+        await user.press("y", "e")
+        await until(lambda: opened)
+        assert (opened[0].file.name, opened[0].line) == ("a.ts", 2) and "TS1005" in user.app.clipboard

@@ -77,5 +77,8 @@ class BaseTab(Container):
         except SuspendNotSupported:
             failure = Problem("This terminal cannot be lent to an editor.", f"Open {where} yourself.")
         self.app.refresh()
+        project = self.workspace.project
         if failure:
             self.complain(failure)
+        elif self.workspace.builder and project.root != project.build_folder and project.root in where.file.parents:
+            self.notify("That file is in the build's output, so the next build may replace it.", severity="warning")

@@ -56,6 +56,7 @@ class ReloadTab(BaseTab):
         self._changes = Log(change_row, id="changes")
         self._build = Notes(id="build")
         self._build_shown: BuildEnded | None = None
+        self._error: Location | None = None
         self._pages = Rows(page_row, id="pages")
         self._pages_shown: list[tuple[str, float | None]] | None = None
 
@@ -84,16 +85,20 @@ class ReloadTab(BaseTab):
                 f"{build_standing(builder).plain} · B runs it",
             )
             if builder.last and builder.last is not self._build_shown:
-                self._build_shown = builder.last
+                self._build_shown, self._error = builder.last, builder.first_error()
                 self._build.show(list(output_lines(builder.last.output)) or [Text("It printed nothing.", "dim")])
         if (shown := [(page.id, page.last_reload) for page in pages]) != self._pages_shown:
             self._pages_shown = shown
             self._pages.show(pages, empty=f"No page is connected. Press o to open {workspace.server.url}")
             entitle(self._pages, "Pages")
 
+    def copyable(self) -> str:
+        return self._build.text.plain
+
     def available(self) -> set[str]:
         change = self._changes.selected
         editable = change is not None and self.workspace.index.get(change.path) is not None
+        editable |= self._error is not None
         return {name for name, can in (("reload_pages", len(self.workspace.server.pages)), ("edit", editable)) if can}
 
     def action_reload_pages(self) -> None:
@@ -101,7 +106,9 @@ class ReloadTab(BaseTab):
         self.notify(f"Reloading {count(told, 'page')}.", timeout=2)
 
     async def action_edit(self) -> None:
-        if change := self._changes.selected:
+        if self._error:
+            await self.edit(self._error)
+        elif change := self._changes.selected:
             await self.edit(Location(Path(self.workspace.server.access.locate(change.path))))
 
     def _standing(self) -> Text:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from probar_tui.core.text import one_line, printable, shorten
+from probar_tui.core.text import ending, one_line, printable, shorten
 from probar_tui.tui.widgets.notes import Notes
 from probar_tui.workspace import Workspace
 
@@ -45,7 +45,7 @@ class Alerts(Notes):
             ]
         if builder and builder.last and builder.is_stale:
             lines += [
-                Text(f"✗ The build exited with {builder.last.exit_code}", "bold red"),
+                Text(f"✗ The build {ending(builder.last.exit_code)}", "bold red"),
                 *output_lines(builder.last.output),
             ]
         return lines
@@ -59,8 +59,9 @@ class Alerts(Notes):
         if builder and builder.last and builder.is_stale:
             output = list(output_lines(builder.last.output))
             first = next((line.plain for line in output if line.style == "red"), output[-1].plain if output else "")
+            first = first if first and builder.last.exit_code > 0 else f"It {ending(builder.last.exit_code)}."
             yield Text.assemble(("✗ The build failed. ", "bold red"), shorten(first.strip(), 100), _key("!", "all"))
         for found in diagnoses[:1]:
             cause, remedy = one_line(found.problem.message), one_line(found.problem.hint)
-            more = _key("!", f"{len(diagnoses) - 1} more" if len(diagnoses) > 1 else "copy")
+            more = _key("!", f"{len(diagnoses) - 1} more" if len(diagnoses) > 1 else "all")
             yield Text.assemble((f"✗ {cause} ", "bold red"), remedy, more)

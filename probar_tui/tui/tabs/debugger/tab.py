@@ -73,7 +73,9 @@ class DebuggerTab(BaseTab):
         return "✗ paused" if pause and pause.failure else "paused" if pause else ""
 
     def copyable(self) -> str:
-        return self.panes.state.text.plain
+        selected = self.panes.steps.selected
+        where = selected.result.where if isinstance(selected, Moment) else None
+        return f"{where or ''}\n{self.panes.state.text.plain}"
 
     def pull(self) -> None:
         if self.session:
@@ -99,6 +101,7 @@ class DebuggerTab(BaseTab):
             return usable | {"again", "pick"}
         pause = debugger.pause if debugger else None
         usable |= {"stop", "go_on"} | ({"retry", "skip"} if pause and pause.failure else {"step"})
+        usable |= {"again"} if pause and session.tab and session.tab.gone else set()
         usable |= {"breakpoint"} if isinstance(selected, Upcoming) else set()
         if debugger and pause:
             usable |= {"fail_request"} if pause.request else {"evaluate", "watch"}

@@ -22,6 +22,11 @@ from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows
 
 
+def _has_run(moment: Moment) -> bool:
+    """An error between two steps fails the second in no time."""
+    return bool(moment.result.duration_ms) or moment.result.status == "failed"
+
+
 class Panes(Container):
     def __init__(self) -> None:
         super().__init__(id="debugger")
@@ -85,7 +90,7 @@ class Panes(Container):
             running = is_next and debugger is not None and debugger.running is not None
             items.append(Upcoming(step, is_next, running, breakpoints.before(step) is not None))
         done = len(session.history)
-        last_run = max((n for n, one in enumerate(session.history) if one.result.duration_ms), default=done - 1)
+        last_run = max((n for n, one in enumerate(session.history) if _has_run(one)), default=done - 1)
         now = done if ahead and not failed else max(0, last_run)
         # The cursor follows the run, and stays where the user put it while the run stands still.
         self.steps.show(items, now if now != self._now or not self.steps.items or done == 0 else None)
@@ -116,7 +121,7 @@ class Panes(Container):
             entitle(self.page, "What differs, in red", "A accepts")
             return
         self.page.show(session.picture, "Waiting for the page…" if session.alive else "There is no picture.")
-        entitle(self.page, "Page", "live" if session.alive else "")
+        entitle(self.page, "Page", "live" if session.alive and not (session.tab and session.tab.gone) else "")
 
     def _now_lines(self, session: Session) -> Iterator[Text]:
         debugger = session.debugger
@@ -128,7 +133,7 @@ class Panes(Container):
             yield from [Text("Starting the browser…", "dim")] * session.alive
             return
         yield from [went_back_line(session.went_back)] if session.went_back else ()
-        ran = [one.result for one in session.history if one.result.duration_ms]
+        ran = [one.result for one in session.history if _has_run(one)]
         if session.result and session.result.status == "failed":
             ran = [one for one in session.result.steps if one.status == "failed"][:1]
         for last in ran[-1:]:

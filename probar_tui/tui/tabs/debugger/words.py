@@ -140,7 +140,7 @@ def pause_lines(debugger: Debugger) -> Iterator[Text]:
         yield Text.assemble(("Held: ", "bold yellow"), one_line(pause.request))
     if pause and pause.repeats:
         yield Text.assemble(("This has run before: ", "bold yellow"), one_line(pause.repeats))
-        yield Text("y runs it again; enter keeps its first result.")
+        yield Text("r runs it again; enter keeps its first result.")
     if step := debugger.running or (pause and pause.step):
         title = "Running:" if debugger.running else "Failed:" if pause and pause.failure else "Next:"
         yield from step_lines(step, title, variables)

@@ -32,6 +32,7 @@ class LintTab(BaseTab):
         self._filter = next(iter(_FILTERS))
         self._result = LintResult()
         self._listed: object = None
+        self._is_broken = False
         self._excerpted: object = None
 
     def compose(self) -> ComposeResult:
@@ -55,7 +56,8 @@ class LintTab(BaseTab):
             self._show_source(self._finding)
 
     def available(self) -> set[str]:
-        return {"severity", "relint", *["edit"] * bool(self._finding)} if self.workspace.lint else set()
+        is_text = self._finding is not None and not self._finding.spot.file.lower().endswith(".wasm")
+        return {"severity", "relint", *["edit"] * is_text} if self.workspace.lint else set()
 
     def go_to(self, subject: str) -> None:
         self._filter = next(iter(_FILTERS))
@@ -64,7 +66,7 @@ class LintTab(BaseTab):
 
     async def on_rows_moved(self, event: Rows.Moved) -> None:
         self.pull()
-        if event.clicks == 2:
+        if event.clicks == 2 and "edit" in self.available():
             await self.action_edit()
 
     def action_severity(self) -> None:
@@ -112,7 +114,11 @@ class LintTab(BaseTab):
         clean = f"✓ Nothing to mend in {count(len(result.files), 'file')}. Each save is linted again."
         empty = "Press s to see the other findings." if result.findings else clean
         empty = empty if result.files else "There is no HTML, CSS, JavaScript, WebAssembly or JSON here to lint."
-        self._rows.show(rows, rows.index(was) if was and was in rows else None, standing or empty)
+        cursor = rows.index(was) if was and was in rows else None
+        has_broken, self._is_broken = not self._is_broken and result.counts["error"], bool(result.counts["error"])
+        self._rows.show(rows, 0 if has_broken else cursor, standing or empty)
+        if has_broken:
+            self._rows.reveal()
 
     def _draw(self, row: str | Finding, width: int) -> Text:
         if isinstance(row, str):

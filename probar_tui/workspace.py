@@ -15,7 +15,7 @@ from probar_tui.core.ring import Ring
 from probar_tui.diagnosis.listener import Listener
 from probar_tui.diagnosis.memory import Profile
 from probar_tui.files.index import FileIndex
-from probar_tui.files.stamp import stamp_of
+from probar_tui.files.stamp import Stamp, stamp_of
 from probar_tui.files.watch import Armed, Report, Watcher
 from probar_tui.lint.kinds import Scope
 from probar_tui.lint.live import LiveLint
@@ -33,6 +33,7 @@ class Workspace:
 
     def __init__(self, project: Project) -> None:
         self.project = project
+        self._config = str(project.folder / CONFIG_NAME)
         self.bus = Bus()
         self.server = DevServer(project, self.bus)
         self.server.holds.globs = BreakOn.parse(project.settings.break_on).requests
@@ -70,7 +71,7 @@ class Workspace:
             await stack.enter_async_context(self.server)
             self._start(stack, "Hot reload", self._reloader.run())
             self._start(stack, "Listening to pages", self._listener.run())
-            self._start(stack, "Watching the settings", self._watch_settings())
+            self._start(stack, "Watching the settings", self._watch_settings(stamp_of(self._config)))
             if self.builder:
                 self._start(stack, "Building", self.builder.run())
             if self.lint:
@@ -88,12 +89,10 @@ class Workspace:
             problem = Problem("No browser could be opened from here.", f"Visit {self.server.url}")
             self.bus.publish(Warned("server", problem))
 
-    async def _watch_settings(self) -> None:
-        config = str(self.project.folder / CONFIG_NAME)
-        stamp = stamp_of(config)
+    async def _watch_settings(self, stamp: Stamp | None) -> None:
         while True:
             await asyncio.sleep(SETTINGS_POLL_S)
-            if stamp != (stamp := stamp_of(config)):
+            if stamp != (stamp := stamp_of(self._config)):
                 self.bus.publish(
                     Warned("probar", Problem(f"{CONFIG_NAME} has changed.", "Restart probar to apply it."))
                 )

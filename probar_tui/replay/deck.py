@@ -95,10 +95,11 @@ class Deck:
             if number != self._playing:
                 await self._reach(number)
             end = place.item if number == place.document else len(documents[number].items)
-            try:
-                while data := await self._page.evaluate(
-                    f"{_TAPE}.play({min(end, len(documents[number].items))}, {self.patience_ms})"
-                ):
+            play = f"{_TAPE}.play({min(end, len(documents[number].items))}, {self.patience_ms})"
+            try:  # A link that the last call clicked may have been followed since.
+                while data := await self._page.evaluate(f"{_TAPE}?.name() === 'replay {number}' ? {play} : 'left'"):
+                    if data == "left":
+                        raise DocumentChanged("The page navigated away.")
                     await run_script(data)
             except DocumentChanged:
                 if number == len(documents) - 1:

@@ -84,7 +84,8 @@
   function write(key, data, when = peek()) {
     // These events tell of a change that the browser has made already, and that a replay makes only as it sends them.
     const isLate = key === "input" && /^(input|change|click|popstate|hashchange)$/.test(data.type);
-    if (dense && realNow() > nextCheck && key !== "checkpoint" && !isLate) checkpoint();
+    const isDue = realNow() > nextCheck || data?.type === "pointerdown"; // A press may be the one that leaves the page.
+    if (dense && isDue && key !== "checkpoint" && !isLate) checkpoint();
     time = Math.max(time, when);
     log(data === undefined ? [when, key] : [when, key, data]);
     return when;

@@ -1,7 +1,5 @@
 """A small game in which everything that a recording keeps ends up in WebAssembly memory, or on the page."""
 
-import asyncio
-
 from probar_tui.core.events import Bus
 from probar_tui.debugger.controller import Debugger
 from probar_tui.replay.deck import Deck
@@ -83,6 +81,5 @@ async def player(page):
     await page.select_option("#level", "b")
     await page.click("#ask")
     await page.wait_for_selector("#answer:not(:empty)")
-    await asyncio.sleep(0.2)  # The player looks at it, and a checkpoint falls.
     await page.click("#on")
     await page.wait_for_selector("#end:not(:empty)")

@@ -133,8 +133,7 @@ async def test_files_that_a_page_loaded_from_unwatched_places_reload_it(serve, t
     for name in loaded:
         await site.get(name)
     site.write(dict.fromkeys(files, "22"))
-    await noticed(site, "linked/b.js", 2)
-    await noticed(site, "node_modules/a/used.js", 2)
+    await until(lambda: loaded <= {change.path for change in site.workspace.changes})
     assert {message["path"] for message in await site.heard(socket)} == loaded
 
 

@@ -104,16 +104,15 @@ async def test_quitting_at_a_pause_leaves_no_process(dashboard):
 
 
 @pytest.mark.parametrize("size", [(80, 24), WIDE], ids=["small", "large"])
-async def test_a_failure(dashboard, size):
+async def test_a_failure(dashboard, size, monkeypatch):
+    """The page's own picture would depend on the machine's fonts."""
+    Image.linear_gradient("L").resize((1280, 720)).save(picture := io.BytesIO(), "PNG")
+    monkeypatch.setattr("probar_tui.browser.tab.Tab.glimpse", lambda *_, **__: until(picture.getvalue))
     async with dashboard(WRONG, size) as user:
         tab = await start(user, "c")
         await user.sees("✗ It draws less", "text('#watts') → \"25\"", "Console 2", "Requests 3")
-        session, picture = tab.session, io.BytesIO()
+        session = tab.session
         await until(lambda: session.history[-1].picture)
-        Image.linear_gradient("L").resize((1280, 720)).save(picture, "PNG")
-        session.in_view = False
-        session.tab.glimpse = lambda **_: until(picture.getvalue)
-        await until(lambda: session.look() if session.picture != picture.getvalue() else True)
         for moment in session.history:
             moment.result = replace(moment.result, duration_ms=40)
         session.touch()

@@ -19,8 +19,10 @@ def shipped(name: str) -> Path:
 
 def spare_users_page(report: Path) -> None:
     """An earlier report may be written over, and `index.html` may not."""
+    if report.suffix.lower() != ".html":
+        return
     with suppress(OSError), report.open("rb") as file:
-        if report.suffix.lower() == ".html" and (start := file.read(1024)) and REPORT_MARK.encode() not in start:
+        if (start := file.read(1024)) and REPORT_MARK.encode() not in start:
             raise InputError("This is a page that probar did not write.", "Name another file.", Location(report))
 
 

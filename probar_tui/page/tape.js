@@ -81,11 +81,15 @@
     return `${kind} #${counts.get(kind)}`;
   }
 
-  function write(key, data, when = peek()) {
+  function isCheckpointDue(key, data) {
     // These events tell of a change that the browser has made already, and that a replay makes only as it sends them.
     const isLate = key === "input" && /^(input|change|click|popstate|hashchange)$/.test(data.type);
-    const isDue = realNow() > nextCheck || data?.type === "pointerdown"; // A press may be the one that leaves the page.
-    if (dense && isDue && key !== "checkpoint" && !isLate) checkpoint();
+    if (isLate || key === "checkpoint") return false;
+    return realNow() > nextCheck || data?.type === "pointerdown"; // A press may be the one that leaves the page.
+  }
+
+  function write(key, data, when = peek()) {
+    if (dense && isCheckpointDue(key, data)) checkpoint();
     time = Math.max(time, when);
     log(data === undefined ? [when, key] : [when, key, data]);
     return when;

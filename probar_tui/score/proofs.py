@@ -96,9 +96,10 @@ def stored(project: Project) -> Iterator[Proof]:
 def standing(project: Project) -> tuple[list[Proof], dict[str, str]]:
     """Those that are of the files as they are now; and for the subject of each other one, a file that has changed."""
     digest, current, stale = cache(_digest), [], {}
+    serving = _serving(project)
     for proof in stored(project):
         changed = (name for name, known in proof.files.items() if digest(project.folder / name) != known)
-        if name := "probar.yaml" if proof.serving != _serving(project) else next(changed, ""):
+        if name := "probar.yaml" if proof.serving != serving else next(changed, ""):
             stale[proof.subject] = name
         elif proof.files:
             current.append(proof)

@@ -32,7 +32,6 @@ class LintTab(BaseTab):
         self._filter = next(iter(_FILTERS))
         self._result = LintResult()
         self._listed: object = None
-        self._is_broken = False
         self._excerpted: object = None
 
     def compose(self) -> ComposeResult:
@@ -47,8 +46,9 @@ class LintTab(BaseTab):
         lint = self.workspace.lint
         result, standing = lint and lint.result, self._standing()
         if self._listed != (listed := (id(result), self._filter, standing)):
+            before = self._result
             self._listed, self._result = listed, result or LintResult()
-            self._list(standing)
+            self._list(standing, before)
         entitle(self._rows, self._filter, summary(result) if result and not standing else standing * bool(result))
         wanted = (self._finding, self._source.content_size, self.workspace.index.version)
         if wanted != self._excerpted:
@@ -105,7 +105,7 @@ class LintTab(BaseTab):
             return "Linting: {:,} of {:,} files…".format(*lint.progress)
         return "" if lint.result else "Linting…"
 
-    def _list(self, standing: str) -> None:
+    def _list(self, standing: str, before: LintResult) -> None:
         result, was, rows = self._result, self._rows.selected, list[str | Finding]()
         worst_first = sorted(result.by_file, key=lambda file: [not result.counts_by_path[file][one] for one in MARKS])
         for file in worst_first:
@@ -115,7 +115,7 @@ class LintTab(BaseTab):
         empty = "Press s to see the other findings." if result.findings else clean
         empty = empty if result.files else "There is no HTML, CSS, JavaScript, WebAssembly or JSON here to lint."
         cursor = rows.index(was) if was and was in rows else None
-        has_broken, self._is_broken = not self._is_broken and result.counts["error"], bool(result.counts["error"])
+        has_broken = result.counts["error"] and not before.counts["error"]
         self._rows.show(rows, 0 if has_broken else cursor, standing or empty)
         if has_broken:
             self._rows.reveal()

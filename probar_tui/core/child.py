@@ -76,6 +76,13 @@ def hear_parent(receive: Callable[[Any], object]) -> None:
     threading.Thread(target=listen, daemon=True).start()
 
 
+def parents_messages() -> asyncio.Queue[Any]:
+    """`hear_parent`, for a child that runs an event loop."""
+    inbox, loop = asyncio.Queue[Any](), asyncio.get_running_loop()
+    hear_parent(lambda message: loop.call_soon_threadsafe(inbox.put_nowait, message))
+    return inbox
+
+
 def tell_parent(message: object) -> None:
     sys.stdout.buffer.write(_framed(message))
     sys.stdout.buffer.flush()

@@ -11,9 +11,8 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import count, cycle, takewhile
 from time import perf_counter_ns
-from typing import Any
 
-from probar_tui.core.child import hear_parent, tell_parent
+from probar_tui.core.child import parents_messages, tell_parent
 from probar_tui.core.errors import MachineError, ProbarError
 from probar_tui.load.plan import Job, Plan
 from probar_tui.load.route import Route, allow_files, as_bytes, preflight
@@ -170,8 +169,7 @@ class Generator:
 
 
 async def main() -> None:
-    inbox, loop = asyncio.Queue[Any](), asyncio.get_running_loop()
-    hear_parent(lambda message: loop.call_soon_threadsafe(inbox.put_nowait, message))
+    inbox = parents_messages()
     job: Job = await inbox.get()
     needed = -(-job.plan.most_users // job.generators)
     if (allowed := allow_files(needed)) < needed:

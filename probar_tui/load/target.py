@@ -1,9 +1,8 @@
 """The local app's server, in a process of its own: its CPU is then its own, and no drawing is in its latency."""
 
 import asyncio
-from typing import Any
 
-from probar_tui.core.child import hear_parent, tell_parent
+from probar_tui.core.child import parents_messages, tell_parent
 from probar_tui.core.errors import ProbarError
 from probar_tui.core.events import Bus
 from probar_tui.load.route import allow_files
@@ -11,8 +10,7 @@ from probar_tui.server.app import DevServer
 
 
 async def main() -> None:
-    inbox, loop = asyncio.Queue[Any](), asyncio.get_running_loop()
-    hear_parent(lambda message: loop.call_soon_threadsafe(inbox.put_nowait, message))
+    inbox = parents_messages()
     project, users = await inbox.get()
     allow_files(2 * users)
     async with DevServer(project, Bus()) as server:

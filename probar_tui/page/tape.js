@@ -13,6 +13,7 @@
   const realNow = performance.now.bind(performance);
   const RealDate = Date;
   const { MessageChannel } = window;
+  const { stringify } = JSON; // Playwright carries one string many times faster than as many values.
   const MAX_ITEMS = 2e6;
   const QUIET_IDS = 1e9;
   const HOLD_GRACE_MS = 500;
@@ -33,7 +34,7 @@
     real.clearTimeout(flushing);
     const message = { ...notes, name, items: outbox, ...(logged === outbox.length && !script && { ...header, url: relative(start) }) };
     [outbox, notes, flushing] = [[], {}, 0];
-    return window.__probarTaped(message).catch(() => {});
+    return window.__probarTaped(stringify(message)).catch(() => {});
   }
   const soon = () => (flushing ||= real.setTimeout(flush, 250));
 

@@ -43,13 +43,13 @@ def closing_checks(playbook: Playbook, threshold_bytes: int | None = None) -> It
         "max_duration_ms": _duration,
         "max_total_time_ms": _duration,
         "max_transition_time_ms": _transition_time,
-        "max_memory_mb": lambda limit_mb, record: _memory(limit_mb * 2**20, record),
-        "max_memory_bytes": _memory,
         "rtf_target": _real_time_factor,
     }
     for key, judge in judges.items():
         if (limit := getattr(playbook.performance, key)) is not None:
             yield step(key, "performance", key), partial(judge, limit)
+    for key, limit in playbook.performance.memory_limits_bytes.items():
+        yield step(key, "performance", key), partial(_memory, limit)
     if threshold_bytes is not None:
         yield step("memory threshold", "memory_threshold"), partial(_memory, threshold_bytes)
     for index, budget in enumerate(playbook.performance_assertions):

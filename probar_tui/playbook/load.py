@@ -51,7 +51,7 @@ class Book:
 
     @property
     def needs_memory(self) -> bool:
-        return (self.playbook.performance.max_memory_mb, self.playbook.performance.max_memory_bytes) != (None, None)
+        return bool(self.playbook.performance.memory_limits_bytes)
 
     @property
     def output_name(self) -> str:

@@ -235,6 +235,13 @@ class Performance(Shape):
     rtf_target: float | None = None
     """The most that the playbook's function rtf() may give."""
 
+    @property
+    def memory_limits_bytes(self) -> dict[str, float]:
+        """By the key that sets each."""
+        limits = {"max_memory_mb": self.max_memory_mb and self.max_memory_mb * 2**20}
+        limits["max_memory_bytes"] = self.max_memory_bytes
+        return {key: limit for key, limit in limits.items() if limit is not None}
+
 
 @dataclass(frozen=True, kw_only=True)
 class PerformanceAssertion(Shape):

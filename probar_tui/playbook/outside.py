@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from probar_tui.browser.failure import PageFailure
 from probar_tui.core.fields import Read, Text, listed
 from probar_tui.core.process import Finished, run_shell
-from probar_tui.core.text import shorten
+from probar_tui.core.text import ending, shorten
 from probar_tui.core.units import format_size
 from probar_tui.playbook.actions import Action
 from probar_tui.playbook.scene import Scene
@@ -79,7 +79,7 @@ async def shell(scene: Scene, command: str | list[str], folder: Path, exit_codes
     if finished.exit_code not in exit_codes:
         expected = " or ".join(map(str, exit_codes))
         output = scene.variables.mask(finished.stderr or finished.stdout).strip()[-SHOWN_CHARS:]
-        raise PageFailure(f"The command exited with {finished.exit_code}, not {expected}.", output)
+        raise PageFailure(f"The command {ending(finished.exit_code)}; expected exit code {expected}.", output)
     return finished
 
 

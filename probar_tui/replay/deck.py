@@ -139,7 +139,7 @@ class Deck:
 
     async def _attach(self, tab: Tab, visit: int) -> None:
         self._tab, self._visit, self._names = tab, visit, {}
-        await tab.expose("__probarTaped", lambda message: self._hear(message) if tab is self._tab else None)
+        await tab.expose("__probarTaped", lambda text: self._hear(json.loads(text)) if tab is self._tab else None)
         await tab.prepare(f"{_boot()} {_TAPE}?.set({json.dumps(self._options)});")
 
     async def _cue(self, number: int) -> None:

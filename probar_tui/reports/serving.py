@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from probar_tui.core.errors import short_path
 from probar_tui.core.events import Warned
-from probar_tui.core.text import count, one_line, printable, shorten
+from probar_tui.core.text import count, ending, one_line, printable, shorten
 from probar_tui.core.units import format_clock, format_ms, format_size
 from probar_tui.reports.printer import Line, Printer
 from probar_tui.server.events import (
@@ -97,15 +97,8 @@ def build_ended_line(build: BuildEnded, *, verbose: bool = False) -> Line:
     took = format_ms(build.duration_ms)
     output = [f"\n{printable(build.output)}"] * bool(build.output and (verbose or build.exit_code))
     if build.exit_code:
-        return (
-            *_row(
-                build.at,
-                "BUILD",
-                "bold red",
-                f"failed with exit code {build.exit_code} after {took}; what is served is stale",
-            ),
-            *output,
-        )
+        failure = f"failed: it {ending(build.exit_code)} after {took}; what is served is stale"
+        return (*_row(build.at, "BUILD", "bold red", failure), *output)
     return (*_row(build.at, "BUILD", "green", f"ok in {took}"), *output)
 
 

@@ -179,8 +179,7 @@ def real_time_factor(material: Material) -> Met:
 
 def memory(material: Material) -> Met:
     def has_budget(playbook: Playbook) -> bool:
-        budgets = (playbook.performance.max_memory_mb, (playbook.performance.max_memory_bytes or 0) / 2**20)
-        return any(_binds(one, LARGEST_BUDGET_MB) for one in budgets)
+        return any(_binds(one / 2**20, LARGEST_BUDGET_MB) for one in playbook.performance.memory_limits_bytes.values())
 
     return _any(_with(material, has_budget), "memory budget")
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-import click
+import platformdirs
 from rich.terminal_theme import TerminalTheme
 from textual.color import Color
 from textual.theme import Theme
@@ -50,7 +50,7 @@ def named_colours(theme: Theme) -> TerminalTheme:
 
 
 def _stored() -> Path:
-    return Path(click.get_app_dir("probar")) / "theme"
+    return platformdirs.user_config_path("probar", appauthor=False) / "theme"
 
 
 def remembered_theme() -> str:

@@ -192,7 +192,7 @@ async def test_with_no_input_nothing_is_held(tmp_path):
 async def test_a_failed_build_prints_the_compilers_output(tmp_path):
     write(tmp_path, {"probar.yaml": "build: echo 'no such crate' >&2; exit 101"})
     async with serving(tmp_path) as served:
-        await served.says("failed with exit code 101", "stale", "\nno such crate")
+        await served.says("failed: it exited with 101", "stale", "\nno such crate")
 
 
 @pytest.mark.parametrize(

@@ -254,7 +254,11 @@ async def test_shell(site):
         "unset": [shell("touch ran${nothing}")],
     }
     outcomes = await site.survey(steps(table), page())
-    said = {"code": "exited with 2, not 0.\nwhy", "text": "does not contain 'b'", "unset": "${nothing} is not set"}
+    said = {
+        "code": "2; expected exit code 0.\nwhy",
+        "text": "does not contain 'b'",
+        "unset": "${nothing} is not set",
+    }
     assert_said(outcomes, {"value": "passed", "own": "passed", **said})
     assert not (site.folder / "ran").exists()
 

@@ -6,6 +6,7 @@ from probar_tui.core.errors import Problem
 from probar_tui.server import traffic as module
 from probar_tui.server.events import RequestServed
 from probar_tui.server.traffic import Stats, Traffic
+from tests.helpers import until
 
 
 @pytest.fixture
@@ -52,3 +53,12 @@ def test_endless_different_urls_are_forgotten_oldest_first(traffic, monkeypatch)
         hit(traffic, f"{number}/x", 404)
     assert list(traffic.missing()) == [f"{number}/x" for number in range(90, 100)]
     assert (traffic.stats("0"), traffic.stats("").hits) == (Stats(), 100)
+
+
+async def test_a_reload_clears_the_files_that_were_missing(serve):
+    site = await serve({"app.js": "1"})
+    await site.listen()
+    await site.get("old.js")
+    assert site.server.traffic.missing() == {"old.js": 1}
+    site.write({"app.js": "2"})
+    await until(lambda: not site.server.traffic.missing())

@@ -51,3 +51,16 @@ async def test_a_linter_that_dies_says_so_and_starts_again(dashboard):
         await user.sees("killed by signal 9")
         write(user.root, {"a.css": "a {"})
         await user.sees("Unclosed '{'")
+
+
+async def test_the_cursor_goes_to_a_first_error_and_a_built_file_is_said_to_be_one(dashboard, monkeypatch):
+    monkeypatch.setattr(base, "edit", lambda _: None)
+    files = {"probar.yaml": "root: dist\nbuild: exit 0", "dist/a.css": "a { colr: red }", "dist/z.css": "a { b: 1 }"}
+    async with dashboard(files, lint=True) as user:
+        await user.press("2")
+        await user.sees("Unknown property 'b'")
+        await user.press("end")
+        write(user.root, {"m.css": "m {"})
+        await user.sees("Add '}'.")
+        await user.press("e")
+        await user.sees("That file is in the build's output")

@@ -142,7 +142,7 @@ class ScoreTab(BaseTab):
     async def _verify(self) -> None:
         self._output.clear()
         with suppress(ProbarError):  # The list says what is wrong.
-            command = [sys.executable, "-m", "probar_tui", "score", "--verify", str(self._project().folder)]
+            command = [sys.executable, "-P", "-m", "probar_tui", "score", "--verify", str(self._project().folder)]
             async with background(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
                 assert process.stdout is not None
                 async for line in process.stdout:

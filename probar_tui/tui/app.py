@@ -136,6 +136,7 @@ class Dashboard(App[None]):
         self.screen.set_focus(None)
         self._tabbed.active = name
         self.tabs[name].take_focus()
+        self.screen.refresh(layout=True)  # Or the change of focus has the old tab drawn once more first.
 
     def on_base_tab_led_to(self, event: BaseTab.LedTo) -> None:
         self.action_show_tab(event.tab)

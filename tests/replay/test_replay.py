@@ -167,9 +167,7 @@ async def test_a_damaged_file_is_refused(played, tmp_path):
 async def test_a_recording_of_the_first_format_still_replays(browser, tmp_path):
     async with game_in(tmp_path, browser) as game:
         result = await replayed(game.stage, Path(__file__).parent.parent / "stored/game-v1.probar-recording")
-    assert result.identical and result.compared > 0, result.divergence or "\n".join(
-        one.message for one in result.run.steps
-    )
+    assert result.identical and result.has_memory, result.divergence or [one.message for one in result.run.steps]
 
 
 async def test_a_checkpoint_never_falls_between_an_edit_and_its_event(browser, tmp_path):

@@ -19,8 +19,13 @@ class Chart(Widget):
         self._drawn: tuple[object, Text] = (None, Text())
 
     def show(self, series: Mapping[str, Points], end: float, marks: Sequence[float] = ()) -> None:
-        self._data = series, end, marks
-        self.refresh()
+        """Plotting is slow, so the rest of the screen goes first."""
+
+        def take() -> None:
+            self._data = series, end, marks
+            self.refresh()
+
+        self.call_after_refresh(take)
 
     def render(self) -> Text:
         width, height = self.content_size

@@ -1,15 +1,16 @@
 """Starts, joins and stops the engines. The dashboard and the plain output both drive this."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from probar_tui.browser.find import bundled_node
 from probar_tui.core.breaks import BreakOn
 from probar_tui.core.desktop import open_in_browser
-from probar_tui.core.errors import Problem
-from probar_tui.core.events import Bus, Warned
+from probar_tui.core.errors import ProbarError, Problem
+from probar_tui.core.events import Bus, Event, Warned
 from probar_tui.core.project import CONFIG_NAME, Project
 from probar_tui.core.ring import Ring
 from probar_tui.diagnosis.listener import Listener
@@ -25,14 +26,23 @@ from probar_tui.server.events import FileChanged, PageLogged, RequestServed, Wat
 from probar_tui.server.reload import Reloader
 
 LOG_SIZE = 1000
-SETTINGS_POLL_S = 1
+SETTINGS_POLL_S = 0.5
+
+Reopen = Callable[[], Project]
+
+
+@dataclass(frozen=True, slots=True)
+class Superseded(Event):
+    """probar.yaml was saved, and `Workspace.successor` has the new settings."""
 
 
 class Workspace:
     """Entering returns once the port accepts; the folder is scanned behind it. Subscribe to `bus` before entering."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, reopen: Reopen | None = None) -> None:
+        self.project, self._reopen = project, reopen
+        self.successor: Project | None = None
+        """With `reopen`: the project as probar.yaml has it now, for the front end to start again with."""
         self._config = str(project.folder / CONFIG_NAME)
         self.bus = Bus()
         self.server = DevServer(project, self.bus)
@@ -89,13 +99,28 @@ class Workspace:
             problem = Problem("No browser could be opened from here.", f"Visit {self.server.url}")
             self.bus.publish(Warned("server", problem))
 
-    async def _watch_settings(self, stamp: Stamp | None) -> None:
+    async def _watch_settings(self, known: Stamp | None) -> None:
+        """A version counts once it has been seen twice, so half a save is never read."""
+        seen = known
         while True:
             await asyncio.sleep(SETTINGS_POLL_S)
-            if stamp != (stamp := stamp_of(self._config)):
-                self.bus.publish(
-                    Warned("probar", Problem(f"{CONFIG_NAME} has changed.", "Restart probar to apply it."))
-                )
+            if seen == (seen := stamp_of(self._config)) and seen != known:
+                known, self.successor = seen, None
+                if seen and self._reopen:
+                    await self._supersede(self._reopen)
+                else:
+                    problem = Problem(f"{CONFIG_NAME} has changed.", "Restart probar to apply it.")
+                    self.bus.publish(Warned("probar", problem))
+
+    async def _supersede(self, reopen: Reopen) -> None:
+        try:
+            project = await asyncio.to_thread(reopen)
+        except ProbarError as error:
+            hint = f"{error.problem.hint} The old settings stay meanwhile.".strip()
+            self.bus.publish(Warned("probar", replace(error.problem, hint=hint)))
+        else:  # Open pages find the server again where it was.
+            self.successor = project.having(port=project.settings.port or self.server.port, open=False)
+            self.bus.publish(Superseded())
 
     def _start(self, stack: AsyncExitStack, name: str, engine: Coroutine[Any, Any, None]) -> None:
         """An engine that fails says so, and the others carry on."""

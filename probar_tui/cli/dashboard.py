@@ -7,7 +7,6 @@ import click
 
 from probar_tui.cli.options import no_tui_option, server_options
 from probar_tui.cli.serve import path_argument, show
-from probar_tui.core.project import open_folder
 
 
 @click.command("dashboard")
@@ -22,4 +21,4 @@ def command(path: Path | None, no_tui: bool, **flags: Any) -> int:
       probar
       probar dist --port 3000
     """
-    return show(open_folder(path, flags), no_tui=no_tui)
+    return show(path, flags, no_tui=no_tui)

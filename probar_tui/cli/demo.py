@@ -11,7 +11,7 @@ import click
 from probar_tui.cli.options import no_tui_option, server_options
 from probar_tui.cli.serve import show
 from probar_tui.core.errors import InputError, Location, MachineError
-from probar_tui.core.project import STATE_FOLDER, open_folder
+from probar_tui.core.project import STATE_FOLDER
 from probar_tui.core.storage import shipped, write_atomically
 from probar_tui.core.text import one_line
 
@@ -39,7 +39,7 @@ def command(folder: Path | None, no_tui: bool, **flags: Any) -> int:
             )
         _copy_to(folder)
         click.echo(f"The demo is in {one_line(str(folder))}{fate}", err=True)
-        return show(open_folder(folder, flags), no_tui=no_tui)
+        return show(folder, flags, no_tui=no_tui)
 
 
 def _copy_to(folder: Path) -> None:

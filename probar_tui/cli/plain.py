@@ -8,7 +8,7 @@ from typing import NoReturn
 from probar_tui.cli.keyboard import read_line
 from probar_tui.core.breaks import BreakOn
 from probar_tui.core.errors import InputError
-from probar_tui.core.project import Project
+from probar_tui.core.project import CONFIG_NAME, Project
 from probar_tui.core.text import one_line
 from probar_tui.diagnosis.memory import MemoryGrew
 from probar_tui.lint.results import Linted
@@ -17,23 +17,30 @@ from probar_tui.reports.lint import LintReport
 from probar_tui.reports.printer import Printer, joined
 from probar_tui.reports.serving import ServingReport, announce
 from probar_tui.server.events import RequestHeld
-from probar_tui.workspace import Workspace
+from probar_tui.workspace import Reopen, Superseded, Workspace
 
 _CHOICES = "[Enter] releases it, [f] fails it, [c] releases it and holds no more."
 
 
-async def serve_plainly(project: Project) -> NoReturn:
-    """Serves until it is cancelled."""
+async def serve_plainly(project: Project, reopen: Reopen) -> NoReturn:
+    """Serves until it is cancelled, and starts again each time that probar.yaml is saved."""
+    while True:
+        project = await _serve(project, reopen)
+
+
+async def _serve(project: Project, reopen: Reopen) -> Project:
     for spec in project.settings.break_on:
         if not BreakOn.parse([spec]).requests:
             raise InputError(f"--break-on {spec} needs a playbook.", "Use it with `probar test`, or give request=GLOB.")
-    workspace, printer, settings = Workspace(project), Printer(), project.settings
+    workspace, printer, settings = Workspace(project, reopen), Printer(), project.settings
     # A log file alone leaves the terminal as it is.
     traces_here = bool(settings.debug or settings.verbosity)
     report = None if traces_here else ServingReport(workspace, printer)
     log = DebugLog(workspace, printer.print if traces_here else None) if settings.tracing else None
     linting = LintReport(project.root, project.root)
     workspace.bus.subscribe(Linted, lambda event: printer.print(joined(linting.news(event))))
+    superseded = asyncio.Event()
+    workspace.bus.subscribe(Superseded, lambda _: superseded.set())
     async with workspace:
         with ExitStack() as stack:
             stack.callback(printer.stop)
@@ -45,7 +52,10 @@ async def serve_plainly(project: Project) -> NoReturn:
                 stack.enter_context(log.writing())
             announce(workspace)
             printer.start()
-            await _attend_holds(workspace, printer)
+            stack.callback(asyncio.create_task(_attend_holds(workspace, printer)).cancel)
+            await superseded.wait()
+            printer.print(((f"{CONFIG_NAME} has changed, so probar starts again.", "bold"),))
+            return workspace.successor or project
 
 
 @contextmanager

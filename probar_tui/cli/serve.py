@@ -1,5 +1,6 @@
 """`probar serve`: the server and hot reload, as plain lines; and the commands below it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from probar_tui.cli.group import DefaultGroup
 from probar_tui.cli.options import no_tui_option, server_options
 from probar_tui.cli.output import has_terminal
 from probar_tui.core.errors import MachineError
-from probar_tui.core.project import Project, open_folder
+from probar_tui.core.project import open_folder
 
 path_argument = click.argument("path", required=False, type=click.Path(path_type=Path))
 
@@ -29,7 +30,7 @@ def _serve(path: Path | None, **flags: Any) -> int:
       probar serve viz     (the dashboard)
       probar serve score   (how well it is tested)
     """
-    return show(open_folder(path, flags), no_tui=True)
+    return show(path, flags, no_tui=True)
 
 
 @click.command("viz")
@@ -43,11 +44,11 @@ def _viz(path: Path | None, no_tui: bool, **flags: Any) -> int:
     Example:
       probar serve viz dist --port 3000
     """
-    project = open_folder(path, flags)
     if not (no_tui or has_terminal()):
+        open_folder(path, flags)  # A bad path is the first thing to say.
         hint = "Run it in one, or pass --no-tui for plain lines. `probar serve tree` prints the files."
         raise MachineError("The dashboard needs a terminal, and there is none.", hint)
-    return show(project, no_tui=no_tui)
+    return show(path, flags, no_tui=no_tui)
 
 
 command = DefaultGroup(
@@ -60,14 +61,16 @@ command = DefaultGroup(
 )
 
 
-def show(project: Project, *, no_tui: bool) -> int:
+def show(path: Path | None, flags: dict[str, Any], *, no_tui: bool) -> int:
     """Serves until the user quits, in the dashboard where there is a terminal for it."""
     from probar_tui.cli.running import run
 
+    reopen = partial(open_folder, path, flags)
+    project = reopen()
     if no_tui or not has_terminal():
         from probar_tui.cli.plain import serve_plainly
 
-        return run(serve_plainly(project))
+        return run(serve_plainly(project, reopen))
     from probar_tui.tui.app import run_dashboard
 
-    return run(run_dashboard(project))
+    return run(run_dashboard(project, reopen=reopen))

@@ -45,7 +45,8 @@ class DevServer:
 
     def __init__(self, project: Project, bus: Bus) -> None:
         self.url = ""
-        """The app's address, ending in a slash. Set on entry, as are the next two."""
+        """The app's address, ending in a slash. Set on entry, as are the next three."""
+        self.port = 0
         self.network_urls: list[str] = []
         self.bound: list[str] = []
         self.traffic = Traffic()
@@ -68,12 +69,12 @@ class DevServer:
         settings, addresses = self._settings, network_addresses(self._settings.host)
         tls = self._tls(addresses) if settings.https else None
         sockets = listen(settings.host, settings.port)
-        port, base = sockets[0].getsockname()[1], url_for("", settings.base)
+        self.port, base = sockets[0].getsockname()[1], url_for("", settings.base)
         self.url, *self.network_urls = (
-            origin_of(one, port, https=bool(tls)) + base for one in (settings.host, *addresses)
+            origin_of(one, self.port, https=bool(tls)) + base for one in (settings.host, *addresses)
         )
         self.bound = [
-            f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+            f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
             for host, *_ in (one.getsockname() for one in sockets)
         ]
         self._http = web.Server(self._handle)

@@ -14,7 +14,7 @@ from textual.widgets import TabbedContent, TabPane, Tabs
 
 from probar_tui.core.errors import ExitCode, Problem
 from probar_tui.core.events import Warned
-from probar_tui.core.project import Project
+from probar_tui.core.project import CONFIG_NAME, Project
 from probar_tui.core.storage import shipped
 from probar_tui.core.text import printable
 from probar_tui.load.run import LoadRun
@@ -35,13 +35,15 @@ from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.footer import Footer
 from probar_tui.tui.widgets.status import StatusLine
-from probar_tui.workspace import Workspace
+from probar_tui.workspace import Reopen, Superseded, Workspace
 
 PULL_S = 0.15
 MAX_TOASTS = 3
 
 
-class Dashboard(App[None]):
+class Dashboard(App[Project]):
+    """It ends with a project where the user asks to start again with that."""
+
     TITLE = "probar"
     CSS_PATH = sorted(shipped("styles").glob("*.tcss"))
     BINDINGS = bindings(EVERYWHERE)
@@ -62,7 +64,7 @@ class Dashboard(App[None]):
         self._tabbed = TabbedContent(initial="Debugger" if launch else "Load" if load else "Files")
         self._status = StatusLine(workspace)
         self._alerts = Alerts(workspace)
-        self._unavailable: set[str] = set()
+        self._unavailable = {"restart"}
         self._badges = dict.fromkeys(self.tabs, "")
         self.ansi_theme_dark, self.ansi_theme_light = map(themes.named_colours, (themes.DARK, themes.LIGHT))
         for theme in (themes.DARK, themes.LIGHT):
@@ -70,6 +72,8 @@ class Dashboard(App[None]):
         remembered = themes.remembered_theme()
         self.theme = remembered if remembered in self.available_themes else themes.DARK.name
         workspace.bus.subscribe(Warned, lambda event: self.call_later(self._warn, event.problem))
+        changed = Problem(f"{CONFIG_NAME} has changed.", "Press ctrl+r to start again with it.")
+        workspace.bus.subscribe(Superseded, lambda _: self.call_later(self._warn, changed))
 
     def compose(self) -> ComposeResult:
         yield self._status
@@ -101,7 +105,8 @@ class Dashboard(App[None]):
         self._alerts.pull()
         held, builder = self.workspace.server.holds.waiting, self.workspace.builder
         troubled = self.workspace.diagnoses or (builder and builder.is_stale)
-        needs = {"decide": held, "hold_no_more": held, "alerts": troubled, "build": builder}
+        needs: dict[str, object] = {"decide": held, "hold_no_more": held, "alerts": troubled, "build": builder}
+        needs["restart"] = self.workspace.successor
         if (unavailable := {action for action, met in needs.items() if not met}) != self._unavailable:
             self._unavailable = unavailable
             self.refresh_bindings()
@@ -163,6 +168,9 @@ class Dashboard(App[None]):
         if self.workspace.builder:
             self.workspace.builder.ask()
 
+    def action_restart(self) -> None:
+        self.exit(self.workspace.successor)
+
     def action_open_browser(self) -> None:
         self.run_worker(self.workspace.open_app())
 
@@ -197,18 +205,25 @@ class Dashboard(App[None]):
             self.notify(printable(f"{problem} {problem.hint}"), severity="warning", markup=False, timeout=10)
 
 
-async def run_dashboard(project: Project, launch: Launch | None = None, load: LoadRun | None = None) -> int:
+async def run_dashboard(
+    project: Project, launch: Launch | None = None, load: LoadRun | None = None, reopen: Reopen | None = None
+) -> int:
     """The server starts first, so that a taken port is a plain error and not a screen."""
-    workspace = Workspace(project.having(lint=project.settings.lint is not False))
-    app = Dashboard(workspace, launch, load)
-    log = DebugLog(workspace).writing() if project.settings.log_file else nullcontext()
-    async with workspace:
-        try:
-            gc.freeze()  # Else a full collection walks every module, and holds a key up for 100 ms.
-            with log:
-                await app.run_async()
-        finally:
-            for tab in app.tabs.values():
-                await tab.close()
-    task = asyncio.current_task()  # Textual swallows the cancellation that a signal brings.
-    return ExitCode.INTERRUPTED if task and task.cancelling() else app.return_code or 0
+    while True:
+        workspace = Workspace(project.having(lint=project.settings.lint is not False), reopen)
+        app = Dashboard(workspace, launch, load)
+        log = DebugLog(workspace).writing() if project.settings.log_file else nullcontext()
+        async with workspace:
+            try:
+                gc.freeze()  # Else a full collection walks every module, and holds a key up for 100 ms.
+                with log:
+                    successor = await app.run_async()
+            finally:
+                gc.unfreeze()
+                for tab in app.tabs.values():
+                    await tab.close()
+        if (task := asyncio.current_task()) and task.cancelling():  # Textual swallows what a signal brings.
+            return ExitCode.INTERRUPTED
+        if successor is None:
+            return app.return_code or 0
+        project = successor

@@ -28,6 +28,7 @@ KEYS: dict[str, list[Binding]] = {
         _key("exclamation_mark", "alerts", "", "Read why the page or the build fails, in full", "!"),
         _key("y", "copy", "", "Copy the finding, request, failure or output that the tab shows"),
         _key("B", "build", "", "Run the build command now"),
+        _key("ctrl+r", "restart", "restart", "Start again with the changed probar.yaml; this stops what is running"),
         _key("o", "open_browser", "", "Open the app in your browser"),
         _key("z", "zoom", "", "Fill the screen with the focused pane, or go back"),
         _key("d", "switch_theme", "", "Switch between dark and light"),

@@ -135,3 +135,15 @@ def test_the_wheel_carries_the_styles_the_scripts_and_the_demo(tmp_path):
         names = {name.removeprefix("probar_tui/") for name in wheel.namelist()}
     assert {"styles/base.tcss", "page/client.js", "scenarios/demo/fractal.wasm"} <= names
     assert "scenarios/demo/playbooks/fractal-tour.yaml" in names
+
+
+async def test_a_key_applies_a_changed_config(tmp_path):
+    write(tmp_path, {"a/first.js": "", "b/second.js": "", "probar.yaml": "root: a"})
+    async with in_terminal(tmp_path, "--port", "0") as terminal:
+        await terminal.sees(b"first.js")
+        write(tmp_path, {"probar.yaml": "root: b"})
+        await terminal.sees(b" restart")
+        terminal.type(b"\x12")
+        await terminal.sees(b"second.js")
+        terminal.type(b"q")
+        assert await terminal.exit_code() == 0 and terminal.modes() == terminal.first_modes

@@ -122,3 +122,14 @@ def test_nothing_slow_is_imported_before_the_port_opens():
     code = "import sys, probar_tui.cli.serve, probar_tui.workspace, probar_tui.reports.serving; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic", "yaml", "textual", "playwright", "rich", "watchfiles", "pathspec"} & set(loaded)
+
+
+async def test_a_saved_config_applies_on_the_same_port_and_a_bad_one_does_not(tmp_path):
+    write(tmp_path, {"a/x.js": "a", "b/x.js": "b", "probar.yaml": "root: a"})
+    async with serving(tmp_path) as run:
+        write(tmp_path, {"probar.yaml": "root: [b"})
+        await run.shows(r"probar.yaml:\d.*\n.*The old settings stay")
+        assert await fetch(run.client, "x.js") == b"a"
+        write(tmp_path, {"probar.yaml": "root: b"})
+        await run.shows(r"starts again(.*\n)+Served at")
+        assert await fetch(run.client, "x.js") == b"b"

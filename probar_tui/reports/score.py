@@ -86,8 +86,8 @@ def score_lines(score: Score, name: str, *, verbose: bool, width: int, has_run: 
 def _series(entries: Sequence[Entry]) -> tuple[html.Points, html.Points, float]:
     """A step along for each entry, since scores come in bursts. A lone one is drawn as a level line."""
     entries = [*entries] * (2 if len(entries) == 1 else 1)
-    totals, verified = ([(place, one[key]) for place, one in enumerate(entries)] for key in (1, 2))
-    return totals, verified, len(entries) - 1  # type: ignore[return-value]
+    totals, verified = enumerate(one.total for one in entries), enumerate(one.verified for one in entries)
+    return list(totals), list(verified), len(entries) - 1
 
 
 def trend_chart(entries: Sequence[Entry], width: int, height: int) -> Text:

@@ -33,11 +33,16 @@ def movement(result: StepResult) -> str:
     return one_line(result.state or "") if result.kind == "open" else ""
 
 
+def verdict_parts(verdict: Verdict) -> tuple[str, str, str]:
+    """Its mark, its colour, and its condition on one line."""
+    check = verdict.check
+    mark, colour = ("✓", "green") if verdict.holds else ("✗", "red") if check.required else ("⚠", "yellow")
+    return mark, colour, one_line(" ".join(check.condition.split()))
+
+
 def verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:
     for verdict in verdicts:
-        check = verdict.check
-        mark, colour = ("✓", "green") if verdict.holds else ("✗", "red") if check.required else ("⚠", "yellow")
-        condition = one_line(" ".join(check.condition.split()))
+        check, (mark, colour, condition) = verdict.check, verdict_parts(verdict)
         yield Text.assemble(
             (f"{mark} ", colour), condition, (f" [{one_line(check.description)}]" * bool(check.description), "dim")
         )

@@ -16,7 +16,7 @@ from probar_tui.playbook.step import Step
 from probar_tui.playbook.variables import Variables
 from probar_tui.reports.console import problem_text
 from probar_tui.reports.runs import coverage_summary, verdict_line
-from probar_tui.reports.steps import MARKS, action_lines, indented, movement, note_text, trouble_lines
+from probar_tui.reports.steps import MARKS, action_lines, indented, movement, note_text, trouble_lines, verdict_parts
 from probar_tui.tui.tabs.debugger.session import Moment
 from probar_tui.tui.widgets.rows import spread
 
@@ -102,8 +102,7 @@ def shelved_lines(shelved: Shelved) -> Iterator[Text]:
 def _verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:
     """What fails comes first, since a small pane may not reach the end."""
     for verdict in sorted(verdicts, key=lambda one: one.holds):
-        check, condition = verdict.check, one_line(" ".join(verdict.check.condition.split()))
-        mark, colour = ("✓", "green") if verdict.holds else ("✗", "red") if check.required else ("⚠", "yellow")
+        check, (mark, colour, condition) = verdict.check, verdict_parts(verdict)
         yield Text.assemble(
             (f"{mark} ", colour), (one_line(check.description) or condition, "" if verdict.holds else f"bold {colour}")
         )

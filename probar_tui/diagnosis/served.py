@@ -22,14 +22,16 @@ class Served:
     def __init__(self, access: Access, index: FileIndex, bus: Bus) -> None:
         self.on_trouble: Callable[[], object] = lambda: None
         self._access, self._index = access, index
+        self._snapshot = FileIndex()
+        """For the threads that diagnose. There is one for all: one a request would grow with each reload."""
         self._requests: deque[RequestServed] = deque(maxlen=KEPT)
         self._made: dict[int, tuple[RequestServed, Fetched]] = {}
         bus.subscribe(RequestServed, self._note)
 
     def since(self, began: float) -> list[Fetched]:
         """The same request gives the same object, so what has been read from it can be kept."""
-        index = self._index.snapshot()
-        made = {id(one): self._made.get(id(one)) or (one, self._fetched(one, index)) for one in self._requests}
+        self._snapshot = self._index.snapshot()
+        made = {id(one): self._made.get(id(one)) or (one, self._fetched(one)) for one in self._requests}
         self._made = made
         return [fetched for _, fetched in made.values() if fetched.at >= began]
 
@@ -46,10 +48,10 @@ class Served:
             if request.problem:
                 self.on_trouble()
 
-    def _fetched(self, request: RequestServed, index: FileIndex) -> Fetched:
+    def _fetched(self, request: RequestServed) -> Fetched:
         file, asked, sent = request.file, request.request_headers, request.response_headers
         is_whole = file is not None and request.status in (200, 304) and "Content-Encoding" not in sent
-        entry = index.get(file) if file and is_whole else None
+        entry = self._index.get(file) if file and is_whole else None
         return Fetched(
             path_of(request.url),
             request.status,
@@ -57,7 +59,7 @@ class Served:
             entry.size if entry and request.status == 304 else request.size_bytes,
             "serviceworker" if "Service-Worker" in asked else asked.get("Sec-Fetch-Dest", ""),
             request.problem,
-            partial(similar_files, index, file) if file else tuple,
+            (lambda: similar_files(self._snapshot, file)) if file else tuple,
             partial(_open, self._access.locate(file)) if file and is_whole else None,
             request.at,
         )

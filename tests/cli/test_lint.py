@@ -18,6 +18,7 @@ MIXED = {
 }
 
 
+@pytest.mark.spec("B04")
 def test_the_three_formats_agree(probar, tmp_path):
     write(tmp_path / "site", MIXED)
     text = probar("lint", "site", "--report", "lint.xml")
@@ -67,7 +68,8 @@ async def test_a_save_relints_the_files_that_use_it(tmp_path, command):
     write(tmp_path, MIXED)
     process = await asyncio.create_subprocess_exec(*PROBAR, *command, tmp_path, stdout=asyncio.subprocess.PIPE)
     try:
-        first = (await process.stdout.readuntil(b"6 files checked")).decode()
+        first = (await process.stdout.readuntil(b" checked")).decode()
+        assert first.endswith("6 files checked") and "Broken link: no.png" in first
         assert all(f"Valid {kind}" in first for kind in ("CSS", "JavaScript", "JSON", "WebAssembly"))
         write(tmp_path, {"pkg/b.js": "export let b"})
         news = (await process.stdout.readuntil(b"2 errors")).decode()

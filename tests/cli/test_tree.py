@@ -27,7 +27,7 @@ def names(text):
     return re.findall(r"── (\S+)", text)
 
 
-@pytest.mark.spec("A11", "A12")
+@pytest.mark.spec("A11", "A12", "A13")
 def test_the_tree_shows_what_is_served_with_sizes_and_types(run):
     assert run("site", files={**SITE, ".env": "x", "server.pem": "x"}).splitlines() == [
         "site/",

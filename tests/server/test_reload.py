@@ -192,7 +192,8 @@ async def test_odd_names_and_contents(serve):
 
 
 @pytest.mark.spec("C15")
-async def test_a_slow_write_on_a_mount_without_events_is_one_message(serve):
+async def test_a_slow_write_on_a_mount_without_events_is_one_message(serve, monkeypatch):
+    monkeypatch.setattr(watch, "POLL_S", 0.7)  # The mount is slower than the debounce.
     site = await serve({"a.js": ""}, poll=True, debounce_ms=400)
     socket = await site.listen()
     for size in (10, 20, 30):

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import msgpack
 import psutil
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from tests.helpers import DEMO, PROBAR, until
 
@@ -47,6 +48,8 @@ async def test_the_demos_scenario_in_every_format(tmp_path):
     assert sum(one["requests"] for one in seconds) == last["total_requests"] == result["total_requests"]
     page = (tmp_path / "r.html").read_text()
     assert page.count("<svg") == 4 and "<script" not in page
+    lines = [one.attributes["points"].split() for one in LexborHTMLParser(page).css("polyline")]
+    assert len(lines) == 6 and all(lines) and len(set(lines[0])) == len(seconds)
     assert (
         await finish(
             await asyncio.create_subprocess_exec(*PROBAR, "lint", tmp_path / "r.html", stdout=PIPE, stderr=PIPE)
@@ -78,6 +81,14 @@ async def test_what_cannot_run_is_refused_before_any_load(flags, code, words):
         url, few_files = f"http://127.0.0.1:{silent.getsockname()[1]}", ("sh", "-c", 'ulimit -n 200; exec "$@"', "sh")
         done = await finish(await start("--url", url, *flags, wrapper=few_files))
     assert done[0] == code and words in done[2]
+
+
+@pytest.mark.spec("D11", "D15")
+async def test_headers_and_a_body_from_flags_are_in_every_request(server):
+    flags = ["--header", "X-Key: 1", "--header", "X-Other: a b", "--body", "é=1", "--users", "1", "--duration", "0.5s"]
+    assert (await finish(await start("--url", f"{server.url}20", *flags)))[0] == 0
+    sent = {(one.method, one.headers.get("x-key"), one.headers.get("x-other"), one.body) for one in server.requests}
+    assert sent == {("POST", "1", "a b", "é=1".encode())}
 
 
 @pytest.mark.spec("D07")

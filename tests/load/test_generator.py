@@ -11,7 +11,8 @@ import trustme
 from probar_tui.core.errors import MachineError
 from probar_tui.core.events import Bus
 from probar_tui.load.assertions import read_assertion
-from probar_tui.load.plan import Plan, Request, Span, Stage
+from probar_tui.load.flags import Flags
+from probar_tui.load.plan import Plan, Request, Span, Stage, read_users
 from probar_tui.load.run import LoadRun
 from tests.helpers import until
 from tests.load.servers import known_server
@@ -111,7 +112,8 @@ async def test_what_is_sent_and_how_often(server):
 
 @pytest.mark.spec("D05")
 async def test_a_ramp_is_linear(server):
-    result = await play(server, "50", users=(1, 100), seconds=4)
+    plan = Flags(url=f"{server.url}50", users=read_users("1->100"), duration_s=4).plan()
+    result = await LoadRun(plan, None, Bus()).play()
     assert [one["users"] for one in result["seconds"]] == pytest.approx([13, 38, 63, 88], abs=8)
 
 

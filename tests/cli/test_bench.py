@@ -18,7 +18,10 @@ def test_figures_from_another_tool(probar, tmp_path):
     assert probar("bench", "--metrics", "before.json").code == 0
     written = (tmp_path / "baseline.json").read_text()
     done = probar("bench", "--metrics", "after.json", "--higher-is-better", "hits", "--report", "r.json")
-    statuses = [one["status"] for one in json.loads((tmp_path / "r.json").read_text())["metrics"]]
+    rows = json.loads((tmp_path / "r.json").read_text())["metrics"]
+    figures = {one["name"]: (one["baseline"], one["current"]) for one in rows}
+    assert figures == {name: (before.get(name), value) for name, value in after.items()}
+    statuses = [one["status"] for one in rows]
     assert (done.code, statuses) == (1, ["ok", "warn", "fail", "ok", "fail", "ok", "new"])
     assert "Result: 1 warning, 2 failures" in done.out and "nested.gone" in done.out and "+15.0%" in done.out
     assert (tmp_path / "baseline.json").read_text() == written

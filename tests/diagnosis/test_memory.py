@@ -77,6 +77,15 @@ async def test_a_leak_in_the_users_own_browser(tmp_path, users_browser):
     assert sorted(warned)[0].startswith("Memory reached 1.1 MB") and "Possible leak" in sorted(warned)[1]
 
 
+@pytest.mark.spec("E05")
+def test_the_peak_outlasts_the_memory_that_reached_it():
+    profile = Profile()
+    for kind, size in (("memory", 2), ("memory", 9), ("hello", None), ("memory", 3)):
+        profile.hear(replace(Report(kind, id="1/1", top=True), size=size))
+    memory = profile.summary()
+    assert (memory.initial_bytes, memory.peak_bytes, memory.current_bytes) == (2, 9, 3)
+
+
 @pytest.mark.spec("E17")
 @given(
     st.lists(

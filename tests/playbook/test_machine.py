@@ -1,5 +1,7 @@
 """An app held to its graph, with `observe` and without."""
 
+import asyncio
+
 import pytest
 
 from probar_tui.playbook import walker
@@ -136,6 +138,18 @@ async def test_a_state_that_never_comes_times_out(site):
     result = await site.play(machine(edge("load: idle ~ ready", event="wasm_ready", timeout_ms=200)), page())
     assert "Timed out after 200ms waiting for 'ready': the app is in 'idle'" in failure(result)
     assert "add 'wasm_ready' under 'events'" in failure(result)
+
+
+@pytest.mark.spec("E18")
+async def test_a_transition_with_no_limit_of_its_own_has_the_projects(site):
+    run = site.run(machine("load: idle ~ ready"), page())
+    step = await run.next_step()
+    run.record(step, await run.attempt(step))
+    site.set(timeout_ms=200)  # Only now, so that the page has had all the time it needs to open.
+    run.stage = site.stage
+    step = await run.next_step()
+    run.record(step, await asyncio.wait_for(run.attempt(step), 20))
+    assert "Timed out after 200ms waiting for 'ready'" in failure(await run.finish())
 
 
 async def test_observe_may_throw_while_the_page_loads(site):

@@ -72,6 +72,7 @@ async def test_the_trace_of_a_page_and_its_module(tmp_path):
         r"Latency: [\d.]+ms",
     ]
     assert re.search(".*".join(order), trace, re.DOTALL), trace
+    assert set(re.findall(r"\.(\d{3})\] ", served.output)) != {"000"}
 
 
 @pytest.mark.spec("F03", "F18")
@@ -98,6 +99,7 @@ async def test_advice_on_types_cors_and_isolation(tmp_path):
 
 @pytest.mark.spec("F10")
 async def test_minimal_shows_errors_only(tmp_path):
+    write(tmp_path, {"probar.yaml": "prot: 1"})  # An unknown key is a warning.
     async with serving(tmp_path, "--debug", "--verbosity", "minimal") as served:
         await served.get("/")
         await served.get("/data.txt", headers={"Sec-Fetch-Dest": "script"})

@@ -159,6 +159,7 @@ def test_the_details_as_text_and_as_html(probar, tmp_path):
         assert all(one.name in text for criteria in RUBRIC.values() for one in criteria)
         assert "missing: #stop" in text and "<script>.png" in text
     assert len(html.css("tr")) == 9 and not html.css("script, link, img")
+    assert "0 errors, 0 warnings, 1 file checked" in probar("lint", "out.html").out
 
 
 @pytest.mark.spec("G12", "G13")
@@ -170,6 +171,9 @@ def test_history_and_its_trend(probar, tmp_path):
     assert [one["total"] for one in lines] == [50, 98, 14] and lines[-1]["format_version"] == 1
     drawn = [line for line in done.out.splitlines() if any("⠁" <= char <= "⣿" for char in line)]
     assert "SCORE TREND" in done.out and "Current: 14/100 (-" in done.out and "Dec 1" in done.out and len(drawn) > 8
+    # The total starts on the left at 50, peaks in the middle, and ends on the right near the bottom.
+    dots = {line[:5].strip(): len(line) - len(line[5:].lstrip()) for line in drawn}
+    assert dots["50"] == 5 and 0.4 < dots["100"] / len(drawn[0]) < 0.6 and dots["0"] > 0.9 * len(drawn[0])
     assert read_history(STORED / "scores-v1.jsonl")[1][1:] == (98, 98)
     done = probar("score", "--history", "index.html")
     assert done.code == 2 and "index.html:1" in done.err and (tmp_path / "index.html").read_text() == PAGE

@@ -8,6 +8,7 @@ import pytest
 
 from probar_tui.files import watch
 from probar_tui.files.scan import Scanner
+from probar_tui.files.stamp import Stamp
 from probar_tui.server import reload
 from tests.helpers import until, write
 from tests.modules import DECLARATIONS, MODULE, padded
@@ -66,7 +67,8 @@ async def test_settings_can_make_css_reload(serve, settings):
 async def test_created_deleted_and_renamed_files(serve, poll):
     site = await serve({"doomed.js": "1", "old.js": "22"}, poll=poll)
     socket = await site.listen()
-    for name in ("doomed.js", "old.js"):
+    for name in ("doomed.js", "old.js"):  # Only a file that has settled is cached.
+        await until(lambda name=name: not Stamp.of((site.root / name).stat()).is_racy())
         await site.get(name)
     site.write({"deep/er/new.js": "333"})
     (site.root / "doomed.js").unlink()

@@ -51,6 +51,8 @@ class Figures:
     machine: str = ""
     pace_ms: list[float] = field(default_factory=list)
     """What a fixed piece of work took, in each repeat."""
+    playbook: str = ""
+    """Set where all are of one playbook, whose name they then do not carry."""
 
     def add(self, name: str, value: float, unit: str = "", *, higher_is_better: bool | None = None) -> None:
         better = bool(_HIGHER.search(name.lower())) if higher_is_better is None else higher_is_better
@@ -112,9 +114,10 @@ def read_figures(path: Path) -> Figures:
         ) from error
     if not metrics:
         raise InputError("There are no numbers in this file.", 'Write it as {"name": 12.5}.', Location(path))
-    date, *texts = (str(top.get(key) or "") for key in ("date", "commit", "browser", "machine"))
+    texts = {key: str(top.get(key) or "") for key in ("date", "commit", "browser", "machine", "playbook")}
+    texts["date"] = texts["date"] or str(top.get("created", ""))
     pace = top.get("pace_ms") if _are_numbers(top.get("pace_ms")) else []
-    return Figures(metrics, date or str(top.get("created", "")), *texts, pace_ms=pace or [])  # type: ignore[misc, arg-type]
+    return Figures(metrics, pace_ms=pace or [], **texts)
 
 
 def _are_numbers(values: object) -> bool:

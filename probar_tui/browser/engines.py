@@ -14,7 +14,7 @@ from playwright.async_api import Playwright, async_playwright
 
 from probar_tui.browser import find
 from probar_tui.browser.driven import PlaywrightTab
-from probar_tui.browser.failure import Unresponsive, cannot, translated
+from probar_tui.browser.failure import BROWSER_DIED, PageFailure, Unresponsive, cannot, translated
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import InputError, MachineError
 from probar_tui.core.lanes import ENGINES, Viewport
@@ -70,9 +70,9 @@ class _Driven:
             options |= {"has_touch": touch or viewport.touch, "color_scheme": "dark" if viewport.dark else "light"}
         if viewport.mobile:
             options |= {"is_mobile": True, "user_agent": self._playwright.devices[_PHONE[self.engine]]["user_agent"]}
+        browser = await self.started(flag)
         try:
-            async with asyncio.timeout(NEW_TAB_TIMEOUT_S):
-                browser = await self.started(flag)
+            async with _while_it_lives(browser):
                 with translated():
                     context = await browser.new_context(
                         viewport={"width": viewport.width, "height": viewport.height}, **options
@@ -82,7 +82,25 @@ class _Driven:
                     await context.add_init_script("window.__probarDriven = true;")
                     return PlaywrightTab(await context.new_page(), self.engine)
         except TimeoutError:
+            if not browser.is_connected():
+                raise PageFailure(BROWSER_DIED) from None
             raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
+
+
+@asynccontextmanager
+async def _while_it_lives(browser: PlaywrightBrowser) -> AsyncIterator[None]:
+    """Playwright waits for ever for a page that was opening when its browser died. Raises `TimeoutError`."""
+    async with asyncio.timeout(NEW_TAB_TIMEOUT_S) as limit:
+
+        def died(_: object) -> None:
+            if not limit.expired():
+                limit.reschedule(0)
+
+        browser.on("disconnected", died)
+        try:
+            yield
+        finally:
+            browser.remove_listener("disconnected", died)
 
 
 def chromium(
@@ -136,7 +154,10 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
 
         driven = _Driven(engine, playwright, launch)
         await driven.started("")
-        yield driven
+        try:
+            yield driven
+        except PageFailure as failure:  # No step took it for its own, so it is the browser's trouble.
+            raise MachineError(failure.message, failure.hint or "Run again; check the machine's memory.") from failure
 
 
 async def _close(browser: PlaywrightBrowser) -> None:
@@ -158,7 +179,8 @@ async def _start_driver(stack: AsyncExitStack) -> Playwright:
 
     async def stop() -> None:
         with suppress(Exception):
-            await (await starting).stop()
+            # A browser's death can break Playwright's own reader, which this would wait for.
+            await within((await starting).stop(), 2 * CLOSE_TIMEOUT_S)
 
     stack.push_async_callback(stop)
     return await asyncio.shield(starting)

@@ -15,6 +15,8 @@ Button = Literal["left", "right", "middle"]
 FLING_S = 0.6
 """A tap during the fling that follows a swipe would only stop it."""
 MOVES = 10
+_KEEPS_ITS_TEXT = "element => /^(number|email)$/.test((element.control ?? element).type)"
+"""In Firefox, Playwright types after what such a field holds."""
 _COVERING = """element => {
   const box = element.getBoundingClientRect();
   const top = element.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
@@ -103,8 +105,11 @@ class PlaywrightHands:
 
     async def fill(self, selector: str, text: str) -> bool:
         with translated():
+            field = self.locate(selector)
             try:
-                await self.locate(selector).fill(text)
+                if text and self._engine == "firefox" and await field.evaluate(_KEEPS_ITS_TEXT):
+                    await field.fill("")
+                await field.fill(text)
             except Error as error:
                 if "Element is not an <input>" in error.message:
                     return False

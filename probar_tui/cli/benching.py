@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import click
 
 from probar_tui.bench.flame import Call, profile
 from probar_tui.bench.measure import measure, peak_bytes
-from probar_tui.bench.metrics import Figures, Row, compare, read_figures, stamped, write_figures
+from probar_tui.bench.metrics import Figures, Metric, Row, compare, read_figures, stamped, write_figures
 from probar_tui.cli import running
 from probar_tui.cli.choosing import Chosen, choose
 from probar_tui.cli.output import as_json, deliver_lines
@@ -58,9 +58,11 @@ class Benching:
             stamped(folder),
             Call("all") if self.flamegraph else None,
         )
+        others: dict[str, Metric] = {}
         if self.metrics:
             new.metrics = read_figures(self.metrics).metrics
         elif chosen:
+            others = _align(chosen, old, new)
             chosen.build()
             running.run(self._measure(chosen, old, new, flame))
         rows, notes = self._compare(old, new), self._notes(old, new)
@@ -70,7 +72,7 @@ class Benching:
         lines = [*bench_lines(old, new, rows, notes), *(hottest_lines(flame) if flame else ())]
         deliver_lines(self.format_name, self.report, lines, json=lambda: as_json(bench_json(new, rows, notes, flame)))
         if old is None or self.update_baseline:
-            write_figures(path, new)
+            write_figures(path, replace(new, metrics=others | new.metrics))
             click.echo(f"Wrote the baseline {short_path(path.absolute())}", err=True)
         if chosen:
             proof = proofs.Proof(proofs.named(chosen.first, path), self.update_baseline or not _alarms(rows))
@@ -104,7 +106,7 @@ class Benching:
             async with staged(_profiling(project, on=False), self.url) as stage:
                 new.browser = stage.browser.name
                 for book in books:
-                    prefix = f"{book.output_name}." * (len(chosen.books) > 1)
+                    prefix = f"{book.output_name}." * (not new.playbook)
                     async with restaged(stage, _profiling(project, on=True)) as profiled:
                         peak = await peak_bytes(book, profiled)
                     # An alarm has to stand through as many repeats again: a busy moment passes.
@@ -126,6 +128,18 @@ class Benching:
                     if flame:
                         await profile(book, stage, flame)
                 self._served |= stage.served
+
+
+def _align(chosen: Chosen, old: Figures | None, new: Figures) -> dict[str, Metric]:
+    """A lone playbook's metrics have plain names, and several playbooks' start with their own. This has both sides
+    named alike, and takes out of `old` what belongs to the playbooks that a lone one leaves out."""
+    first, is_alone = chosen.books[0].output_name, len(chosen.books) == 1
+    if old and old.playbook and not is_alone:
+        old.metrics = {f"{old.playbook}.{name}": one for name, one in old.metrics.items()}
+    elif old and is_alone and not old.playbook and any(name.startswith(f"{first}.") for name in old.metrics):
+        return {name: old.metrics.pop(name) for name in list(old.metrics) if not name.startswith(f"{first}.")}
+    new.playbook = first * is_alone
+    return {}
 
 
 def _alarms(rows: Sequence[Row]) -> bool:

@@ -62,4 +62,6 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
         json=lambda: as_json(boot_json(boot)),
         junit=lambda: checks_junit("check", {"boot": causes}),
     )
+    if any(one.code == "browser-died" for one in boot.problems):
+        return ExitCode.ENVIRONMENT
     return ExitCode.OK if boot.passed else ExitCode.FAILED

@@ -43,6 +43,11 @@ def choose(files: Sequence[Path], root: Path | None, url: str | None, flags: Map
     reviews = review_all(files, root)
     books = books_in(reviews)
     projects = {book.path: app_of(book.path, root, url, flags) for book in books}
+    pictured: dict[tuple[Path, str], Book] = {}
+    for book in (one for one in books if one.has_snapshots):
+        if (twin := pictured.setdefault((projects[book.path].folder, book.output_name), book)).path != book.path:
+            message = f"Its snapshots would be those of {short_path(twin.path)} too."
+            raise InputError(message, "Rename one of the two files.", Location(book.path))
     warnings = [one for source in (*projects.values(), *reviews) for one in source.warnings]  # type: ignore[attr-defined]
     warn(warnings)
     return Chosen(books, projects, url)

@@ -14,6 +14,7 @@ from probar_tui.cli.output import deliver, has_terminal
 from probar_tui.core.errors import ExitCode, InputError, Location, MachineError
 from probar_tui.core.events import Bus
 from probar_tui.core.project import CONFIG_NAME, Project, open_folder, project_folder
+from probar_tui.core.storage import spare_other_kinds
 from probar_tui.files.access import Access
 from probar_tui.files.resolve import resolve
 from probar_tui.load.flags import Flags
@@ -43,6 +44,8 @@ def load_test(
         raise InputError("--root and --url both say where the app is.", "Give one of them.")
     if viz and not has_terminal():
         raise MachineError("--viz needs a terminal, and there is none.", "Leave it out for plain progress.")
+    if stream:
+        spare_other_kinds(stream, b'{"type": ', "a load test's stream")
     plan, project = _settle(Flags(**flags), scenario, root)
     bus, began_s = Bus(), time.time()
     run = LoadRun(plan, project, bus, processes, cluster)

@@ -64,7 +64,7 @@ _MEMORY_OPTIONS = (
         "memory_threshold",
         metavar="SIZE",
         callback=spelled(parse_bytes),
-        help="More memory than this, such as 100MB, is an alert.",
+        help="More memory than this, such as 100MB, fails a check or a test; serving warns.",
     ),
 )
 _SERVER_OPTIONS = (

@@ -3,19 +3,23 @@
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
-from probar_tui.core.errors import ExitCode, InputError, ProbarError
+from probar_tui.core.errors import ExitCode, InputError, Location, MachineError, ProbarError, Problem
 from probar_tui.core.storage import FORMATS, spare_users_page, write_atomically
+from probar_tui.files.stamp import stamp_of
 
 if TYPE_CHECKING:
     from rich.text import Text
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_WRITTEN = ("report", "output", "stream", "flamegraph", "export_playbook", "history")
 
 
 def output_options(*formats: str) -> Callable[[F], F]:
@@ -45,18 +49,39 @@ def output_options(*formats: str) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         @wraps(command)
         def reporting(**options: Any) -> Any:
+            _keep_apart(options)
+            before = {path: stamp_of(str(path)) for path in options["report"]}
             try:
                 return command(**options)
-            except ProbarError as error:
-                if error.exit_code == ExitCode.FAILED:  # Such as the build. An earlier, green report must not stand.
-                    from probar_tui.reports.failure import failure_renderers
-
-                    deliver(options["format_name"], options["report"], failure_renderers(error.problem))
+            except (ProbarError, KeyboardInterrupt) as error:
+                owed = tuple(path for path, stamp in before.items() if stamp_of(str(path)) == stamp)
+                _report_failure(error, options["format_name"], owed)
                 raise
 
         return format_option(report_option(cast(F, reporting)))
 
     return decorate
+
+
+def _keep_apart(options: Mapping[str, Any]) -> None:
+    """A file that the command writes is named once."""
+    values = ((name, value if isinstance(value, tuple) else (value,)) for name, value in options.items())
+    named = [(name, one.resolve()) for name, some in values for one in some if isinstance(one, Path)]
+    for name, path in named:
+        if name in _WRITTEN and any(path == other and name != by for by, other in named):
+            raise InputError("This file is given twice, and would be written over.", "Name another.", Location(path))
+
+
+def _report_failure(error: BaseException, format_name: str, report: tuple[Path, ...]) -> None:
+    """An earlier, green report must not stand. Only a failed check, such as the build, is also a result to print."""
+    is_result = isinstance(error, ProbarError) and error.exit_code == ExitCode.FAILED
+    if report or is_result:
+        from probar_tui.reports.failure import failure_renderers
+
+        problem = error.problem if isinstance(error, ProbarError) else Problem("It was interrupted.")
+        command = click.get_current_context().command.name or ""
+        with suppress(MachineError):  # The first error is the one to tell.
+            deliver(format_name if is_result else "text", report, failure_renderers(command, problem))
 
 
 def as_json(data: object) -> str:

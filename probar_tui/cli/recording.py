@@ -16,10 +16,12 @@ from probar_tui.cli.output import as_json, deliver_lines
 from probar_tui.core.errors import ExitCode, InputError, Location, MachineError, short_path
 from probar_tui.core.events import Bus
 from probar_tui.core.project import Project, open_folder
+from probar_tui.core.storage import spare_other_kinds
 from probar_tui.core.text import count, one_line
 from probar_tui.core.units import format_ms, format_size
 from probar_tui.debugger.controller import Debugger
 from probar_tui.debugger.pauses import StepEnded
+from probar_tui.files.packed import GZIP_MAGIC
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.run import Run
 from probar_tui.playbook.stage import Stage
@@ -49,6 +51,7 @@ class Recorder:
             raise InputError("PATH and --url both say where the app is.", "Give one of them.")
         if self.playbook and self.duration_ms:
             raise InputError("A playbook's run ends by itself.", "Leave out --duration.")
+        spare_other_kinds(self.output, GZIP_MAGIC, "a recording")
         flags, book = {"timeout_ms": self.timeout_ms}, None
         if self.playbook:
             chosen = choose([self.playbook], self.path, self.url, flags)

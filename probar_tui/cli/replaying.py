@@ -65,6 +65,8 @@ class Replayer:
             export_passes, line = export_tried(read_recording(self.file), self.export_playbook, project, self.url)
             lines.append(line)
         deliver_lines(self.format_name, self.report, lines, json=lambda: as_json(replay_json(replays)))
+        if any(one.run.is_machines_fault for one in replays):
+            return ExitCode.ENVIRONMENT
         return ExitCode(not (export_passes and all(one.passed for one in replays)))
 
     def _home(self) -> Path:
@@ -85,7 +87,8 @@ class Replayer:
                 raise KeyboardInterrupt
             replayed = await run.verdict(result)
             proof = proofs.Proof(proofs.named(project, self.file), replayed.passed, lane=browser)
-            proofs.keep(project, proof, stage.served, began_s)
+            if replayed.passed or replayed.divergence or not book.held_to:  # Or it is the playbook that failed.
+                proofs.keep(project, proof, stage.served, began_s)
             return replayed
 
     def _in_dashboard(self, project: Project, book: Book) -> ExitCode:

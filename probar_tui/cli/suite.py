@@ -27,6 +27,7 @@ from probar_tui.playbook.run import Run
 from probar_tui.playbook.stage import Stage
 from probar_tui.reports import pauses, runs
 from probar_tui.reports.console import console, problem_text, warn
+from probar_tui.reports.failure import error_json
 from probar_tui.reports.grid import grid_lines
 from probar_tui.reports.junit import runs_junit
 from probar_tui.score import proofs
@@ -90,15 +91,16 @@ class Suite:
         if len(self._results) > 1:
             self._say([runs.total_line(self._results)])
         passed = runs.all_passed(self._results) and len(self._results) >= len(due)
+        trouble = error_json(self._troubles[0]) if self._troubles else {}
         renderers = {
             "text": lambda: "".join(f"{line.plain}\n" for line in self._transcript),
-            "json": lambda: as_json(runs.runs_json(self._results) | {"passed": passed}),
+            "json": lambda: as_json(runs.runs_json(self._results) | {"passed": passed} | trouble),
             "junit": lambda: runs_junit(self._results, self._troubles),
         }
         deliver(self.format_name, self.report, renderers)
         if self._interrupted:
             return ExitCode.INTERRUPTED
-        if self._troubles or any(step.unreachable for run in self._results for step in run.steps):
+        if self._troubles or any(run.is_machines_fault for run in self._results):
             return ExitCode.ENVIRONMENT
         return ExitCode.OK if passed else ExitCode.FAILED
 

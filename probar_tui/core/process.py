@@ -55,6 +55,8 @@ async def run_shell(
             _kill_with_children(process.pid)
             await process.wait()
             raise
+        if exit_code < 0:  # The shell was killed, and what it was waiting for is still at work.
+            _kill_with_children(process.pid)
         return Finished(exit_code, _tail(stdout), _tail(stderr))
 
 

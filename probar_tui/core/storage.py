@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from probar_tui.core.errors import InputError, Location, MachineError
+from probar_tui.core.project import STATE_FOLDER
 
 FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".html": "html", ".msgpack": "msgpack"}
 """What a report's extension stands for."""
@@ -26,6 +27,15 @@ def spare_users_page(report: Path) -> None:
             raise InputError("This is a page that probar did not write.", "Name another file.", Location(report))
 
 
+def spare_other_kinds(path: Path, start: bytes, kind: str) -> None:
+    """Only an earlier file of the same kind, which begins with `start`, may be written over."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                if not start.startswith(file.read(len(start))):
+                    raise InputError(f"This file is not {kind}, and would be lost.", "Name another.", Location(path))
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Leaves the old file or the new one, never a part of either."""
     partial = path.with_name(f".probar-{os.urandom(6).hex()}.tmp")
@@ -36,6 +46,14 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+        _keep_out_of_git(path)
     except OSError as error:
         hint = "Check that the folder is writable and the disk is not full."
         raise MachineError(f"Cannot write this file: {error.strerror}.", hint, Location(path)) from error
+
+
+def _keep_out_of_git(path: Path) -> None:
+    """A run's recording can hold a real server's responses."""
+    for folder in (one for one in path.parents if one.name == STATE_FOLDER):
+        with suppress(OSError), (folder / ".gitignore").open("x") as file:
+            file.write("*\n")

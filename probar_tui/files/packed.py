@@ -14,7 +14,7 @@ from probar_tui.files.mime import JAVASCRIPT, UNKNOWN, extension, mime_type
 _BY_EXTENSION = {".br": "br", ".gz": "gzip", ".zst": "zstd", ".unityweb": "br"}
 _UNITY_PART = re.compile(r".*\.(wasm|js|data|mem|symbols\.json)", re.IGNORECASE | re.DOTALL)
 _UNITY_SIGN = re.compile(r".*(\.loader\.js|\.framework\.js(\.\w+)?|unityloader\.js)", re.IGNORECASE | re.DOTALL)
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 _NOT_PACKED = re.compile(rb"\0asm|[\t-\r -~]{12}")
 
 
@@ -38,7 +38,7 @@ class Packing:
                 return (mime_type(path), None) if encoding == "none" else (mime_type(inner), encoding)
         if inner == path or not (ending == ".unityweb" or self._is_for_the_browser(inner, ending)):
             return mime_type(path), None
-        if head.startswith(_GZIP_MAGIC):
+        if head.startswith(GZIP_MAGIC):
             return mime_type(inner), "gzip"
         if ending == ".gz" or _NOT_PACKED.match(head):  # Brotli has no magic number to look for.
             return mime_type(inner), None

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from probar_tui.core.text import count
+from probar_tui.core.text import count, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.load import analysis
 from probar_tui.load.latencies import Latencies
@@ -140,6 +140,12 @@ def _notes(totals: Totals, lost: Sequence[str]) -> list[str]:
     if counts["unsent"]:
         due = count(counts["unsent"], "request")
         notes.append(f"The rate was not reached: {due} still waited at the end, so the true latencies are higher.")
+    if counts["redirected"]:
+        redirected = count(counts["redirected"], "request")
+        notes.append(f"{redirected} got a redirect, which is not followed. Give the final address, or assert a status.")
+    idle = [one.name for one, found in zip(totals.plan.requests, totals.endpoints, strict=True) if not found.requests]
+    if idle and totals.overall.requests:
+        notes.append(f"Never sent: {shorten(', '.join(idle), 200)}. Run longer, or raise the weight.")
     if counts["resent"]:
         notes.append(
             f"The server closed {count(counts['resent'], 'kept connection')} as a request set out; each was sent again."

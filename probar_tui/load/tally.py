@@ -44,6 +44,7 @@ class Tick:
     failed_latencies: Counter[int] = field(default_factory=Counter)
     received_bytes: int = 0
     resent: int = 0
+    redirected: int = 0
     end_s: float = 0
     users: float = 0
     cpu: float = 0

@@ -10,6 +10,8 @@ from probar_tui.load.latencies import Latencies, percentiles_ms
 from probar_tui.load.plan import Plan
 from probar_tui.load.tally import Tick, middle
 
+_COUNTED = ("received_bytes", "resent", "redirected", "unsent", "abandoned")
+
 
 class Usage(NamedTuple):
     cpu_percent: float
@@ -90,9 +92,7 @@ class Totals:
             self.failed_latencies.add(tick.failed_latencies)
             self.service.update(tick.service)
             self.phases.update(tick.phases)
-            self.counts.update(
-                {name: getattr(tick, name) for name in ("received_bytes", "resent", "unsent", "abandoned")}
-            )
+            self.counts.update({name: getattr(tick, name) for name in _COUNTED})
         self.buckets.update(counts)
         end_s = max(self.duration_s + 0.001, *(tick.end_s for tick in ticks))
         duration_s = end_s - self.duration_s

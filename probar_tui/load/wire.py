@@ -20,6 +20,7 @@ AFTER_A_BREAK_S = 0.01
 _BUFFER = memoryview(bytearray(512 * 1024))
 _BAD_REPLY = (HttpParserError, HttpParserUpgrade)
 _VALUES_KEPT = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 @dataclass(slots=True)
@@ -184,6 +185,8 @@ class User:
         elif status not in endpoint.statuses:
             self._count_failure(f"HTTP {status}")
         else:
+            if status > 300 and status in _REDIRECTS:
+                crew.tick.redirected += 1
             if self.first_ns or self.early:
                 latency_ns = self._count_phases(latency_ns, now_ns)
                 if endpoint.header_checks:

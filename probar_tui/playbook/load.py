@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from probar_tui.core.errors import InputError, Location, Problem
-from probar_tui.core.project import project_folder
+from probar_tui.core.project import PLAYBOOK_FOLDER, project_folder
 from probar_tui.core.text import shorten
 from probar_tui.core.validation import validate
 from probar_tui.core.yamlfile import Document, Keys, read_yaml
@@ -17,6 +17,7 @@ from probar_tui.playbook.code import Compiler
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import Playbook
 from probar_tui.playbook.parts import actions_in
+from probar_tui.playbook.slips import is_meant_as_check, misspelt_budgets
 from probar_tui.playbook.static import Review
 
 
@@ -39,6 +40,8 @@ class Book:
     audio: Path | None = None
     ignored: tuple[Problem, ...] = ()
     """The warnings about text that has no effect."""
+    lost_checks: tuple[Problem, ...] = ()
+    """Those of them that look meant as a check. A run cannot pass with one."""
     is_spec: bool = False
     """One test of a Doc Detective spec. It starts on a blank page."""
     recording: Any = None
@@ -53,9 +56,12 @@ class Book:
     def needs_memory(self) -> bool:
         return bool(self.playbook.performance.memory_limits_bytes)
 
-    @property
+    @cached_property
     def output_name(self) -> str:
-        return f"{self.path.stem}-{self.name}" if self.is_spec else self.path.stem
+        """With the folders that lie between the project's playbooks/ and the file."""
+        file = self.path.resolve()
+        top, *between = file.relative_to(project_folder(file)).parts[:-1] or [""]
+        return "-".join([*between * (top.lower() == PLAYBOOK_FOLDER), self.path.stem, *[self.name] * self.is_spec])
 
 
 def review(path: Path) -> list[Book]:
@@ -85,10 +91,12 @@ def _reviewed(document: Document) -> Book:
     graph, compiler = Graph(playbook), Compiler(playbook.functions)
     found = Review(playbook, graph, compiler, document.locate)
     name = playbook.name or document.path.stem
+    unknown_keys += misspelt_budgets(document)
     ignored = (*unknown_keys, *_cut_values(document))
     errors, warnings = tuple(found.errors), (*ignored, *found.warnings)
     audio = _audio_file(document, playbook.media.audio) if playbook.media.audio else None
-    return Book(document.path, name, playbook, graph, compiler, document.locate, errors, warnings, audio, ignored)
+    lost = tuple(filter(is_meant_as_check, unknown_keys))
+    return Book(document.path, name, playbook, graph, compiler, document.locate, errors, warnings, audio, ignored, lost)
 
 
 def _cut_values(document: Document) -> Iterator[Problem]:

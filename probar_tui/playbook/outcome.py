@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from probar_tui.browser.failure import PageFailure, Unreachable, Unresponsive, Unsupported
+from probar_tui.browser.failure import BROWSER_DIED, PageFailure, Unreachable, Unresponsive, Unsupported
 from probar_tui.playbook.explain import advice
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import StepResult
@@ -27,13 +27,23 @@ def passed(result: StepResult, arrival: Arrival, book: Book) -> StepResult:
     return replace(result, message=f"Warning: {doubt.description or doubt.condition}") if doubt else result
 
 
+def never_made(book: Book) -> list[StepResult]:
+    return [
+        StepResult(
+            "unknown key", "check", "unverified", f"{one.message} Its check was not made.", one.hint, "", one.where
+        )
+        for one in book.lost_checks
+    ]
+
+
 async def failed(result: StepResult, failure: PageFailure, walker: Walker | None) -> tuple[StepResult, bytes | None]:
     """The result, and a picture of the page if it can give one."""
     result = replace(result, message=failure.message, hint=failure.hint, stack=failure.stack)
     if isinstance(failure, Unsupported):
         return replace(result, status="unverified" if isinstance(failure, Unverified) else "unsupported"), None
     verdicts = failure.verdicts if isinstance(failure, CheckFailure) else ()
-    unreachable = isinstance(failure, Unreachable) and result.kind == "open"
+    is_opening = result.kind == "open" or bool(walker and walker.book.recording)
+    unreachable = failure.message == BROWSER_DIED or (isinstance(failure, Unreachable) and is_opening)
     mismatch = failure.mismatch if isinstance(failure, SnapshotFailure) else None
     result = replace(result, status="failed", verdicts=verdicts, unreachable=unreachable, mismatch=mismatch)
     if walker is None or walker.scene.tab.gone or isinstance(failure, Unresponsive | Unreachable):

@@ -64,7 +64,7 @@ class StepResult:
     duration_ms: float = 0
     attempts: int = 1
     unreachable: bool = False
-    """It failed because no server answered, which is no fault of the app."""
+    """It failed because no server answered or the browser died, which is no fault of the app."""
     mismatch: Mismatch | None = None
 
 
@@ -112,6 +112,10 @@ class RunResult:
             return "failed"
         clean = all(step.status == "passed" and step.attempts == 1 for step in self.steps)
         return "passed" if clean and self.steps and not (self.stopped or self.doubted) else "incomplete"
+
+    @property
+    def is_machines_fault(self) -> bool:
+        return any(step.unreachable for step in self.steps)
 
     @property
     def duration_ms(self) -> float:

@@ -28,7 +28,7 @@ from probar_tui.playbook.load import Book
 from probar_tui.playbook.masking import masked
 from probar_tui.playbook.model import Transition
 from probar_tui.playbook.monitor import Monitor
-from probar_tui.playbook.outcome import failed, passed
+from probar_tui.playbook.outcome import failed, never_made, passed
 from probar_tui.playbook.parts import actions_in
 from probar_tui.playbook.results import Check, Coverage, RunResult, StepResult
 from probar_tui.playbook.scene import Scene
@@ -230,7 +230,7 @@ class Run:
             self.book.name,
             self.stage.browser.name,
             str(self.stage.viewport),
-            tuple(self.results),
+            (*self.results, *never_made(self.book)),
             self.paths,
             self.coverage(finished=not (has_failed or stopped)),
             stopped,
@@ -380,7 +380,7 @@ class Run:
     def _notes(self) -> tuple[str, ...]:
         unchecked = self.book.graph.machine.forbidden and not self.book.graph.observed
         notes = ["'forbidden' was not checked: the machine has no 'observe'."] * bool(unchecked)
-        return (*notes, *(f"Not run: {one}" for one in self.book.ignored))
+        return (*notes, *(f"Not run: {one}" for one in self.book.ignored if one not in self.book.lost_checks))
 
     def _keep(self, picture: bytes | None) -> Path | None:
         path = self.output_folder / "failure.png"

@@ -54,6 +54,7 @@ def book_of(path: Path, recording: Recording, held_to: Book | None = None) -> Bo
         Graph(playbook),
         Compiler(functions),
         locate,
+        lost_checks=held_to.lost_checks if held_to else (),
         is_spec=True,
         recording=recording,
         held_to=held_to,
@@ -107,6 +108,7 @@ class Playback(Run):
         moved = {base_path + path.removeprefix(recording.base): path for path in recording.files}
         hashes = await file_hashes(self.stage.base_url, moved)
         changed = [path for there, path in moved.items() if hashes.get(there) != recording.files[path]]
+        changed *= not result.is_machines_fault
         return Replayed(
             recording,
             result,

@@ -21,6 +21,8 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
         yield Text.assemble(
             ("✓ Replay identical", "bold green"), f" at {count(replayed.compared, 'checkpoint')}", (f"  {pace}", "dim")
         )
+    elif run.status == "failed":
+        yield Text("✗ The replay stopped at a failure, before its end.", "bold red")
     else:
         yield Text(
             "! The replay compared nothing or did not reach its end, so it is not known to be identical.", "bold yellow"

@@ -137,15 +137,16 @@ class Evidence:
                 states = one.states & {state for proof in passes for state in proof.states}
                 taken = one.transitions & {name for proof in passes for name in proof.transitions}
                 books.append(Covered(one.book, states, taken, {proof.lane.split()[0] for proof in passes}))
-        failing = {proof.subject for proof in self._proofs if not proof.passed}
+        failing = {proof.subject: proof.lane for proof in self._proofs if not proof.passed}
         suite = [one.book.path for one in claimed.books]
         for name in map(self._name, dict.fromkeys([*suite, *(tape.path for tape in claimed.tapes)])):
             if name in failing:
-                self.unproved.append(f"{name}: its last run failed")
+                self.unproved.append(f"{name}: its last run failed" + f" in {failing[name]}" * bool(failing[name]))
             elif not any(proof.subject == name for proof in self._proofs):
                 since = f"{self._stale[name]} has changed since it ran" if name in self._stale else "no run has passed"
                 self.unproved.append(f"{name}: {since}")
-        is_broken = any(kind == "playbook" for kind, _, _ in self.refused) or failing & set(map(self._name, suite))
+        has_failure = any(self._name(path) in failing for path in suite)
+        is_broken = has_failure or any(kind == "playbook" for kind, _, _ in self.refused)
         matched = {name for proof in self._proofs if proof.passed for name in proof.baselines}
         return replace(
             claimed,

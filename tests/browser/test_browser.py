@@ -1,7 +1,10 @@
+import asyncio
 import os
 from contextlib import suppress
 
+import psutil
 import pytest
+from playwright.async_api import BrowserContext
 
 from probar_tui.browser.engines import chromium, provided
 from probar_tui.browser.failure import PageFailure
@@ -42,3 +45,18 @@ async def test_a_crashed_page_is_reported_and_the_browser_carries_on(browser):
     tab = await browser.new_tab(Viewport(320, 200))
     assert await tab.evaluate("innerWidth") == 320
     await tab.close()
+
+
+@in_browser
+async def test_a_browser_that_dies_as_a_page_opens_is_reported_at_once(chrome, monkeypatch):
+    async def die(_context):
+        children = psutil.Process().children(recursive=True)
+        next(one for one in children if one not in others and "--remote-debugging-pipe" in one.cmdline()).kill()
+        await asyncio.Event().wait()  # As Playwright does when the death comes between two of its messages.
+
+    others = psutil.Process().children(recursive=True)
+    monkeypatch.setattr(BrowserContext, "new_page", die)
+    monkeypatch.setattr("probar_tui.browser.engines.NEW_TAB_TIMEOUT_S", None)
+    with pytest.raises(MachineError, match="closed or died"):
+        async with chromium() as browser:
+            await browser.new_tab(Viewport())

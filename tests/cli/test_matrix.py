@@ -72,6 +72,12 @@ def test_another_engine_fails_what_is_wrong_and_passes_nothing_that_it_cannot_do
     assert done.code == 1 and "planted" in done.err and "#bare" in done.err
 
 
+def test_typing_replaces_a_number_in_firefox(firefox, probar, tmp_path):
+    typing = [{"type": "type", "selector": "#n", "text": 5}, {"type": "assert", "condition": "text('#n') === '5'"}]
+    write(tmp_path, {"index.html": page(body="<input id=n type=number value=1>"), "a.yaml": steps(a=typing)})
+    assert probar("test", "a.yaml", "--browsers", "firefox").code == 0
+
+
 def test_a_browsers_file(tmp_path):
     text = """browsers: {chrome: {enabled: true, versions: [beta]}, Firefox: , edge: {enabled: false}}
 test_matrix: [{browser: chrome, viewport: {width: 800, height: 600}}, {browser: firefox}, {browser: edge}]"""

@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from probar_tui.core.errors import Location, ProbarError, Problem, short_path
 from probar_tui.core.events import Bus
 from probar_tui.core.project import open_folder
-from probar_tui.core.storage import FORMATS, spare_users_page, write_atomically
+from probar_tui.core.storage import FORMATS, write_atomically
 from probar_tui.core.text import count, one_line
 from probar_tui.load.flags import Flags
 from probar_tui.load.pageload import last_page_load, scenario_files, write_scenario
@@ -139,7 +139,8 @@ class LoadTab(BaseTab):
             path = self.workspace.project.folder / Path(name).expanduser()
             if not result or path.suffix.lower() not in FORMATS:
                 raise ValueError(f"End the name in one of {', '.join(FORMATS)}")
-            spare_users_page(path)
+            if path.exists():
+                raise ValueError(f"{short_path(path)} is there already. Choose another name.")
             write_atomically(path, renderers(result)[FORMATS[path.suffix.lower()]]())
             self.notify(f"Wrote {one_line(short_path(path))}", markup=False)
 

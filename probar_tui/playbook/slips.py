@@ -1,0 +1,30 @@
+"""Keys that were meant as a check and are none, being misspelt or misplaced."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+from difflib import get_close_matches
+
+from probar_tui.core.errors import Problem
+from probar_tui.core.yamlfile import Document
+from probar_tui.playbook.model import Performance
+
+_BUDGETS = [one.name for one in fields(Performance)]
+_CHECKS = (
+    "invariants assertions performance performance_assertions forbidden guard expect check verify contains"
+    " exit_code must_visit must_not_visit ends_at expected not_empty equals matches less_than greater_than"
+)
+_CLOSE = 0.8
+
+
+def misspelt_budgets(document: Document) -> Iterator[Problem]:
+    """Any other key under `performance` is the user's own."""
+    given = document.data.get("performance")
+    for key in given if isinstance(given, dict) else ():
+        if key not in _BUDGETS and (meant := get_close_matches(str(key).lower(), _BUDGETS, 1, _CLOSE)):
+            yield Problem(f"Unknown key '{key}'.", f"Did you mean '{meant[0]}'?", document.locate(("performance", key)))
+
+
+def is_meant_as_check(unknown_key: Problem) -> bool:
+    key = re.sub(r"^[^']*'|'[^']*$", "", unknown_key.message).lower()
+    return key.startswith(("assert", "expect")) or bool(get_close_matches(key, _CHECKS.split() + _BUDGETS, 1, _CLOSE))

@@ -3,12 +3,20 @@
 import asyncio
 import os
 import shlex
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, redirect_stderr, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    redirect_stderr,
+    suppress,
+)
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
+import platformdirs
 from playwright.async_api import Browser as PlaywrightBrowser
 from playwright.async_api import Playwright, async_playwright
 
@@ -23,6 +31,7 @@ from probar_tui.page import script
 
 CLOSE_TIMEOUT_S = 5
 NEW_TAB_TIMEOUT_S = 60
+_NODE_CACHE = "NODE_COMPILE_CACHE"
 _PHONE = {"chromium": "Pixel 5", "webkit": "iPhone 14"}
 # Stock Firefox ignores what Playwright says of the theme, and of its own accord it calls its maker's servers.
 _FIREFOX = {"network.captive-portal-service.enabled": False, "network.connectivity-service.enabled": False}
@@ -172,7 +181,7 @@ async def _start_driver(stack: AsyncExitStack) -> Playwright:
         # The driver inherits sys.stderr, and Node puts a terminal back as it found it when it exits: in the
         # dashboard's raw mode.
         async with _redirecting(asyncio.get_running_loop()):
-            with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere):
+            with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere), _compile_cache():
                 return await async_playwright().start()
 
     starting = asyncio.create_task(start())
@@ -184,6 +193,18 @@ async def _start_driver(stack: AsyncExitStack) -> Playwright:
 
     stack.push_async_callback(stop)
     return await asyncio.shield(starting)
+
+
+@contextmanager
+def _compile_cache() -> Iterator[None]:
+    """With it, the driver starts a fifth sooner. It is set only meanwhile, so a user's commands do not inherit it."""
+    is_ours = _NODE_CACHE not in os.environ
+    os.environ.setdefault(_NODE_CACHE, str(platformdirs.user_cache_path("probar", appauthor=False) / "node"))
+    try:
+        yield
+    finally:
+        if is_ours:
+            del os.environ[_NODE_CACHE]
 
 
 @lru_cache(maxsize=1)

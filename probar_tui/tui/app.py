@@ -38,6 +38,8 @@ from probar_tui.tui.widgets.status import StatusLine
 from probar_tui.workspace import Reopen, Superseded, Workspace
 
 PULL_S = 0.15
+COLLECT_S = 60
+"""Drawing leaves about 2 MB of cycles a minute, which Python would let pile up for ten."""
 MAX_TOASTS = 3
 
 
@@ -87,6 +89,7 @@ class Dashboard(App[Project]):
         self._tabbed.query_one(Tabs).can_focus = False
         self.theme_changed_signal.subscribe(self, lambda theme: themes.remember_theme(theme.name))
         self.set_interval(PULL_S, self.pull)
+        self.set_interval(COLLECT_S, gc.collect)
         for warning in self.workspace.project.warnings:
             self._warn(warning)
         if notes := list(address_notes(self.workspace)):
@@ -117,7 +120,7 @@ class Dashboard(App[Project]):
                 self._tabbed.get_tab(name).label = self._title(name)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in self._unavailable
+        return action not in self._unavailable and not (action == "show_tab" and self.screen.is_modal)
 
     def on_tabbed_content_tab_activated(self) -> None:
         tab = self.tabs[self._tabbed.active]

@@ -9,14 +9,9 @@ TABS = {"Files": 1, "Lint": 2, "Reload": 3, "Load": 4, "Debugger": 5, "Score": 6
 
 def _key(key: str, action: str, footer: str, what: str, shown_as: str | None = None) -> Binding:
     """A key with no `footer` label is left to the help screen and the palette."""
-    opens_a_field = action in (
-        "filter",
-        "evaluate",
-        "watch",
-        "users",
-        "export",
-    )  # It must be open before the next key is handed out.
-    return Binding(key, action, footer, show=bool(footer), key_display=shown_as, tooltip=what, priority=opens_a_field)
+    # The focus must have moved before the next key is handed out.
+    moves_focus = action in ("filter", "evaluate", "watch", "users", "export") or action.startswith("show_tab")
+    return Binding(key, action, footer, show=bool(footer), key_display=shown_as, tooltip=what, priority=moves_focus)
 
 
 KEYS: dict[str, list[Binding]] = {

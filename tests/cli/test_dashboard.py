@@ -147,3 +147,10 @@ async def test_a_key_applies_a_changed_config(tmp_path):
         await terminal.sees(b"second.js")
         terminal.type(b"q")
         assert await terminal.exit_code() == 0 and terminal.modes() == terminal.first_modes
+
+
+async def test_a_key_that_is_typed_ahead_reaches_the_new_tab(tmp_path):
+    async with in_terminal(write(tmp_path, {"first.js": ""}), "--port", "0") as terminal:
+        await terminal.sees(b"first.js")
+        terminal.type(b"4\r")
+        await terminal.sees(b"A quick load test")

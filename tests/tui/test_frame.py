@@ -83,3 +83,11 @@ async def test_quitting(dashboard, key, code):
     async with dashboard(SITE) as user:
         await user.press(key)
     assert user.app.return_code == code
+
+
+async def test_a_digit_in_a_field_or_a_dialog_changes_no_tab(dashboard):
+    async with dashboard(SITE) as user:
+        await user.press("slash", "2", "4")
+        await user.sees("No file matches")
+        await user.press("escape", "question_mark", "3", "escape")
+        await user.sees("index.html", "Requests")

@@ -56,7 +56,7 @@ class BaseTab(Container):
         """Selects what another tab has led to."""
 
     def take_focus(self) -> None:
-        next(pane for pane in self.query(".pane") if pane.focusable and pane.display).focus()
+        self.screen.set_focus(next(pane for pane in self.query(".pane") if pane.focusable and pane.display))
 
     async def close(self) -> None:
         """Ends whatever the tab has started."""

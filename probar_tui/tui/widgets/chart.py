@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rich.text import Text
+from textual.content import Content
 from textual.widget import Widget
 
 from probar_tui.reports.html import Points
@@ -18,11 +19,15 @@ class Chart(Widget):
         self._data: tuple[Mapping[str, Points], float, Sequence[float]] = ({}, 1, ())
         self._drawn: tuple[object, Text] = (None, Text())
 
-    def show(self, series: Mapping[str, Points], end: float, marks: Sequence[float] = ()) -> None:
+    def show(
+        self, series: Mapping[str, Points], end: float, marks: Sequence[float] = (), legend: Text | None = None
+    ) -> None:
         """Plotting is slow, so the rest of the screen goes first."""
 
         def take() -> None:
             self._data = series, end, marks
+            if legend is not None:
+                self.border_subtitle = Content.from_rich_text(legend)
             self.refresh()
 
         self.call_after_refresh(take)

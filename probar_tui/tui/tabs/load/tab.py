@@ -78,7 +78,7 @@ class LoadTab(BaseTab):
         return {"again", "pick", *(("read", "export") if run.result else ())}
 
     def take_focus(self) -> None:
-        (self._view.endpoints if self._run else self._choices).focus()
+        self.screen.set_focus(self._view.endpoints if self._run else self._choices)
 
     async def close(self) -> None:
         if self._playing:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Grid, Horizontal
-from textual.content import Content
 
 from probar_tui.core.text import one_line
 from probar_tui.load.result import is_bottleneck, verdict
 from probar_tui.load.run import LoadRun
+from probar_tui.load.totals import Totals
 from probar_tui.reports import load
 from probar_tui.reports.load_files import CHARTS
 from probar_tui.reports.tables import ms
@@ -24,13 +24,15 @@ class RunView(Container):
     def __init__(self) -> None:
         super().__init__(id="running")
         self._run: LoadRun | None = None
-        self._shown: object = None
+        self._shown: tuple[object, ...] = ()
         self._standing = Notes(id="standing", can_focus=False)
         self._charts = {title: Chart() for title in CHARTS}
         self.endpoints = Rows(self._endpoint_row, id="endpoints")
         self._verdicts = Notes(id="verdicts")
 
     def compose(self) -> ComposeResult:
+        for title, chart in self._charts.items():
+            entitle(chart, title)
         yield self._standing
         yield Grid(*self._charts.values(), id="charts")
         yield Horizontal(self.endpoints, self._verdicts, id="tables")
@@ -39,24 +41,27 @@ class RunView(Container):
         self._run, totals = run, run.totals
         if self._shown == (shown := (run, len(totals.seconds), run.started, run.is_over, run.users)):
             return
-        self._shown, seconds = shown, totals.seconds
-        end_s, marks = max(totals.plan.duration_s, totals.duration_s), [at_s for at_s, _ in totals.plan.timetable()][1:]
-        for title, keys in CHARTS.items():
-            colours = ["red"] if title == "Errors" else COLOURS
-            series = [[(one.at_s, getattr(one, key)) for one in seconds] for key in keys.values()]
-            self._charts[title].show(dict(zip(colours, series, strict=False)), end_s, marks)
-            last = [points[-1][1] for points in series] if seconds else []
-            now = [
-                f"{name} {ms(n)}" if keys.keys() - {name} else f"{n:,.0f}" for name, n in zip(keys, last, strict=False)
-            ]
-            entitle(self._charts[title], title)
-            legend = Text(" ").join(Text(words, colour) for words, colour in zip(now, colours, strict=False))
-            self._charts[title].border_subtitle = Content.from_rich_text(legend)
+        if self._shown[:2] != shown[:2]:
+            self._chart(totals)
+        self._shown = shown
         self._standing.show(self._standing_lines(run))
         self.endpoints.show(range(-1, len(totals.endpoints)))
         entitle(self.endpoints, "Endpoints")
         self._verdicts.show(self._verdict_lines(run))
         entitle(self._verdicts, "Assertions" if totals.plan.assertions else "Notes")
+
+    def _chart(self, totals: Totals) -> None:
+        seconds = totals.seconds
+        end_s, marks = max(totals.plan.duration_s, totals.duration_s), [at_s for at_s, _ in totals.plan.timetable()][1:]
+        for title, keys in CHARTS.items():
+            colours = ["red"] if title == "Errors" else COLOURS
+            series = [[(one.at_s, getattr(one, key)) for one in seconds] for key in keys.values()]
+            last = [points[-1][1] for points in series] if seconds else []
+            now = [
+                f"{name} {ms(n)}" if keys.keys() - {name} else f"{n:,.0f}" for name, n in zip(keys, last, strict=False)
+            ]
+            legend = Text(" ").join(Text(words, colour) for words, colour in zip(now, colours, strict=False))
+            self._charts[title].show(dict(zip(colours, series, strict=False)), end_s, marks, legend)
 
     def _standing_lines(self, run: LoadRun) -> Iterator[Text]:
         totals, plan = run.totals, run.totals.plan

@@ -89,7 +89,7 @@ class Dashboard(App[Project]):
         self._tabbed.query_one(Tabs).can_focus = False
         self.theme_changed_signal.subscribe(self, lambda theme: themes.remember_theme(theme.name))
         self.set_interval(PULL_S, self.pull)
-        self.set_interval(COLLECT_S, gc.collect)
+        self.set_interval(COLLECT_S, lambda: gc.collect())  # Textual cannot call a built-in.
         for warning in self.workspace.project.warnings:
             self._warn(warning)
         if notes := list(address_notes(self.workspace)):

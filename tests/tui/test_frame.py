@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from probar_tui.tui.app import Dashboard
@@ -91,3 +93,11 @@ async def test_a_digit_in_a_field_or_a_dialog_changes_no_tab(dashboard):
         await user.sees("No file matches")
         await user.press("escape", "question_mark", "3", "escape")
         await user.sees("index.html", "Requests")
+
+
+async def test_cycles_are_collected_while_it_is_open(dashboard, monkeypatch):
+    monkeypatch.setattr("probar_tui.tui.app.COLLECT_S", 0.2)
+    async with dashboard(SITE) as user:
+        before = gc.get_stats()[2]["collections"]
+        await until(lambda: gc.get_stats()[2]["collections"] > before + 1)
+        await user.sees("index.html")

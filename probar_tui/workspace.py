@@ -23,6 +23,7 @@ from probar_tui.lint.live import LiveLint
 from probar_tui.server.app import DevServer
 from probar_tui.server.build import Builder
 from probar_tui.server.events import FileChanged, PageLogged, RequestServed, WatchStarted
+from probar_tui.server.listen import listen
 from probar_tui.server.reload import Reloader
 
 LOG_SIZE = 1000
@@ -115,6 +116,10 @@ class Workspace:
     async def _supersede(self, reopen: Reopen) -> None:
         try:
             project = await asyncio.to_thread(reopen)
+            Workspace(project)  # Its globs and breakpoints are read only here.
+            if project.settings.port not in (None, 0, self.server.port):
+                for one in listen(project.settings.host, project.settings.port):
+                    one.close()
         except ProbarError as error:
             hint = f"{error.problem.hint} The old settings stay meanwhile.".strip()
             self.bus.publish(Warned("probar", replace(error.problem, hint=hint)))

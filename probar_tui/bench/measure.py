@@ -11,7 +11,7 @@ from typing import Any
 from probar_tui.bench.metrics import Figures
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
-from probar_tui.core.errors import ProbarError
+from probar_tui.core.errors import MachineError, ProbarError
 from probar_tui.page import script
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.load import Book
@@ -40,6 +40,8 @@ async def play(run: Run, around: Callable[[Step, Callable[[], Awaitable[object]]
             await around(step, take)
             if failure := next((one for one in run.results[-1:] if one.status == "failed"), None):
                 message = f"'{failure.id}' failed, so there is nothing to measure: {failure.message}"
+                if failure.unreachable:
+                    raise MachineError(message, failure.hint)
                 raise BenchFailed(message, "Run `probar test` on it.", failure.where)
     except BaseException:
         await run.finish(stopped=True)

@@ -51,8 +51,8 @@ class Figures:
     machine: str = ""
     pace_ms: list[float] = field(default_factory=list)
     """What a fixed piece of work took, in each repeat."""
-    playbook: str = ""
-    """Set where all are of one playbook, whose name they then do not carry."""
+    playbook: str | None = None
+    """The one that all are of. Empty where each name starts with its playbook's; None for another tool's figures."""
 
     def add(self, name: str, value: float, unit: str = "", *, higher_is_better: bool | None = None) -> None:
         better = bool(_HIGHER.search(name.lower())) if higher_is_better is None else higher_is_better
@@ -114,10 +114,11 @@ def read_figures(path: Path) -> Figures:
         ) from error
     if not metrics:
         raise InputError("There are no numbers in this file.", 'Write it as {"name": 12.5}.', Location(path))
-    texts = {key: str(top.get(key) or "") for key in ("date", "commit", "browser", "machine", "playbook")}
+    texts = {key: str(top.get(key) or "") for key in ("date", "commit", "browser", "machine")}
     texts["date"] = texts["date"] or str(top.get("created", ""))
     pace = top.get("pace_ms") if _are_numbers(top.get("pace_ms")) else []
-    return Figures(metrics, pace_ms=pace or [], **texts)
+    playbook = named if isinstance(named := top.get("playbook"), str) else None
+    return Figures(metrics, pace_ms=pace or [], playbook=playbook, **texts)
 
 
 def _are_numbers(values: object) -> bool:

@@ -17,6 +17,7 @@ from probar_tui.cli.output import as_json, deliver_lines
 from probar_tui.core.errors import ExitCode, InputError, Location, short_path
 from probar_tui.core.project import Project, project_folder
 from probar_tui.core.storage import write_atomically
+from probar_tui.playbook.load import Book
 from probar_tui.reports.bench import bench_json, bench_lines, flame_svg, hottest_lines
 from probar_tui.score import proofs
 from probar_tui.testing import restaged, staged
@@ -62,7 +63,7 @@ class Benching:
         if self.metrics:
             new.metrics = read_figures(self.metrics).metrics
         elif chosen:
-            others = _align(chosen, old, new)
+            others = _align(chosen.books, old, new, is_part=bool(self.files))
             chosen.build()
             running.run(self._measure(chosen, old, new, flame))
         rows, notes = self._compare(old, new), self._notes(old, new)
@@ -130,16 +131,18 @@ class Benching:
                 self._served |= stage.served
 
 
-def _align(chosen: Chosen, old: Figures | None, new: Figures) -> dict[str, Metric]:
+def _align(books: Sequence[Book], old: Figures | None, new: Figures, *, is_part: bool) -> dict[str, Metric]:
     """A lone playbook's metrics have plain names, and several playbooks' start with their own. This has both sides
-    named alike, and takes out of `old` what belongs to the playbooks that a lone one leaves out."""
-    first, is_alone = chosen.books[0].output_name, len(chosen.books) == 1
-    if old and old.playbook and not is_alone:
+    named alike. Where the user named the playbooks, it takes the other playbooks' metrics out of `old`."""
+    names = [book.output_name for book in books]
+    is_plain = len(names) == 1 and (old is None or old.playbook in (None, names[0]) or (old.playbook and not is_part))
+    new.playbook = names[0] if is_plain else ""
+    if is_plain or old is None or old.playbook is None:
+        return {}
+    if old.playbook:
         old.metrics = {f"{old.playbook}.{name}": one for name, one in old.metrics.items()}
-    elif old and is_alone and not old.playbook and any(name.startswith(f"{first}.") for name in old.metrics):
-        return {name: old.metrics.pop(name) for name in list(old.metrics) if not name.startswith(f"{first}.")}
-    new.playbook = first * is_alone
-    return {}
+    own = tuple(f"{name}." for name in names)
+    return {name: old.metrics.pop(name) for name in list(old.metrics) if is_part and not name.startswith(own)}
 
 
 def _alarms(rows: Sequence[Row]) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import click
 
 from probar_tui.core.errors import ExitCode, InputError, Location, MachineError, ProbarError, Problem
-from probar_tui.core.storage import FORMATS, spare_users_page, write_atomically
+from probar_tui.core.storage import FORMATS, spare_from_report, write_atomically
 from probar_tui.files.stamp import stamp_of
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def output_options(*formats: str) -> Callable[[F], F]:
         for path in paths:
             if FORMATS.get(path.suffix.lower()) not in known:
                 raise InputError(f"--report: '{path.name}' does not name a format.", f"End it in one of {endings}.")
-            spare_users_page(path)
+            spare_from_report(path)
         return paths
 
     choice = click.Choice(known, case_sensitive=False)

@@ -25,13 +25,17 @@ _CHOICES = "[Enter] releases it, [f] fails it, [c] releases it and holds no more
 async def serve_plainly(project: Project, reopen: Reopen) -> NoReturn:
     """Serves until it is cancelled, and starts again each time that probar.yaml is saved."""
     while True:
-        project = await _serve(project, reopen)
+        project = await _serve(_servable(project), lambda: _servable(reopen()))
 
 
-async def _serve(project: Project, reopen: Reopen) -> Project:
+def _servable(project: Project) -> Project:
     for spec in project.settings.break_on:
         if not BreakOn.parse([spec]).requests:
             raise InputError(f"--break-on {spec} needs a playbook.", "Use it with `probar test`, or give request=GLOB.")
+    return project
+
+
+async def _serve(project: Project, reopen: Reopen) -> Project:
     workspace, printer, settings = Workspace(project, reopen), Printer(), project.settings
     # A log file alone leaves the terminal as it is.
     traces_here = bool(settings.debug or settings.verbosity)

@@ -94,7 +94,9 @@ class Recorder:
         assert debugger.timeline is not None
         await debugger.timeline.deck.set(dense=True)
         result = await debugger.play()
-        return ExitCode.INTERRUPTED if debugger.interrupted else ExitCode(result.status != "passed")
+        if debugger.interrupted:
+            return ExitCode.INTERRUPTED
+        return ExitCode.ENVIRONMENT if result.is_machines_fault else ExitCode(result.status != "passed")
 
     async def _person(self, stage: Stage) -> ExitCode:
         """Ctrl+C is how one says that it is over, and no interruption."""

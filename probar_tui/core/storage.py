@@ -1,6 +1,7 @@
 """Files that probar ships, and files that it writes."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,13 +19,16 @@ def shipped(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-def spare_users_page(report: Path) -> None:
-    """An earlier report may be written over, and `index.html` may not."""
-    if report.suffix.lower() != ".html":
+def spare_from_report(report: Path) -> None:
+    """An earlier report may be written over, and `index.html` or a baseline may not."""
+    if not report.is_file():
         return
     with suppress(OSError), report.open("rb") as file:
-        if (start := file.read(1024)) and REPORT_MARK.encode() not in start:
+        start = file.read(1024)
+        if start and report.suffix.lower() == ".html" and REPORT_MARK.encode() not in start:
             raise InputError("This is a page that probar did not write.", "Name another file.", Location(report))
+        if re.search(rb'"format_version": \d+,\s*"metrics": \{', start):
+            raise InputError("This is a baseline, and would be lost.", "Name another file.", Location(report))
 
 
 def spare_other_kinds(path: Path, start: bytes, kind: str) -> None:

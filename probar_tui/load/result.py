@@ -140,7 +140,7 @@ def _notes(totals: Totals, lost: Sequence[str]) -> list[str]:
     if counts["unsent"]:
         due = count(counts["unsent"], "request")
         notes.append(f"The rate was not reached: {due} still waited at the end, so the true latencies are higher.")
-    if counts["redirected"]:
+    if counts["redirected"] and not any(one.metric == "status" for one in totals.plan.assertions):
         redirected = count(counts["redirected"], "request")
         notes.append(f"{redirected} got a redirect, which is not followed. Give the final address, or assert a status.")
     idle = [one.name for one, found in zip(totals.plan.requests, totals.endpoints, strict=True) if not found.requests]

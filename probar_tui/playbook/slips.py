@@ -13,15 +13,20 @@ _BUDGETS = [one.name for one in fields(Performance)]
 _CHECKS = (
     "invariants assertions performance performance_assertions forbidden guard expect check verify contains"
     " exit_code must_visit must_not_visit ends_at expected not_empty equals matches less_than greater_than"
+    " snapshot accessible invariant_violations"
 )
-_CLOSE = 0.8
+_CLOSE, _ONE_LETTER = 0.8, 0.92
+_UNIT = re.compile(r"_(m?s|sec|seconds|[kmg]b|bytes)$")
 
 
 def misspelt_budgets(document: Document) -> Iterator[Problem]:
-    """Any other key under `performance` is the user's own."""
+    """A budget with a letter wrong, or with another unit or none. Any other key there is the user's own."""
     given = document.data.get("performance")
     for key in given if isinstance(given, dict) else ():
-        if key not in _BUDGETS and (meant := get_close_matches(str(key).lower(), _BUDGETS, 1, _CLOSE)):
+        word = str(key).lower()
+        meant = get_close_matches(word, _BUDGETS, 1, _ONE_LETTER)
+        meant += (one for one in _BUDGETS if _UNIT.sub("", one) == _UNIT.sub("", word))
+        if meant and key not in _BUDGETS:
             yield Problem(f"Unknown key '{key}'.", f"Did you mean '{meant[0]}'?", document.locate(("performance", key)))
 
 

@@ -129,6 +129,8 @@ async def test_a_saved_config_applies_on_the_same_port_and_a_bad_one_does_not(tm
     async with serving(tmp_path) as run:
         write(tmp_path, {"probar.yaml": "root: [b"})
         await run.shows(r"probar.yaml:\d.*\n.*The old settings stay")
+        write(tmp_path, {"probar.yaml": "root: b\nbreak_on: [nonsense]"})
+        await run.shows(r"not a breakpoint.*\n.*The old settings stay")
         assert await fetch(run.client, "x.js") == b"a"
         write(tmp_path, {"probar.yaml": "root: b"})
         await run.shows(r"starts again(.*\n)+Served at")

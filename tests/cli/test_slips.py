@@ -27,7 +27,7 @@ def nobody():
 
 def test_a_check_that_is_misspelt_or_misplaced_leaves_the_run_incomplete(chrome, probar, tmp_path):
     books = {
-        "playbooks/a.yaml": STEP % ", notes: mine" + "performance: {max_latency_ms: 1}",
+        "playbooks/a.yaml": STEP % ", notes: mine" + "performance: {max_load_time_ms: 1, min_duration_ms: 1}",
         "playbooks/b.yaml": STEP % ", assertions: [{type: script, expression: false}]",
         "playbooks/c.yaml": STEP % "" + "performance: {max_memory: 1}",
     }
@@ -88,7 +88,10 @@ def test_a_baseline_outlives_a_second_playbook(chrome, probar, tmp_path):
     write(tmp_path, {"playbooks/b.yaml": STEP % ""})
     assert is_new and statuses("--update-baseline") == {f"a.{name}": False, f"b.{name}": True}
     assert statuses("playbooks/b.yaml", "--update-baseline") == {f"b.{name}": False}
-    assert json.loads((tmp_path / "baseline.json").read_text())["metrics"].keys() == {f"a.{name}", f"b.{name}"}
+    write(tmp_path, {"playbooks/c.yaml": STEP % ""})
+    assert statuses("playbooks/c.yaml", "--update-baseline") == {f"c.{name}": True}
+    assert probar("bench", "absent.yaml", "--report", "baseline.json").code == 2
+    assert json.loads((tmp_path / "baseline.json").read_text())["metrics"].keys() == {f"{one}.{name}" for one in "abc"}
 
 
 def test_a_load_test_says_what_it_did_not_exercise(probar, tmp_path):
@@ -96,3 +99,8 @@ def test_a_load_test_says_what_it_did_not_exercise(probar, tmp_path):
     write(tmp_path, {"s.yaml": f"stages: [{{duration: 1s, rate: 1}}]\nrequests: {requests}"})
     notes = " ".join(json.loads(probar("load-test", "--scenario", "s.yaml", "--format", "json").out)["notes"])
     assert "1 request got a redirect" in notes and "Never sent: /rare" in notes
+
+
+@pytest.mark.parametrize("command", ["bench", "record --playbook playbooks/a.yaml --output a.probar-recording"])
+def test_no_server_is_the_machines_fault(chrome, probar, nobody, command):
+    assert probar(*command.split(), "--url", nobody).code == 3

@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import CDPSession, ConsoleMessage, Error, FloatRect, Page, Request, Response, Route
 
 from probar_tui.browser import tapping
-from probar_tui.browser.failure import BROWSER_DIED, translated
+from probar_tui.browser.failure import BrowserDied, PageFailure, translated
 from probar_tui.browser.hands import PlaywrightHands
 from probar_tui.browser.sampler import Sampler
 from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, Tab
@@ -27,8 +27,8 @@ class PlaywrightTab(Tab):
         self._session: CDPSession | None = None
         page.on("console", self._logged)
         page.on("pageerror", self._threw)
-        page.on("crash", lambda _: self._lost("The page crashed.", "It may have run out of memory."))
-        page.on("close", lambda _: self._lost(BROWSER_DIED, "Run again; check the machine's memory."))
+        page.on("crash", lambda _: self._lost(PageFailure("The page crashed.", "It may have run out of memory.")))
+        page.on("close", lambda _: self._lost(BrowserDied("Run again; check the machine's memory.")))
         page.on("request", lambda request: self._in_flight.add(request))
         page.on("response", self._answered)
         page.on("requestfinished", self._ended)

@@ -22,7 +22,7 @@ from playwright.async_api import Playwright, async_playwright
 
 from probar_tui.browser import find
 from probar_tui.browser.driven import PlaywrightTab
-from probar_tui.browser.failure import BROWSER_DIED, PageFailure, Unresponsive, cannot, translated
+from probar_tui.browser.failure import BrowserDied, PageFailure, Unresponsive, cannot, translated
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import InputError, MachineError
 from probar_tui.core.lanes import ENGINES, Viewport
@@ -79,10 +79,10 @@ class _Driven:
             options |= {"has_touch": touch or viewport.touch, "color_scheme": "dark" if viewport.dark else "light"}
         if viewport.mobile:
             options |= {"is_mobile": True, "user_agent": self._playwright.devices[_PHONE[self.engine]]["user_agent"]}
-        browser = await self.started(flag)
         try:
-            async with _while_it_lives(browser):
-                with translated():
+            async with asyncio.timeout(NEW_TAB_TIMEOUT_S) as limit:
+                browser = await self.started(flag)
+                with _while_it_lives(browser, limit), translated():
                     context = await browser.new_context(
                         viewport={"width": viewport.width, "height": viewport.height}, **options
                     )
@@ -91,25 +91,26 @@ class _Driven:
                     await context.add_init_script("window.__probarDriven = true;")
                     return PlaywrightTab(await context.new_page(), self.engine)
         except TimeoutError:
-            if not browser.is_connected():
-                raise PageFailure(BROWSER_DIED) from None
             raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
 
 
-@asynccontextmanager
-async def _while_it_lives(browser: PlaywrightBrowser) -> AsyncIterator[None]:
-    """Playwright waits for ever for a page that was opening when its browser died. Raises `TimeoutError`."""
-    async with asyncio.timeout(NEW_TAB_TIMEOUT_S) as limit:
+@contextmanager
+def _while_it_lives(browser: PlaywrightBrowser, limit: asyncio.Timeout) -> Iterator[None]:
+    """Playwright waits for ever for a page that was opening when its browser died, so its death ends `limit`."""
 
-        def died(_: object) -> None:
-            if not limit.expired():
-                limit.reschedule(0)
+    def died(_: object) -> None:
+        if not limit.expired():
+            limit.reschedule(0)
 
-        browser.on("disconnected", died)
-        try:
-            yield
-        finally:
-            browser.remove_listener("disconnected", died)
+    browser.on("disconnected", died)
+    try:
+        yield
+    except asyncio.CancelledError:
+        if limit.expired() and not browser.is_connected():
+            raise BrowserDied from None
+        raise
+    finally:
+        browser.remove_listener("disconnected", died)
 
 
 def chromium(

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from playwright.async_api import Error
 
-BROWSER_DIED = "The browser closed or died."
 _CALL = re.compile(r"^\w+\.\w+: (Error: )?")
 _NO_SERVER = re.compile(r"^net::ERR_(CONNECTION_|NAME_|ADDRESS_|INTERNET_)")
 
@@ -33,6 +32,13 @@ class Unreachable(PageFailure):
     """No server answers at the address."""
 
 
+class BrowserDied(PageFailure):
+    """It is no fault of the app."""
+
+    def __init__(self, hint: str = "") -> None:
+        super().__init__("The browser closed or died.", hint)
+
+
 class Unsupported(PageFailure):
     """probar cannot make this check here, so it neither passes nor fails."""
 
@@ -53,7 +59,7 @@ def translated(doing: str = "") -> Iterator[None]:
         if re.search(r"context was destroyed|no such frame|Cannot find context|destroyed before query", reason):
             raise DocumentChanged("The page navigated away.") from error
         if "has been closed" in reason or "onnection closed" in reason:
-            raise PageFailure(BROWSER_DIED) from error
+            raise BrowserDied from error
         message = f"{doing}: {reason}" if doing else reason
         if _NO_SERVER.search(reason):
             raise Unreachable(message, "Check the address, and that its server is running.") from error

@@ -158,10 +158,10 @@ class Tab(ABC):
             pass  # Between documents.
         return True
 
-    def _lost(self, message: str, hint: str) -> None:
+    def _lost(self, failure: PageFailure) -> None:
         if not self.gone:
             self.gone = True
-            self.on_failure(PageFailure(message, hint))
+            self.on_failure(failure)
 
     def _note(self, method: str, url: str, status: int | None, failure: str = "") -> None:
         if "/__probar/" not in url and not url.endswith("/favicon.ico"):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import httpx
 
-from probar_tui.browser.failure import BROWSER_DIED, DocumentChanged, PageFailure, Unresponsive, cannot
+from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, Unresponsive, cannot
 from probar_tui.browser.hands import MOVES, Button, Point
 from probar_tui.page import script
 
@@ -57,7 +57,7 @@ class Session:
         except httpx.TimeoutException:
             raise Unresponsive("WebKit has stopped responding.", "Its web process may have hung; run again.") from None
         except (httpx.HTTPError, ValueError, RuntimeError):
-            raise PageFailure(BROWSER_DIED) from None
+            raise BrowserDied from None
         if reply.is_error:
             raise PageFailure(f"WebKit: {value.get('message') or value.get('error')}")
         return value

@@ -20,7 +20,7 @@ import httpx
 from aiohttp import WSMsgType, web
 from PIL import Image
 
-from probar_tui.browser.failure import BROWSER_DIED, DocumentChanged, PageFailure, Unreachable, cannot
+from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, Unreachable, cannot
 from probar_tui.browser.relay import Relay
 from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, Tab
 from probar_tui.browser.webdriver import COMMAND_S, POLL_S, DriverHands, Session
@@ -153,7 +153,7 @@ class DriverTab(Tab):
         else:
             while (socket := self._socket) is None or socket.closed:
                 if self.gone:
-                    raise PageFailure(BROWSER_DIED)
+                    raise BrowserDied
                 await asyncio.sleep(POLL_S)
             waiting = self._answers[number := next(self._numbers)] = asyncio.Future()
             try:
@@ -252,7 +252,9 @@ class DriverTab(Tab):
                 asyncio.get_running_loop().call_later(PATIENCE_S, self._miss, documents)
             else:
                 self._lost(
-                    "The page crashed, or went where probar cannot follow it.", "Open other sites with 'navigate'."
+                    PageFailure(
+                        "The page crashed, or went where probar cannot follow it.", "Open other sites with 'navigate'."
+                    )
                 )
 
     async def _hear(self, socket: web.WebSocketResponse) -> None:

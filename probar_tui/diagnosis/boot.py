@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from probar_tui.browser.failure import BROWSER_DIED, PageFailure
+from probar_tui.browser.failure import BrowserDied, PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.browser.tapping import Reply
 from probar_tui.core.errors import MachineError, Problem
@@ -99,7 +99,7 @@ class Booting:
         except PageFailure as failure:
             if "net::" in failure.message:
                 raise MachineError(f"{failure.message.partition(' at ')[0]}.", "Is its server running?") from failure
-            if failure.message == BROWSER_DIED:
+            if isinstance(failure, BrowserDied):
                 self._death = failure
             if not self._death:
                 return Boot(url, (_found("no-page", failure.message, "Check the address, and run the build."),))

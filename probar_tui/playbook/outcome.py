@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from probar_tui.browser.failure import BROWSER_DIED, PageFailure, Unreachable, Unresponsive, Unsupported
+from probar_tui.browser.failure import BrowserDied, PageFailure, Unreachable, Unresponsive, Unsupported
 from probar_tui.playbook.explain import advice
 from probar_tui.playbook.load import Book
 from probar_tui.playbook.results import StepResult
@@ -43,7 +43,7 @@ async def failed(result: StepResult, failure: PageFailure, walker: Walker | None
         return replace(result, status="unverified" if isinstance(failure, Unverified) else "unsupported"), None
     verdicts = failure.verdicts if isinstance(failure, CheckFailure) else ()
     is_opening = result.kind == "open" or bool(walker and walker.book.recording)
-    unreachable = failure.message == BROWSER_DIED or (isinstance(failure, Unreachable) and is_opening)
+    unreachable = isinstance(failure, BrowserDied) or (isinstance(failure, Unreachable) and is_opening)
     mismatch = failure.mismatch if isinstance(failure, SnapshotFailure) else None
     result = replace(result, status="failed", verdicts=verdicts, unreachable=unreachable, mismatch=mismatch)
     if walker is None or walker.scene.tab.gone or isinstance(failure, Unresponsive | Unreachable):

@@ -21,23 +21,26 @@ def shipped(name: str) -> Path:
 
 def spare_from_report(report: Path) -> None:
     """An earlier report may be written over, and `index.html` or a baseline may not."""
-    if not report.is_file():
-        return
-    with suppress(OSError), report.open("rb") as file:
-        start = file.read(1024)
-        if start and report.suffix.lower() == ".html" and REPORT_MARK.encode() not in start:
-            raise InputError("This is a page that probar did not write.", "Name another file.", Location(report))
-        if re.search(rb'"format_version": \d+,\s*"metrics": \{', start):
-            raise InputError("This is a baseline, and would be lost.", "Name another file.", Location(report))
+    start = _start_of(report, 1024)
+    if start and report.suffix.lower() == ".html" and REPORT_MARK.encode() not in start:
+        raise InputError("This is a page that probar did not write.", "Name another file.", Location(report))
+    if re.search(rb'"format_version": \d+,\s*"metrics": \{', start):
+        raise InputError("This is a baseline, and would be lost.", "Name another file.", Location(report))
 
 
 def spare_other_kinds(path: Path, start: bytes, kind: str) -> None:
     """Only an earlier file of the same kind, which begins with `start`, may be written over."""
+    if not start.startswith(_start_of(path, len(start))):
+        raise InputError(f"This file is not {kind}, and would be lost.", "Name another.", Location(path))
+
+
+def _start_of(path: Path, size_bytes: int) -> bytes:
+    """Empty unless it is a plain file that can be read: opening a pipe would wait."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                if not start.startswith(file.read(len(start))):
-                    raise InputError(f"This file is not {kind}, and would be lost.", "Name another.", Location(path))
+                return file.read(size_bytes)
+    return b""
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

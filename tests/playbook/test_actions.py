@@ -255,7 +255,7 @@ async def test_shell(site):
     }
     outcomes = await site.survey(steps(table), page())
     said = {
-        "code": "2; expected exit code 0.\nwhy",
+        "code": "exited with 2; expected exit code 0.\nwhy",
         "text": "does not contain 'b'",
         "unset": "${nothing} is not set",
     }

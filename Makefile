@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: setup demo test bench demo-wasm snapshots screenshots
+.PHONY: setup demo lint quick test test-real bench demo-wasm snapshots screenshots
 
 setup: .venv/installed
 	@$(BIN)/python scripts/provide_browser.py
@@ -14,14 +15,33 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/probar demo
 
-test: setup
-	$(BIN)/python scripts/provide_browser.py firefox safari
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --silent
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent
+
+# Needs npm, for ESLint.
+lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
+	npx eslint --max-warnings 0 .
+
+# The tests that need no browser.
+quick: .venv/installed
+	$(PYTEST) -m "not browser"
+
+test: setup lint
+	$(BIN)/python scripts/provide_browser.py firefox safari
 	$(BIN)/python -m compileall -q probar_tui
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
+
+# Real toolchains and third-party apps. Needs Debian or Ubuntu, npm and micromamba.
+test-real: setup tests/real/node_modules/.package-lock.json
+	$(BIN)/python -m tests.real.install
+	$(BIN)/pytest --numprocesses 2 tests/real
 
 # Needs Linux, npm, and wrk, nginx and tree. ONLY=serving runs one of them.
 bench: setup

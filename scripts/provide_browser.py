@@ -5,10 +5,10 @@ import shutil
 import subprocess
 import sys
 
-from probar_tui.browser.engines import provided
 from probar_tui.browser.find import VARIABLES
-from probar_tui.core.errors import MachineError
-from probar_tui.core.lanes import ENGINES
+from probar_tui.browser.launch import provided
+from probar_tui.config.browsers import ENGINES
+from probar_tui.core.errors import SetupError
 
 PACKAGES = {"chrome": ["chromium"], "firefox": ["firefox-esr"], "safari": ["webkit2gtk-driver", "xvfb"]}
 
@@ -16,7 +16,7 @@ PACKAGES = {"chrome": ["chromium"], "firefox": ["firefox-esr"], "safari": ["webk
 def lacks(name: str) -> bool:
     try:
         provided(name)
-    except MachineError as error:
+    except SetupError as error:
         if os.environ.get(VARIABLES[ENGINES[name]]):
             sys.exit(f"{error} {error.problem.hint}")
         return True

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from playwright.async_api import Browser, async_playwright
 
-from probar_tui.browser.engines import provided
-from probar_tui.core.project import open_folder
+from probar_tui.browser.launch import provided
+from probar_tui.config.project import open_folder
 from probar_tui.core.storage import shipped
+from probar_tui.jobs.serve import Workspace
 from probar_tui.tui.app import Dashboard
-from probar_tui.workspace import Workspace
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 

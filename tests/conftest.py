@@ -2,12 +2,13 @@ import os
 import signal
 
 import pytest
+import pytest_asyncio
 from hypothesis import settings
 from playwright.async_api import async_playwright
 
-from probar_tui.browser.engines import provided
 from probar_tui.browser.find import VARIABLES
-from probar_tui.core.errors import MachineError
+from probar_tui.browser.launch import chromium, provided
+from probar_tui.core.errors import SetupError
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("quick")
@@ -16,6 +17,14 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1 , EXCLUDE localhost"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make quick` leaves out the tests that use a browser."""
+    for item in items:
+        if {"chrome", "firefox", "safari"} & set(item.fixturenames):
+            item.add_marker("browser")
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +43,7 @@ def _browser(name):
         """Without one the test is skipped, which in CI is a failure."""
         try:
             return provided(name)
-        except MachineError as error:
+        except SetupError as error:
             (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
 
     return executable
@@ -50,3 +59,10 @@ async def users_browser(chrome):
         browser = await playwright.chromium.launch(executable_path=chrome, args=[LOOPBACK_ONLY])
         yield browser
         await browser.close()
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def browser(chrome):
+    """The one Chromium that probar drives for all of a worker's tests. Each tab has a context of its own."""
+    async with chromium(more=[LOOPBACK_ONLY]) as started:
+        yield started

@@ -1,1 +1,6 @@
-"""Benchmarks of the app: measuring playbooks, baselines and their comparison, and flame graphs."""
+"""Benchmarks of the app.
+
+measure  repeats playbooks and takes their figures
+metrics  baseline files, and the comparison of two sets of figures
+flame    a CPU profile as a tree of calls
+"""

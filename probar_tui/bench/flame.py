@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from probar_tui.bench.measure import play, unbudgeted
-from probar_tui.browser.sampler import Sampler
-from probar_tui.browser.tab import Tab
-from probar_tui.playbook.load import Book
-from probar_tui.playbook.run import AFTERMATH, Run
-from probar_tui.playbook.stage import Stage
-from probar_tui.playbook.step import Step
+from probar_tui.bench.measure import bench_run
+from probar_tui.browser.tab import Sampler, Tab
+from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.runner import Runner
+from probar_tui.runner.step import Step
 
 MAX_DEPTH = 100
 _WRAPPER = re.compile(r"js-to-wasm|wasm-to-js")
@@ -38,20 +38,27 @@ class Call:
         return [(name, own_ms) for name, own_ms in spent.most_common(most) if own_ms]
 
 
-async def profile(book: Book, stage: Stage, root: Call) -> None:
-    run, samplers = Run(unbudgeted(book), stage), list[Sampler]()
+class _CpuProfiler(RunHook):
+    """Samples each page up to its last step, and adds the samples to `root`."""
 
-    async def start(tab: Tab) -> None:
-        samplers.append(await tab.sample())
+    def __init__(self, root: Call) -> None:
+        self._root = root
+        self._sampler: Sampler | None = None
 
-    async def around(step: Step, take: Callable[[], Awaitable[object]]) -> None:
-        await take()
-        if step is AFTERMATH:
-            for thread, samples in await samplers[-1].stop():
-                _add(root, thread, samples)
+    async def page_opened(self, tab: Tab) -> None:
+        self._sampler = await tab.sample()
 
-    run.instruments.append(start)
-    await play(run, around)
+    async def step_closed(self, step: Step) -> None:
+        if step.is_final_look and self._sampler:
+            for thread, samples in await self._sampler.stop():
+                _add(self._root, thread, samples)
+
+
+async def profile(playbook: CompiledPlaybook, environment: RunEnvironment, root: Call) -> None:
+    """Plays the playbook once, and adds its samples to `root`."""
+    run = bench_run(playbook, environment)
+    run.hooks.append(_CpuProfiler(root))
+    await Runner(run).play_to_the_end()
 
 
 def _add(root: Call, thread: str, samples: dict[str, Any]) -> None:

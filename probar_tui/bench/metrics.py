@@ -5,7 +5,7 @@ import math
 import platform
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -178,3 +178,23 @@ def _status(old: Metric, new: Metric, threshold: float, drift: float, *, measure
         if is_tiny or overlaps or min(change, worse(_good(before), _good(after))) <= threshold + drift:
             return "inconclusive"
     return "fail" if change > 2 * threshold else "warn"
+
+
+def align_names(names: Sequence[str], old: Figures | None, new: Figures, *, is_part: bool) -> dict[str, Metric]:
+    """Changes both sets of figures so that they name the metrics of the playbooks in `names` alike.
+
+    A lone playbook's metrics have plain names, and several playbooks' start with their own. With `is_part`, the other
+    playbooks' metrics are taken out of `old` and returned.
+    """
+    is_plain = len(names) == 1 and (old is None or old.playbook in (None, names[0]) or (old.playbook and not is_part))
+    new.playbook = names[0] if is_plain else ""
+    if is_plain or old is None or old.playbook is None:
+        return {}
+    if old.playbook:
+        old.metrics = {f"{old.playbook}.{name}": one for name, one in old.metrics.items()}
+    own = tuple(f"{name}." for name in names)
+    return {name: old.metrics.pop(name) for name in list(old.metrics) if is_part and not name.startswith(own)}
+
+
+def has_alarms(rows: Sequence[Row]) -> bool:
+    return any(row.status in ("warn", "fail") for row in rows)

@@ -1,1 +1,8 @@
-"""Real browsers, through Playwright."""
+"""Real browsers. Only this package imports Playwright.
+
+tab, input    what a page offers, whichever driver is behind it
+failure       what can go wrong in a page, and `FailureKind`
+find, launch  finding a browser, starting it and ending it
+playwright/   Chromium and Firefox, and WebKit where Playwright has a build
+webkitgtk/    WebKit through WebDriver
+"""

@@ -1,23 +1,42 @@
-"""What goes wrong in a driven page, with Playwright's errors translated into it."""
+"""What goes wrong in a page that probar drives."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from enum import StrEnum
 
-from playwright.async_api import Error
 
-_CALL = re.compile(r"^\w+\.\w+: (Error: )?")
-_NO_SERVER = re.compile(r"^net::ERR_(CONNECTION_|NAME_|ADDRESS_|INTERNET_)")
+class FailureKind(StrEnum):
+    """Why a step failed. Code decides by this, never by a message's words."""
+
+    ACTION = "action"
+    """An action could not be carried out."""
+    CHECK = "check"
+    """An assertion, invariant, guard, snapshot or budget does not hold."""
+    TRANSITION = "transition"
+    """The app changed state in a way that the machine does not allow."""
+    TIMEOUT = "timeout"
+    HANG = "hang"
+    """The page does not answer."""
+    APP_ERROR = "app_error"
+    PAGE_CRASH = "page_crash"
+    """The browser's process for the page ended."""
+    DIVERGED = "diverged"
+    """A replay differs from its recording."""
+    NO_SERVER = "no_server"
+    BROWSER_DIED = "browser_died"
 
 
 class PageFailure(Exception):
     """Fails the step that is running."""
 
-    def __init__(self, message: str, hint: str = "", *, stack: tuple[str, ...] = ()) -> None:
+    kind = FailureKind.ACTION
+
+    def __init__(
+        self, message: str, hint: str = "", *, stack: tuple[str, ...] = (), kind: FailureKind | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
         self.stack = stack
+        self.kind = kind or self.kind
 
 
 class DocumentChanged(PageFailure):
@@ -27,13 +46,23 @@ class DocumentChanged(PageFailure):
 class Unresponsive(PageFailure):
     """The page is hung or still on its way, so asking it anything more would only add to the wait."""
 
+    kind = FailureKind.HANG
 
-class Unreachable(PageFailure):
+
+class NetworkFailure(PageFailure):
+    """The browser could not fetch the page: no connection, a bad certificate or the like."""
+
+
+class Unreachable(NetworkFailure):
     """No server answers at the address."""
+
+    kind = FailureKind.NO_SERVER
 
 
 class BrowserDied(PageFailure):
-    """It is no fault of the app."""
+    """The browser has gone, which is no fault of the app."""
+
+    kind = FailureKind.BROWSER_DIED
 
     def __init__(self, hint: str = "") -> None:
         super().__init__("The browser closed or died.", hint)
@@ -45,22 +74,3 @@ class Unsupported(PageFailure):
 
 def cannot(engine: str, what: str) -> Unsupported:
     return Unsupported(f"In {engine}, probar cannot {what}.", "Keep this playbook to others with 'browsers: [chrome]'.")
-
-
-@contextmanager
-def translated(doing: str = "") -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        # When its driver dies, Playwright raises a plain Exception.
-        if not isinstance(error, Error) and type(error) is not Exception:
-            raise
-        reason = _CALL.sub("", str(error).partition("\n")[0])
-        if re.search(r"context was destroyed|no such frame|Cannot find context|destroyed before query", reason):
-            raise DocumentChanged("The page navigated away.") from error
-        if "has been closed" in reason or "onnection closed" in reason:
-            raise BrowserDied from error
-        message = f"{doing}: {reason}" if doing else reason
-        if _NO_SERVER.search(reason):
-            raise Unreachable(message, "Check the address, and that its server is running.") from error
-        raise PageFailure(message) from error

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from probar_tui.core.errors import MachineError
-from probar_tui.core.lanes import ENGINES
+from probar_tui.config.browsers import ENGINES
+from probar_tui.core.errors import SetupError
 
 VARIABLES = {"chromium": "PROBAR_CHROME", "firefox": "PROBAR_FIREFOX", "webkit": "PROBAR_WEBKIT"}
 
@@ -52,7 +52,7 @@ def named(name: str) -> str | None:
         return None
     if found := shutil.which(program):
         return found
-    raise MachineError(
+    raise SetupError(
         f"{variable} names '{program}', which is not a program.",
         f"Correct it, or unset it. {missing(name).problem.hint}",
     )
@@ -70,8 +70,8 @@ def is_webdriver(executable: str) -> bool:
     return "webdriver" in Path(executable).name.lower()
 
 
-def missing(name: str) -> MachineError:
+def missing(name: str) -> SetupError:
     places = _PLACES.get(name) or _PLACES[ENGINES[name]]
     download = f"{sys.executable} -m playwright install {'msedge' if name == 'edge' else ENGINES[name]}"
     package = f"sudo apt-get install {places.debian}, or " * bool(places.debian and shutil.which("apt-get"))
-    return MachineError(f"No {places.title} was found.", f"To install it, run: {package}{download}")
+    return SetupError(f"No {places.title} was found.", f"To install it, run: {package}{download}")

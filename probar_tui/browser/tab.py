@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
-from probar_tui.browser.failure import PageFailure, Unsupported, cannot
-from probar_tui.browser.hands import Hands
-from probar_tui.browser.sampler import Sampler
-from probar_tui.browser.tapping import Reply
+from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported, cannot
+from probar_tui.browser.input import Input
+from probar_tui.config.browsers import Viewport
 from probar_tui.core.ring import Ring
 from probar_tui.core.text import shorten
 from probar_tui.core.waiting import within
@@ -45,10 +45,28 @@ class PageRequest:
         return self.status is None or self.status >= 400
 
 
+class Reply(NamedTuple):
+    """What another server answered, as the browser saw it."""
+
+    url: str
+    status: int
+    content_type: str
+    kind: str
+    body: bytes | None
+    """Kept for modules and workers only."""
+
+
+class Sampler(Protocol):
+    """A CPU profiler that is running."""
+
+    async def stop(self) -> list[tuple[str, dict[str, Any]]]:
+        """Each thread's name, and its samples in the format of Chromium's `Profiler.Profile`."""
+
+
 class Tab(ABC):
     """What an engine cannot do raises `Unsupported`."""
 
-    hands: Hands
+    input: Input
 
     def __init__(self, engine: str) -> None:
         self.engine = engine
@@ -98,13 +116,14 @@ class Tab(ABC):
         """For what a user types. Raises `TimeoutError`."""
         return await within(self.evaluate(expression), PATIENCE_S)
 
-    async def tap(
+    async def watch_responses(
         self,
         seen: Callable[[Reply], object],
         is_worker: Callable[[str], bool],
         rewrite: Callable[[bytes], bytes],
         own_scripts: Mapping[str, bytes],
     ) -> None:
+        """Shows `seen` what another server answers, and has `rewrite` add to its workers' scripts."""
         raise self.cannot("see into another server's workers")
 
     async def intercept(self, matches: Callable[[str], bool], decide: Callable[[str, str], Awaitable[bool]]) -> None:
@@ -130,7 +149,7 @@ class Tab(ABC):
     def _uncaught(self, summary: str, frames: list[str]) -> None:
         summary = shorten(summary, MAX_LINE_CHARS)
         self.console.append(ConsoleLine("error", f"Uncaught {summary}"))
-        self.on_failure(PageFailure(f"Uncaught {summary}", stack=tuple(frames[:20])))
+        self.on_failure(PageFailure(f"Uncaught {summary}", stack=tuple(frames[:20]), kind=FailureKind.APP_ERROR))
 
     @property
     def busy(self) -> bool:
@@ -141,7 +160,7 @@ class Tab(ABC):
         while self._in_flight or time.monotonic() - self._last_traffic < quiet_s:
             await asyncio.sleep(0.02)
 
-    async def glimpse(self, *, jpeg: bool = True) -> bytes | None:
+    async def try_screenshot(self, *, jpeg: bool = True) -> bytes | None:
         """A screenshot, or nothing from a page that is hung, gone or between documents."""
         with suppress(PageFailure, TimeoutError):
             async with asyncio.timeout(PATIENCE_S):
@@ -166,3 +185,14 @@ class Tab(ABC):
     def _note(self, method: str, url: str, status: int | None, failure: str = "") -> None:
         if "/__probar/" not in url and not url.endswith("/favicon.ico"):
             self.requests.append(PageRequest(method, shorten(url, MAX_LINE_CHARS), status, failure))
+
+
+class Browser(Protocol):
+    engine: str
+    name: str
+    """With the version that really runs."""
+
+    async def new_tab(
+        self, viewport: Viewport, *, touch: bool = False, audio: Path | None = None, loop: bool = False
+    ) -> Tab:
+        """A page with its own storage, cookies and cache. Its microphone hears `audio`."""

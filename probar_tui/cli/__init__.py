@@ -1,1 +1,9 @@
-"""One file a command. Engines are imported inside the command bodies, so that `--help` stays quick."""
+"""The command line: flags in, text and an exit code out. Jobs are imported inside commands, so `--help` is quick.
+
+main, group              the table of commands, and the one place that prints an error
+COMMAND.py               one file for each command
+options, output          flags that several commands share
+suite, loading, scoring  from the flags of `test`, `load-test` and `score` to their jobs
+plain, prompt, keyboard  serving and debugging with no screen
+progress, running        progress lines; running a job until it ends or is interrupted
+"""

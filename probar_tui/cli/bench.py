@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from probar_tui.cli.options import FILE, root_option, spelled, timeout_option, url_option
-from probar_tui.cli.output import output_options
+from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
+from probar_tui.core.errors import short_path
+from probar_tui.core.storage import write_atomically
 
 
 def _percent(text: str) -> float:
@@ -39,7 +41,7 @@ def _percent(text: str) -> float:
 @click.option("--higher-is-better", multiple=True, metavar="GLOB", help="For these metrics, a fall is the regression.")
 @click.option("--flamegraph", type=FILE, help="Write an SVG of where the CPU's time goes.")
 @output_options()
-def command(**options: Any) -> int:
+def command(flamegraph: Path | None, format_name: str, report: tuple[Path, ...], **options: Any) -> int:
     """Time playbooks, and compare the figures with a baseline. With no FILE, all of the project's.
 
     \b
@@ -48,6 +50,25 @@ def command(**options: Any) -> int:
       probar bench playbooks/render.yaml --flamegraph flame.svg
       probar bench --metrics criterion.json --baseline native.json
     """
-    from probar_tui.cli.benching import Benching
+    from probar_tui.cli import running
+    from probar_tui.cli.progress import progress_bus
+    from probar_tui.jobs import bench
+    from probar_tui.reports.bench import bench_json, bench_lines, flame_svg, hottest_lines
 
-    return Benching(**options).run()
+    def started(repeat: bench.RepeatStarted) -> None:
+        why = ", to be sure" if repeat.is_extra else ""
+        click.echo(f"{repeat.playbook.name}: repeat {repeat.number}{why}", err=True)
+
+    bus = progress_bus()
+    bus.subscribe(bench.RepeatStarted, started)
+    result = running.run(bench.run(bench.Options(profiles_cpu=flamegraph is not None, **options), bus))
+    new, rows, notes, flame = result.new, result.rows, result.notes, result.flame
+    lines = [*bench_lines(result.old, new, rows, notes), *(hottest_lines(flame) if flame else ())]
+    deliver_lines(format_name, report, lines, json=lambda: as_json(bench_json(new, rows, notes, flame)))
+    if result.write_error:
+        raise result.write_error
+    if result.written_baseline:
+        click.echo(f"Wrote the baseline {short_path(result.written_baseline.absolute())}", err=True)
+    if flame and flamegraph:
+        write_atomically(flamegraph, flame_svg(flame))
+    return exit_code(result)

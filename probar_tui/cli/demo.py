@@ -10,9 +10,8 @@ import click
 
 from probar_tui.cli.options import no_tui_option, server_options
 from probar_tui.cli.serve import show
-from probar_tui.core.errors import InputError, Location, MachineError
-from probar_tui.core.project import STATE_FOLDER
-from probar_tui.core.storage import shipped, write_atomically
+from probar_tui.core.errors import InputError, Location, SetupError
+from probar_tui.core.storage import STATE_FOLDER, shipped, write_atomically
 from probar_tui.core.text import one_line
 
 _MARK = "fractal.wasm"
@@ -58,6 +57,6 @@ def _copy_to(folder: Path) -> None:
         scenario = (source.parent / _SCENARIO).read_text(encoding="utf-8")
         write_atomically(folder / "scenarios" / _SCENARIO, scenario.replace("root: demo\n", ""))
     except OSError as error:
-        raise MachineError(
+        raise SetupError(
             f"Cannot copy the demo here: {error.strerror}.", "Name another folder.", Location(folder)
         ) from error

@@ -24,9 +24,9 @@ def command(format_name: str, report: tuple[Path, ...]) -> int:
 
     from probar_tui.cli.running import run
     from probar_tui.core.text import one_line
-    from probar_tui.doctor import examine
+    from probar_tui.jobs import doctor
 
-    findings = run(examine())
+    findings = run(doctor.run())
     lines = []
     for one in findings:
         lines.append(Text.assemble(_MARKS[one.status], (f" {one.name:<11}", "bold"), one_line(one.detail)))

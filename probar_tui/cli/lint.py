@@ -14,7 +14,7 @@ from probar_tui.core.errors import ExitCode
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from probar_tui.core.project import Project
+    from probar_tui.config.project import Project
     from probar_tui.lint.kinds import Scope
     from probar_tui.lint.results import Linted
 
@@ -79,30 +79,18 @@ def command(paths: tuple[Path, ...], watch: bool, format_name: str, report: tupl
 async def _watch(project: "Project", scope: "Scope", tell: "Callable[[Linted], None]") -> NoReturn:
     import asyncio
 
-    from probar_tui.browser.find import bundled_node
-    from probar_tui.core.errors import Problem
     from probar_tui.core.events import Bus, Warned
-    from probar_tui.files.access import Access
-    from probar_tui.files.watch import Watcher
-    from probar_tui.lint.live import LiveLint
+    from probar_tui.jobs.lint import watch
     from probar_tui.lint.results import Linted
     from probar_tui.reports.printer import print_now
 
     bus, news = Bus(), asyncio.Queue[Linted]()
     bus.subscribe(Linted, news.put_nowait)
     bus.subscribe(Warned, lambda event: print_now(event.problem))
-    live = LiveLint(project, scope, bus, bundled_node())
-    watcher = Watcher(
-        Access(project.root, project.settings),
-        lambda seen: print_now(seen) if isinstance(seen, Problem) else live.note(seen),
-        poll=project.settings.poll,
-    )
-    watcher.start()
-    task = asyncio.create_task(live.run())
+    watching = asyncio.create_task(watch(project, scope, bus))
     try:
         while True:
             tell(await news.get())
     finally:
-        watcher.stop()
-        task.cancel()
-        await asyncio.wait([task])
+        watching.cancel()
+        await asyncio.wait([watching])

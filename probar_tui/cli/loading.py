@@ -1,8 +1,7 @@
-"""What `load-test` does: settle the plan, run it with progress or in the dashboard, and report."""
+"""Takes the flags of `load-test` to its job, shows progress or the dashboard, and prints the result."""
 
 import json
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -10,17 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from probar_tui.cli import running
-from probar_tui.cli.output import deliver, has_terminal
-from probar_tui.core.errors import ExitCode, InputError, Location, MachineError
+from probar_tui.cli.output import deliver, exit_code, has_terminal
+from probar_tui.cli.progress import progress_bus
+from probar_tui.config.project import open_folder
+from probar_tui.core.errors import ExitCode, InputError, Location, SetupError
 from probar_tui.core.events import Bus
-from probar_tui.core.project import CONFIG_NAME, Project, open_folder, project_folder
 from probar_tui.core.storage import spare_other_kinds
-from probar_tui.files.access import Access
-from probar_tui.files.resolve import resolve
+from probar_tui.jobs.load import LoadResult, LoadTest, settle
 from probar_tui.load.flags import Flags
-from probar_tui.load.plan import Plan
-from probar_tui.load.result import Result, second_json
-from probar_tui.load.run import LoadRun, SecondEnded
+from probar_tui.load.result import second_json
+from probar_tui.load.run import SecondEnded
 from probar_tui.reports.console import console, warn
 from probar_tui.reports.load import load_lines, progress_line
 from probar_tui.reports.load_files import renderers
@@ -43,83 +41,51 @@ def load_test(
     if root and flags["url"]:
         raise InputError("--root and --url both say where the app is.", "Give one of them.")
     if viz and not has_terminal():
-        raise MachineError("--viz needs a terminal, and there is none.", "Leave it out for plain progress.")
+        raise SetupError("--viz needs a terminal, and there is none.", "Leave it out for plain progress.")
     if stream:
         spare_other_kinds(stream, b'{"type": ', "a load test's stream")
-    plan, project = _settle(Flags(**flags), scenario, root)
-    bus, began_s = Bus(), time.time()
-    run = LoadRun(plan, project, bus, processes, cluster)
+    options = replace(settle(Flags(**flags), scenario, root), processes=processes, cluster=cluster)
+    warn(options.project.warnings if options.project else ())
+    test = LoadTest(options, bus := progress_bus())
+    running.run(test.build())
     with _streaming(stream) as write:
         bus.subscribe(SecondEnded, lambda event: write({"type": "second", **second_json(event.second)}))
-        result = _in_dashboard(run, project) if viz else _plainly(run, bus)
-        write({"type": "result", **result, "seconds": None})
+        result = _in_dashboard(test) if viz else _plainly(test, bus)
+        write({"type": "result", **result.figures, "seconds": None})
     if format_name == "text":
-        console().print(*load_lines(result), sep="\n")
-    deliver(format_name, report, renderers(result))
-    if result["interrupted"]:
-        return ExitCode.INTERRUPTED
-    if scenario and project:
-        _prove(project, scenario, plan, began_s, passed=result["passed"] and not run.lost)
-    return ExitCode.ENVIRONMENT if run.lost else ExitCode.OK if result["passed"] else ExitCode.FAILED
+        console().print(*load_lines(result.figures), sep="\n")
+    deliver(format_name, report, renderers(result.figures))
+    return exit_code(result)
 
 
-def _prove(project: Project, scenario: Path, plan: Plan, began_s: float, *, passed: bool) -> None:
-    from probar_tui.score import proofs  # Slow to import.
-
-    access = Access(project.root, project.settings)
-    served = [Path(access.locate(resolve(access, one.path.partition("?")[0]).path)) for one in plan.requests]
-    proofs.keep(project, proofs.Proof(proofs.named(project, scenario), passed), served, began_s)
-
-
-def _settle(flags: Flags, scenario: Path | None, root: Path | None) -> tuple[Plan, Project | None]:
-    written = named = None
-    if scenario:
-        from probar_tui.load.scenario import read_scenario  # pydantic is slow to import.
-
-        written, named = read_scenario(scenario)
-        written = replace(written, url="") if root else written
-        named = named or next(
-            (one for one in [project_folder(scenario.resolve())] if (one / CONFIG_NAME).is_file()), None
-        )
-    if (plan := flags.plan(written)).url:
-        return plan, None
-    project = open_folder(root or named)
-    warn(project.warnings)
-    if project.settings.build:
-        from probar_tui.cli.building import build_with_progress
-
-        running.run(build_with_progress(project))
-    return plan, project
-
-
-def _plainly(run: LoadRun, bus: Bus) -> Result:
-    duration_s, is_live = run.totals.plan.duration_s, sys.stderr.isatty()
+def _plainly(test: LoadTest, bus: Bus) -> LoadResult:
+    duration_s, is_live = test.load.totals.plan.duration_s, sys.stderr.isatty()
 
     def show(event: SecondEnded) -> None:
         with suppress(OSError):
             if is_live:
                 sys.stderr.write(f"\r\x1b[K{progress_line(event.second, duration_s)}")
-            elif len(run.totals.seconds) % max(1, round(duration_s / PROGRESS_LINES)) == 0:
+            elif len(test.load.totals.seconds) % max(1, round(duration_s / PROGRESS_LINES)) == 0:
                 sys.stderr.write(f"{progress_line(event.second, duration_s)}\n")
             sys.stderr.flush()
 
     bus.subscribe(SecondEnded, show)
     try:
-        return running.run(run.play())
+        return running.run(test.run())
     finally:
         sys.stderr.write("\r\x1b[K" * is_live)
 
 
-def _in_dashboard(run: LoadRun, project: Project | None) -> Result:
+def _in_dashboard(test: LoadTest) -> LoadResult:
     from probar_tui.tui.app import run_dashboard
 
-    project = project or open_folder(None)
-    running.run(run_dashboard(project.having(port=0, build=""), load=run))
-    if run.failure:
-        raise run.failure
-    if run.result is None:
+    project = test.options.project or open_folder(None)
+    running.run(run_dashboard(project.having(port=0, build=""), load=test))
+    if test.load.failure:
+        raise test.load.failure
+    if test.result is None:
         raise KeyboardInterrupt
-    return run.result
+    return test.result
 
 
 @contextmanager
@@ -132,7 +98,7 @@ def _streaming(path: Path | None) -> Iterator[Callable[[object], None]]:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("wb", buffering=0)
     except OSError as error:
-        raise MachineError(f"Cannot write this file: {error.strerror}.", "Check the path.", Location(path)) from error
+        raise SetupError(f"Cannot write this file: {error.strerror}.", "Check the path.", Location(path)) from error
 
     def write(data: object) -> None:
         try:

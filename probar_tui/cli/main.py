@@ -10,7 +10,7 @@ import click
 
 from probar_tui import __version__
 from probar_tui.cli.group import DefaultGroup
-from probar_tui.core.errors import ExitCode, Location, MachineError, ProbarError
+from probar_tui.core.errors import ExitCode, Location, ProbarError, SetupError
 
 COMMANDS = (
     "bench",
@@ -67,13 +67,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="replace")
-    sys.exit(status_of(None))
+    sys.exit(_exit_code())
 
 
-def status_of(arguments: list[str] | None) -> int:
-    """Runs a command, and gives its exit code."""
+def _exit_code() -> int:
+    """Runs the command line."""
     try:
-        return int(probar.main(arguments, prog_name="probar", standalone_mode=False) or 0)
+        return int(probar.main(prog_name="probar", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
         return error.exit_code
@@ -83,7 +83,7 @@ def status_of(arguments: list[str] | None) -> int:
         return _tell(error)
     except OSError as error:
         where = Location(Path(error.filename)) if isinstance(error.filename, str) else None
-        return _tell(MachineError(f"{error.strerror or error}.", "Check the disk's space and the permissions.", where))
+        return _tell(SetupError(f"{error.strerror or error}.", "Check the disk's space and the permissions.", where))
 
 
 def _tell(error: ProbarError) -> int:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from probar_tui.core import lanes, spellings
+from probar_tui.config import browsers, parsers
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.units import parse_bytes, parse_ms
 
@@ -30,12 +30,12 @@ _ADDRESS_OPTIONS = (
         help="Cross-origin isolation, which WebAssembly threads need. On by default.",
     ),
     click.option("--spa/--no-spa", default=None, help="Answer a navigation to a missing page with the app's page."),
-    click.option("--base", metavar="/PATH/", callback=spelled(spellings.base), help="Serve the app under this path."),
+    click.option("--base", metavar="/PATH/", callback=spelled(parsers.base), help="Serve the app under this path."),
     click.option(
         "--proxy",
         multiple=True,
         metavar="/PREFIX=URL",
-        callback=spelled(spellings.proxies),
+        callback=spelled(parsers.proxies),
         help="Pass these requests and WebSockets on to a backend.",
     ),
 )
@@ -46,15 +46,15 @@ _SITE_OPTIONS = (
         "headers",
         multiple=True,
         metavar="'K: V'",
-        callback=spelled(spellings.headers),
+        callback=spelled(parsers.headers),
         help="Add this header to every answer.",
     ),
     click.option("--build", metavar="COMMAND", help="Run this first, and again whenever a source is saved."),
     click.option(
         "--throttle",
         metavar="PROFILE",
-        callback=spelled(spellings.throttle),
-        help=f"A slow network: {', '.join(spellings.LINKS)}, or a rate such as 500kbps/200ms.",
+        callback=spelled(parsers.throttle),
+        help=f"A slow network: {', '.join(parsers.LINKS)}, or a rate such as 500kbps/200ms.",
     ),
 )
 _MEMORY_OPTIONS = (
@@ -118,7 +118,7 @@ root_option = click.option("--root", type=click.Path(file_okay=False, path_type=
 url_option = click.option(
     "--url",
     metavar="URL",
-    callback=spelled(spellings.address),
+    callback=spelled(parsers.address),
     help="Use the app at this address, and start no server.",
 )
 timeout_option = click.option(
@@ -131,8 +131,8 @@ timeout_option = click.option(
 browsers_option = click.option(
     "--browsers",
     metavar="A,B",
-    callback=spelled(lanes.read_browsers),
-    help=f"Of {', '.join(lanes.ENGINES)}.",
+    callback=spelled(browsers.read_browsers),
+    help=f"Of {', '.join(browsers.ENGINES)}.",
 )
 
 

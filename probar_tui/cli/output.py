@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
-from probar_tui.core.errors import ExitCode, InputError, Location, MachineError, ProbarError, Problem
-from probar_tui.core.storage import FORMATS, spare_from_report, write_atomically
+from probar_tui.core.errors import ExitCode, InputError, Location, ProbarError, Problem, SetupError
+from probar_tui.core.storage import write_atomically
 from probar_tui.files.stamp import stamp_of
+from probar_tui.reports.formats import FORMATS, spare_from_report
 
 if TYPE_CHECKING:
     from rich.text import Text
+
+    from probar_tui.jobs.result import JobResult
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -80,7 +83,7 @@ def _report_failure(error: BaseException, format_name: str, report: tuple[Path, 
 
         problem = error.problem if isinstance(error, ProbarError) else Problem("It was interrupted.")
         command = click.get_current_context().command.name or ""
-        with suppress(MachineError):  # The first error is the one to tell.
+        with suppress(SetupError):  # The first error is the one to tell.
             deliver(format_name if is_result else "text", report, failure_renderers(command, problem))
 
 
@@ -107,6 +110,16 @@ def deliver_lines(
     for line in lines if format_name == "text" else ():
         console().print(line)
     deliver(format_name, report, {"text": lambda: "".join(f"{line.plain}\n" for line in lines), **others})
+
+
+def exit_code(outcome: "JobResult | ProbarError") -> ExitCode:
+    if isinstance(outcome, ProbarError):
+        return outcome.exit_code
+    if outcome.interrupted:
+        return ExitCode.INTERRUPTED
+    if outcome.setup_failed:
+        return ExitCode.ENVIRONMENT
+    return ExitCode.OK if outcome.passed else ExitCode.FAILED
 
 
 def has_terminal() -> bool:

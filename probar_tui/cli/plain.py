@@ -6,18 +6,18 @@ from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
 from probar_tui.cli.keyboard import read_line
-from probar_tui.core.breaks import BreakOn
+from probar_tui.config.break_on import BreakOn
+from probar_tui.config.project import CONFIG_NAME, Project
 from probar_tui.core.errors import InputError
-from probar_tui.core.project import CONFIG_NAME, Project
 from probar_tui.core.text import one_line
 from probar_tui.diagnosis.memory import MemoryGrew
+from probar_tui.jobs.serve import Reopen, Superseded, Workspace
 from probar_tui.lint.results import Linted
 from probar_tui.reports.debuglog import DebugLog
 from probar_tui.reports.lint import LintReport
 from probar_tui.reports.printer import Printer, joined
 from probar_tui.reports.serving import ServingReport, announce
 from probar_tui.server.events import RequestHeld
-from probar_tui.workspace import Reopen, Superseded, Workspace
 
 _CHOICES = "[Enter] releases it, [f] fails it, [c] releases it and holds no more."
 

@@ -21,6 +21,6 @@ def command(validate: bool, **flags: Any) -> int:
     """
     if validate:
         return check_statically(flags)
-    from probar_tui.cli.suite import Suite
+    from probar_tui.cli.suite import run_suite
 
-    return Suite(**flags).run()
+    return run_suite(flags)

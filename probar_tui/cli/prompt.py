@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
+from typing import TypeVar
 
 from rich.console import Console
 from rich.text import Text
@@ -14,9 +15,11 @@ from probar_tui.core.events import Bus
 from probar_tui.core.text import did_you_mean, one_line, printable
 from probar_tui.debugger.controller import Debugger
 from probar_tui.debugger.pauses import Command, Pause, Paused, PlaybookReloaded, WentBack
-from probar_tui.playbook.results import RunResult
+from probar_tui.jobs.assembly import RunEnded, RunStarted
 from probar_tui.reports.console import problem_text
 from probar_tui.reports.pauses import HELP, pause_lines, question, went_back_line
+
+T = TypeVar("T")
 
 _COMMANDS = {
     **{command.value: command for command in Command},
@@ -33,8 +36,10 @@ _COMMANDS = {
 
 
 class Prompt:
-    def __init__(self, debugger: Debugger, bus: Bus, out: Console) -> None:
-        self._debugger, self._out = debugger, out
+    """Prints each pause of the debugger, and reads the user's command."""
+
+    def __init__(self, debugger: Debugger, out: Console) -> None:
+        self._debugger, self._out, bus = debugger, out, debugger.runner.bus
         self._paused = asyncio.Event()
         bus.subscribe(Paused, lambda _: self._paused.set())
         bus.subscribe(WentBack, lambda event: out.print(went_back_line(event)))
@@ -107,7 +112,7 @@ class Prompt:
 
     def _toggle(self, name: str) -> None:
         run = self._debugger.run
-        known = {*run.book.graph.transitions, *(step.id for step in run.ahead())}
+        known = {*run.playbook.graph.transitions, *(step.id for step in run.ahead())}
         if name in known:
             self._debugger.breakpoints.toggle(name)
         self._out.print(
@@ -133,12 +138,20 @@ class Prompt:
             self._out.print(line)
 
 
-async def attended(debugger: Debugger, bus: Bus, out: Console) -> RunResult:
-    """Plays the run, with a prompt at each pause."""
-    attending = asyncio.create_task(Prompt(debugger, bus, out).attend())
-    attending.add_done_callback(lambda _: debugger.stop())  # With its prompt broken, a pause would never end.
+async def attended(job: Awaitable[T], bus: Bus, out: Console) -> T:
+    """Awaits a job, with a prompt at each pause of its runs."""
+    prompts: list[asyncio.Task[None]] = []
+
+    def started(event: RunStarted) -> None:
+        if event.debugger:
+            prompts.append(prompt := asyncio.create_task(Prompt(event.debugger, out).attend()))
+            prompt.add_done_callback(lambda _: event.runner.stop())  # With its prompt broken, a pause would never end.
+
+    bus.subscribe(RunStarted, started)
+    bus.subscribe(RunEnded, lambda _: prompts and prompts[-1].cancel())
     try:
-        return await debugger.play()
+        return await job
     finally:
-        if not attending.cancel():
-            attending.result()
+        for prompt in prompts:
+            if not (prompt.cancel() or prompt.cancelled()):
+                prompt.result()

@@ -1,12 +1,14 @@
 """`probar record`: keeps a visit, so that it can be replayed."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from probar_tui.cli.options import FILE, new_file, spelled, timeout_option, url_option
-from probar_tui.cli.output import output_options
+from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
+from probar_tui.core.errors import short_path
 from probar_tui.core.units import parse_ms
 
 
@@ -22,7 +24,7 @@ from probar_tui.core.units import parse_ms
 @click.option("--headless", is_flag=True, help="Show no window, and record what the app does by itself.")
 @timeout_option
 @output_options()
-def command(**options: Any) -> int:
+def command(output: Path, format_name: str, report: tuple[Path, ...], **options: Any) -> int:
     """Open the app in a window, and record what you do until you close it or press Ctrl+C.
 
     \b
@@ -30,6 +32,31 @@ def command(**options: Any) -> int:
       probar record dist --output recordings/bug.probar-recording
       probar record --playbook playbooks/tour.yaml --output tour.probar-recording
     """
-    from probar_tui.cli.recording import Recorder
+    from probar_tui.cli import running
+    from probar_tui.cli.progress import progress_bus
+    from probar_tui.jobs import record
+    from probar_tui.jobs.assembly import RunStarted
+    from probar_tui.reports.console import console
+    from probar_tui.reports.replay import exported_lines, recorded_lines
+    from probar_tui.reports.runs import step_lines
+    from probar_tui.runner.events import StepEnded
 
-    return Recorder(**options).run()
+    def show_step(event: StepEnded) -> None:
+        console(stderr=True).print(*step_lines(event.result), sep="\n")
+
+    def show_visit(event: record.VisitStarted) -> None:
+        click.echo(f"Recording {event.url}. Close the window or press Ctrl+C to finish.", err=True)
+
+    bus = progress_bus()
+    bus.subscribe(RunStarted, lambda event: event.runner.bus.subscribe(StepEnded, show_step))
+    bus.subscribe(record.VisitStarted, show_visit)
+    result = running.run(record.run(record.Options(output=output, **options), bus))
+    data = {
+        "file": short_path(output.absolute()),
+        "duration_ms": result.recording.duration_ms,
+        "uncontrolled": result.recording.uncontrolled,
+        "variables": result.recording.variables,
+    }
+    lines = [*recorded_lines(result.recording, output), *exported_lines(result.exported)]
+    deliver_lines(format_name, report, lines, json=lambda: as_json(data))
+    return exit_code(result)

@@ -8,7 +8,7 @@ import click
 from probar_tui.cli.output import as_json
 
 _SHAPES = {
-    "config": "core.settings:Settings",
+    "config": "config.settings:Settings",
     "playbook": "playbook.model:Playbook",
     "scenario": "load.scenario:Scenario",
 }
@@ -23,6 +23,6 @@ def command(kind: str) -> None:
     Example:
       probar schema playbook > playbook.schema.json
     """
-    from probar_tui.core.validation import json_schema
+    from probar_tui.config.validation import json_schema
 
     sys.stdout.write(as_json(json_schema(resolve_name(f"probar_tui.{_SHAPES[kind]}"))))

@@ -1,21 +1,20 @@
-"""What `score` does."""
+"""Takes the flags of `score` to its job, and prints the score and its trend."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
 from rich.text import Text
 
-from probar_tui.cli.output import as_json, deliver_lines
+from probar_tui.cli import running
+from probar_tui.cli.output import as_json, deliver_lines, exit_code
+from probar_tui.cli.progress import progress_bus
 from probar_tui.core.errors import ExitCode, InputError, short_path
-from probar_tui.core.project import Project
+from probar_tui.jobs import score as job
 from probar_tui.reports.console import console, warn
 from probar_tui.reports.score import score_html, score_lines, trend_lines
 from probar_tui.score import history as histories
-from probar_tui.score.material import Evidence
-from probar_tui.score.scoring import project_at, score_of
+from probar_tui.score.scoring import project_at
 
 
 def score(
@@ -28,50 +27,37 @@ def score(
     trend: bool,
     format_name: str,
     report: tuple[Path, ...],
-) -> int:
+) -> ExitCode:
     if history and history.resolve() in map(Path.resolve, report):
         raise InputError("--report would write over the history.", "Give --report and --history a file each.")
-    project = project_at(path)
+    project, bus, errors = project_at(path), progress_bus(), console(stderr=True)
     warn(project.warnings)
-    ran = _verify(project) if verify else ExitCode.OK
-    result, width = score_of(Evidence(project)), console().width
+    if verify:
+        from probar_tui.reports.transcript import follow_verification  # Playwright is slow to import.
+
+        follow_verification(bus, lambda lines: errors.print(Text("\n").join(lines)))
+    result = running.run(job.run(job.Options(project=project, verify=verify), bus))
+    scored, width = result.score, console().width
     name = project.folder.name if project.folder == Path.cwd() else short_path(project.folder)
-    histories.remember(project, result)
     entries = histories.read_history(history or histories.usual_history(project)) if trend or history else []
-    if history or (trend and [one[1:] for one in entries[-1:]] != [(result.total, result.verified)]):
-        entries.append(histories.Entry(datetime.now(UTC).replace(microsecond=0), result.total, result.verified))
-    lines = (
-        list(score_lines(result, name, verbose=verbose, width=width, has_run=verify)) if verbose or not trend else []
-    )
-    lines += [*[Text()] * verbose, *trend_lines(entries, name, least, width)] if trend else []
-    data = asdict(result)
+    if history or (trend and [entry[1:] for entry in entries[-1:]] != [(scored.total, scored.verified)]):
+        entries.append(histories.Entry(datetime.now(UTC).replace(microsecond=0), scored.total, scored.verified))
+    lines, data = list[Text](), asdict(scored)
+    if verbose or not trend:
+        lines += score_lines(scored, name, verbose=verbose, width=width, has_run=verify)
     if trend:
+        lines += [*([Text()] if verbose else []), *trend_lines(entries, name, least, width)]
         data["history"] = [
             {"timestamp": at.isoformat(), "total": total, "verified": proved} for at, total, proved in entries
         ]
     deliver_lines(
-        format_name, report, lines, json=lambda: as_json(data), html=lambda: score_html(result, name, entries)
+        format_name, report, lines, json=lambda: as_json(data), html=lambda: score_html(scored, name, entries)
     )
     if history:
-        histories.append(history, result)
-    if is_low := result.total < (least or 0):
-        console(stderr=True).print(Text(f"✗ The score, {result.total}, is below the minimum of {least}.", "red"))
-    if ran:
-        what = "The suite was stopped" if ran == ExitCode.INTERRUPTED else "Not all of the suite passed"
-        console(stderr=True).print(Text(f"✗ {what}; its output is above.", "red"))
-    return ran or ExitCode(is_low)
-
-
-def _verify(project: Project) -> int:
-    """Each command leaves its own proofs. Load tests and benchmarks are not run unasked."""
-    from probar_tui.cli.main import status_of
-
-    claimed = Evidence(project).claimed
-    books = [str(path) for path in dict.fromkeys(one.book.path for one in claimed.books)]
-    commands = [["test", "--no-debug", *books]] * bool(books) + [["replay", str(one.path)] for one in claimed.tapes]
-    worst = 0
-    with redirect_stdout(sys.stderr):
-        for arguments in commands:
-            if (worst := max(worst, status_of(arguments))) == ExitCode.INTERRUPTED:
-                break
-    return worst
+        histories.append(history, scored)
+    if is_low := scored.total < (least or 0):
+        errors.print(Text(f"✗ The score, {scored.total}, is below the minimum of {least}.", "red"))
+    if not result.passed:
+        what = "The suite was stopped" if result.interrupted else "Not all of the suite passed"
+        errors.print(Text(f"✗ {what}; its output is above.", "red"))
+    return max([*map(exit_code, result.verified), ExitCode.FAILED if is_low else ExitCode.OK])

@@ -10,8 +10,8 @@ from probar_tui.cli import score, tree
 from probar_tui.cli.group import DefaultGroup
 from probar_tui.cli.options import no_tui_option, server_options
 from probar_tui.cli.output import has_terminal
-from probar_tui.core.errors import MachineError
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
+from probar_tui.core.errors import SetupError
 
 path_argument = click.argument("path", required=False, type=click.Path(path_type=Path))
 
@@ -47,7 +47,7 @@ def _viz(path: Path | None, no_tui: bool, **flags: Any) -> int:
     if not (no_tui or has_terminal()):
         open_folder(path, flags)  # A bad path is the first thing to say.
         hint = "Run it in one, or pass --no-tui for plain lines. `probar serve tree` prints the files."
-        raise MachineError("The dashboard needs a terminal, and there is none.", hint)
+        raise SetupError("The dashboard needs a terminal, and there is none.", hint)
     return show(path, flags, no_tui=no_tui)
 
 

@@ -15,7 +15,7 @@ from probar_tui.cli.options import (
     url_option,
 )
 from probar_tui.cli.output import output_options
-from probar_tui.core import lanes
+from probar_tui.config import browsers
 
 run_options = together(
     click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]..."),
@@ -27,11 +27,11 @@ run_options = together(
     click.option(
         "--viewports",
         metavar="WxH,...",
-        callback=spelled(lanes.read_viewports),
-        help=f"Sizes, or {', '.join(lanes.SIZES)}.",
+        callback=spelled(browsers.read_viewports),
+        help=f"Sizes, or {', '.join(browsers.SIZES)}.",
     ),
     click.option(
-        "--themes", metavar="light,dark", callback=spelled(lanes.read_themes), help="The colour schemes to run in."
+        "--themes", metavar="light,dark", callback=spelled(browsers.read_themes), help="The colour schemes to run in."
     ),
     click.option("--parallel", is_flag=True, help="Run the browsers at the same time."),
     click.option("--update-snapshots", is_flag=True, help="Make the pictures of this run the baselines."),
@@ -58,6 +58,6 @@ def command(**flags: Any) -> int:
       probar test --browsers chrome,firefox,safari --viewports mobile,desktop --parallel
       probar test playbooks/boot.yaml --break-on state=ready
     """
-    from probar_tui.cli.suite import Suite
+    from probar_tui.cli.suite import run_suite
 
-    return Suite(**flags).run()
+    return run_suite(flags)

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from probar_tui.cli.output import as_json, deliver, output_options
+from probar_tui.config.project import open_folder
 from probar_tui.core.errors import short_path
-from probar_tui.core.project import open_folder
 
 
 @click.command("tree")

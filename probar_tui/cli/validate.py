@@ -33,9 +33,9 @@ def command(playbook: tuple[Path, ...], static: bool, export: str | None, **flag
     flags["files"] += playbook
     if static or export:
         return check_statically(flags, export)
-    from probar_tui.cli.suite import Suite
+    from probar_tui.cli.suite import run_suite
 
-    return Suite(**flags).run()
+    return run_suite(flags)
 
 
 def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
@@ -63,11 +63,11 @@ def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
 
 
 def _export(files: Sequence[Path], root: Path | None, kind: str) -> int:
-    from probar_tui.playbook.discover import books_in, review_all
+    from probar_tui.playbook.discover import playbooks_in, review_all
     from probar_tui.reports.console import warn
     from probar_tui.reports.diagram import diagram
 
-    machines = [book for book in books_in(review_all(files, root)) if book.playbook.machine]
+    machines = [playbook for playbook in playbooks_in(review_all(files, root)) if playbook.definition.machine]
     if len(machines) != 1:
         raise InputError(f"--export draws one machine, and there are {len(machines)}.", "Name a file that has one.")
     warn(machines[0].warnings)

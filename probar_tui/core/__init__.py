@@ -1,1 +1,8 @@
-"""What every layer shares: errors, events, settings, units and stored files."""
+"""What every layer shares. It knows of no feature.
+
+errors, events           errors with a place and a hint; the bus
+text, units, globs       wording; sizes and durations; patterns of paths
+storage, ring            atomic writes; a bounded log
+process, child, waiting  users' commands; our own processes; time limits
+editor, desktop          opening the user's editor and browser
+"""

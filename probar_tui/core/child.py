@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from probar_tui.core.errors import MachineError, ProbarError
+from probar_tui.core.errors import ProbarError, SetupError
 from probar_tui.core.text import ending
 
 _LENGTH_BYTES = 8
@@ -35,7 +35,7 @@ class Child:
             self._input.write(_framed(message))
 
     async def receive(self) -> Any:
-        """Raises an error that the child sent, and `MachineError` if it has died."""
+        """Raises an error that the child sent, and `SetupError` if it has died."""
         try:
             size_bytes = int.from_bytes(await self._output.readexactly(_LENGTH_BYTES))
             message = pickle.loads(await self._output.readexactly(size_bytes))
@@ -43,7 +43,7 @@ class Child:
             last_words = (await self._errors.read()).decode(errors="replace").strip().rpartition("\n")[2]
             code = await self._process.wait()
             how = last_words or f"it {ending(code)}"
-            raise MachineError(f"The {self._name} stopped: {how}.", "Check the machine's memory.") from None
+            raise SetupError(f"The {self._name} stopped: {how}.", "Check the machine's memory.") from None
         if isinstance(message, ProbarError):
             raise message
         return message

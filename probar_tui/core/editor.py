@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from probar_tui.core.errors import Location, MachineError
+from probar_tui.core.errors import Location, SetupError
 
 _USUAL = ("nano", "vi", "notepad")
 _GOTO_FLAG = {"code", "code-insiders", "codium", "cursor"}
@@ -19,7 +19,7 @@ def edit(where: Location) -> None:
     try:
         editor = shlex.split(setting, posix=os.name == "posix")
         if not editor:
-            raise MachineError("No editor is set.", f"Set EDITOR, or open {where} yourself: saving it is enough.")
+            raise SetupError("No editor is set.", f"Set EDITOR, or open {where} yourself: saving it is enough.")
         name, file, line = Path(editor[0]).stem.lower(), str(where.file.absolute()), where.line or 1
         if name in _GOTO_FLAG | _COLON_LINE:
             arguments = [*["--goto"] * (name in _GOTO_FLAG), f"{file}:{line}"]
@@ -27,4 +27,4 @@ def edit(where: Location) -> None:
             arguments = [file] if name == "notepad" else [f"+{line}", file]
         subprocess.run([*editor, *arguments], check=False)
     except (OSError, ValueError) as error:
-        raise MachineError(f"Cannot start the editor '{setting}': {error}.", "Check EDITOR.") from error
+        raise SetupError(f"Cannot start the editor '{setting}': {error}.", "Check EDITOR.") from error

@@ -1,5 +1,6 @@
 """The errors that users see. Each says what happened, where, and what to do, and carries its exit code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -62,12 +63,12 @@ class InputError(ProbarError):
     exit_code = ExitCode.BAD_INPUT
 
     @classmethod
-    def of(cls, problems: list[Problem]) -> "InputError":
+    def of(cls, problems: Sequence[Problem]) -> "InputError":
         first, *more = problems
         return cls(first.message, first.hint, first.where, tuple(more))
 
 
-class MachineError(ProbarError):
+class SetupError(ProbarError):
     """The environment is at fault: no browser, a port that is taken, a target that cannot be reached."""
 
     exit_code = ExitCode.ENVIRONMENT

@@ -1,16 +1,12 @@
 """Files that probar ships, and files that it writes."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
-from probar_tui.core.errors import InputError, Location, MachineError
-from probar_tui.core.project import STATE_FOLDER
+from probar_tui.core.errors import InputError, Location, SetupError
 
-FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".html": "html", ".msgpack": "msgpack"}
-"""What a report's extension stands for."""
-REPORT_MARK = '<meta name="generator" content="probar">'
+STATE_FOLDER = ".probar"
 
 
 def shipped(name: str) -> Path:
@@ -19,22 +15,13 @@ def shipped(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-def spare_from_report(report: Path) -> None:
-    """An earlier report may be written over, and `index.html` or a baseline may not."""
-    start = _start_of(report, 1024)
-    if start and report.suffix.lower() == ".html" and REPORT_MARK.encode() not in start:
-        raise InputError("This is a page that probar did not write.", "Name another file.", Location(report))
-    if re.search(rb'"format_version": \d+,\s*"metrics": \{', start):
-        raise InputError("This is a baseline, and would be lost.", "Name another file.", Location(report))
-
-
 def spare_other_kinds(path: Path, start: bytes, kind: str) -> None:
     """Only an earlier file of the same kind, which begins with `start`, may be written over."""
-    if not start.startswith(_start_of(path, len(start))):
+    if not start.startswith(start_of(path, len(start))):
         raise InputError(f"This file is not {kind}, and would be lost.", "Name another.", Location(path))
 
 
-def _start_of(path: Path, size_bytes: int) -> bytes:
+def start_of(path: Path, size_bytes: int) -> bytes:
     """Empty unless it is a plain file that can be read: opening a pipe would wait."""
     with suppress(OSError):
         if path.is_file():
@@ -56,7 +43,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         _keep_out_of_git(path)
     except OSError as error:
         hint = "Check that the folder is writable and the disk is not full."
-        raise MachineError(f"Cannot write this file: {error.strerror}.", hint, Location(path)) from error
+        raise SetupError(f"Cannot write this file: {error.strerror}.", hint, Location(path)) from error
 
 
 def _keep_out_of_git(path: Path) -> None:

@@ -3,21 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from probar_tui.core.breaks import BreakOn
+from probar_tui.config.break_on import BreakOn
 from probar_tui.core.errors import InputError
 from probar_tui.core.text import did_you_mean
-from probar_tui.playbook.load import Book
-from probar_tui.playbook.step import Step
+from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.runner.step import Step
 
 
 @dataclass
 class Breakpoints(BreakOn):
+    """The breakpoints of one run: those from the flags, and those that the user toggles."""
+
     toggled: set[str] = field(default_factory=set)
     """Steps, by id, whose breakpoint is the opposite of what the playbook says."""
 
-    def check_names(self, books: Iterable[Book]) -> None:
+    def check_names(self, playbooks: Iterable[CompiledPlaybook]) -> None:
         """A breakpoint that can never be hit is a slip."""
-        graphs = [book.graph for book in books]
+        graphs = [playbook.graph for playbook in playbooks]
         states = {name for graph in graphs for name in graph.states}
         events = {one.event for graph in graphs for one in graph.transitions.values() if one.event}
         for kind, wanted, known in (("state", self.states, states), ("event", self.events, events)):
@@ -33,6 +35,6 @@ class Breakpoints(BreakOn):
             return "breakpoint"
         return f"breakpoint on event '{step.event}'" if step.event in self.events else None
 
-    def on_entering(self, book: Book, state: str | None) -> str | None:
-        declared = book.graph.states.get(state or "")
+    def on_entering(self, playbook: CompiledPlaybook, state: str | None) -> str | None:
+        declared = playbook.graph.states.get(state or "")
         return f"breakpoint on state '{state}'" if state in self.states or (declared and declared.breakpoint) else None

@@ -5,8 +5,11 @@ from enum import StrEnum
 
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Event
-from probar_tui.playbook.results import StepResult
-from probar_tui.playbook.step import Step
+from probar_tui.runner.results import StepResult
+from probar_tui.runner.step import Step
+
+STEPPING = "stepping"
+"""The reason of a pause that comes only because the user goes step by step."""
 
 
 class Command(StrEnum):
@@ -38,18 +41,6 @@ class Pause:
     def commands(self) -> tuple[Command, ...]:
         extra = (Command.RETRY, Command.SKIP) if self.failure else (Command.FAIL_REQUEST,) if self.request else ()
         return (Command.STEP, Command.CONTINUE, *extra, *[Command.REPEAT] * bool(self.repeats), Command.STOP)
-
-
-@dataclass(frozen=True, slots=True)
-class StepStarted(Event):
-    step: Step
-
-
-@dataclass(frozen=True, slots=True)
-class StepEnded(Event):
-    """Also for an attempt that the user then retries or skips."""
-
-    result: StepResult
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from probar_tui.browser.failure import BrowserDied, PageFailure
-from probar_tui.browser.tab import Tab
-from probar_tui.browser.tapping import Reply
-from probar_tui.core.errors import MachineError, Problem
-from probar_tui.core.settings import Settings
+from probar_tui.browser.failure import BrowserDied, FailureKind, NetworkFailure, PageFailure
+from probar_tui.browser.tab import Reply, Tab
+from probar_tui.config.settings import Settings
+from probar_tui.core.errors import Problem, SetupError
 from probar_tui.core.units import format_ms
 from probar_tui.diagnosis.causes import diagnose, mishaps
 from probar_tui.diagnosis.crashes import failed_fetch
@@ -84,7 +83,7 @@ class Booting:
             f"({telemetry()})((report) => window.__probarTell(report), {json.dumps(has_policy)}, {self._profiler});"
         )
         if self._served is None:
-            await tab.tap(
+            await tab.watch_responses(
                 self._note_reply,
                 self._is_worker,
                 partial(prefix_worker, profile=self._profiler),
@@ -97,8 +96,8 @@ class Booting:
         except TimeoutError:
             timed_out = True
         except PageFailure as failure:
-            if "net::" in failure.message:
-                raise MachineError(f"{failure.message.partition(' at ')[0]}.", "Is its server running?") from failure
+            if isinstance(failure, NetworkFailure):
+                raise SetupError(f"{failure.message.partition(' at ')[0]}.", "Is its server running?") from failure
             if isinstance(failure, BrowserDied):
                 self._death = failure
             if not self._death:
@@ -148,7 +147,7 @@ class Booting:
 
     async def _unsettled(self, timeout_ms: float | None, *, explained: bool) -> Diagnosed | None:
         if self._death:
-            code = "out-of-memory" if "crashed" in self._death.message else "browser-died"
+            code = "out-of-memory" if self._death.kind is FailureKind.PAGE_CRASH else "browser-died"
             return _found(code, self._death.message, self._death.hint)
         if timeout_ms and not self._tab.navigating and not await self._tab.responds():
             return _found("page-hangs", "The page stopped responding.", "Look for a loop that never ends or yields.")

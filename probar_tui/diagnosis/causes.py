@@ -9,7 +9,7 @@ from probar_tui.diagnosis.modules import missing, module_causes, read
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
 from probar_tui.server.events import Diagnosed
-from probar_tui.wasm.checks import Flaw
+from probar_tui.wasm.checks import Diagnostic
 from probar_tui.wasm.contents import read_imports
 
 MOST = 10
@@ -33,21 +33,21 @@ def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[D
     started = visit.compiling or not all(is_probe(one, fetched) for one in visit.said("instantiated"))
     errors = errors_of(visit, started=visit.compiling or bool(visit.counts["instantiated"]))
     ailing = bool(errors or visit.counts["worker_failed"]) or not started
-    flaws = [
+    diagnostics = [
         *foreign_service_worker(visit, fetched),
         *_blocked(visit, ailing=ailing),
         *_no_shared_memory(visit, fetched, ailing=ailing),
         *_out_of_memory(visit, ailing=ailing),
         *_bare_imports(visit),
     ]
-    explained = {flaw.code for flaw in flaws}
-    for flaw, report in module_causes(visit, fetched, errors, ailing=ailing):
+    explained = {diagnostic.code for diagnostic in diagnostics}
+    for diagnostic, report in module_causes(visit, fetched, errors, ailing=ailing):
         if not (report and explained & {"not-isolated", "insecure-context"} and _SHARED.search(report.text)):
-            flaws.append(flaw)
-    flaws += _unloaded_scripts(visit, fetched, ailing=ailing, elsewhere_too=ailing and not flaws)
-    flaws += _failed_workers(visit, fetched, accounted_for=bool(flaws))
-    flaws = flaws or list(crashes(visit, errors, fetched, stacks))
-    return _as_events(flaws)
+            diagnostics.append(diagnostic)
+    diagnostics += _unloaded_scripts(visit, fetched, ailing=ailing, elsewhere_too=ailing and not diagnostics)
+    diagnostics += _failed_workers(visit, fetched, accounted_for=bool(diagnostics))
+    diagnostics = diagnostics or list(crashes(visit, errors, fetched, stacks))
+    return _as_events(diagnostics)
 
 
 def mishaps(visit: Visit, fetched: Sequence[Fetched]) -> list[Diagnosed]:
@@ -55,11 +55,14 @@ def mishaps(visit: Visit, fetched: Sequence[Fetched]) -> list[Diagnosed]:
     return _as_events([*_blocked(visit, ailing=True), *_unloaded_scripts(visit, fetched, ailing=True)])
 
 
-def _as_events(flaws: list[Flaw]) -> list[Diagnosed]:
-    return [Diagnosed(flaw.code, Problem(flaw.what, flaw.remedy)) for flaw in dict.fromkeys(flaws)][:MOST]
+def _as_events(diagnostics: list[Diagnostic]) -> list[Diagnosed]:
+    return [
+        Diagnosed(diagnostic.code, Problem(diagnostic.what, diagnostic.remedy))
+        for diagnostic in dict.fromkeys(diagnostics)
+    ][:MOST]
 
 
-def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator[Flaw]:
+def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator[Diagnostic]:
     """A browser keeps asking for the script of the worker that it has, whether or not the page is probar's."""
     asked = [one for one in fetched if one.destination == "serviceworker" and one.status == 404]
     if asked and not visit.counts["registers"]:
@@ -67,10 +70,10 @@ def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator
             f"A service worker left by another project ('{name_of(asked[-1].path)}') answers this address's requests."
         )
         remedy = "Unregister it in the browser's developer tools, under Application, or serve on another --port."
-        yield Flaw("foreign-service-worker", what, remedy)
+        yield Diagnostic("foreign-service-worker", what, remedy)
 
 
-def _blocked(visit: Visit, *, ailing: bool) -> Iterator[Flaw]:
+def _blocked(visit: Visit, *, ailing: bool) -> Iterator[Diagnostic]:
     for report in visit.said("csp"):
         # Libraries try eval() to learn whether they may, and an app can do without a picture or a style.
         if not ailing and (report.url == "eval" or not report.text.startswith(("script-", "worker-"))):
@@ -82,14 +85,14 @@ def _blocked(visit: Visit, *, ailing: bool) -> Iterator[Flaw]:
             remedy = f"Move the code to a file, or allow it in {report.text.removesuffix('-elem')}."
         else:
             what, remedy = f"'{report.url}'", f"Allow its origin in {report.text.removesuffix('-elem')}."
-        yield Flaw("blocked-by-csp", f"The Content-Security-Policy (CSP) blocked {what}.", remedy)
+        yield Diagnostic("blocked-by-csp", f"The Content-Security-Policy (CSP) blocked {what}.", remedy)
     for report in visit.said("coep"):
         what = f"Cross-origin isolation (COEP) blocked '{report.url}', which does not allow being embedded."
         remedy = "Add the crossorigin attribute, serve it from here, or pass --isolation credentialless."
-        yield Flaw("blocked-by-coep", what, remedy)
+        yield Diagnostic("blocked-by-coep", what, remedy)
 
 
-def _no_shared_memory(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool) -> Iterator[Flaw]:
+def _no_shared_memory(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool) -> Iterator[Diagnostic]:
     if not ailing or visit.hello is None or visit.hello.isolated:
         return
     complained = any(_SHARED.search(one.text) for one in visit.said("uncaught", "log", "refused", "worker_failed"))
@@ -98,29 +101,29 @@ def _no_shared_memory(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool)
         return
     if visit.hello.secure:
         what = "The app needs SharedArrayBuffer, and the page is not cross-origin isolated."
-        yield Flaw("not-isolated", what, "Serve it with COOP and COEP headers: --isolation on.")
+        yield Diagnostic("not-isolated", what, "Serve it with COOP and COEP headers: --isolation on.")
     else:
         what = "The app needs SharedArrayBuffer, and plain HTTP to another machine is not a secure context."
-        yield Flaw("insecure-context", what, "Open it at localhost, or pass --https.")
+        yield Diagnostic("insecure-context", what, "Open it at localhost, or pass --https.")
 
 
-def _out_of_memory(visit: Visit, *, ailing: bool) -> Iterator[Flaw]:
+def _out_of_memory(visit: Visit, *, ailing: bool) -> Iterator[Diagnostic]:
     for report in visit.said("uncaught", "refused", "log", "worker_failed") if ailing else ():
         if _EXHAUSTED.search(f"{report.text} {report.stack}"):
             remedy = "Ask for less, or raise the module's maximum memory and let it grow, up to 4 GB."
-            yield Flaw("out-of-memory", f"The app ran out of memory: {brief(report.text)}.", remedy)
+            yield Diagnostic("out-of-memory", f"The app ran out of memory: {brief(report.text)}.", remedy)
             return
 
 
-def _bare(name: str, where: str = "") -> Flaw:
+def _bare(name: str, where: str = "") -> Diagnostic:
     remedy = "Workers have no import map: use a path such as './x.js', or bundle it." if where else ""
     what = f"'{name}' is a bare import{where}, and no import map says where it is."
-    return Flaw(
+    return Diagnostic(
         "bare-import", what, remedy or "Add it to a <script type=\"importmap\">, or use a path such as './x.js'."
     )
 
 
-def _bare_imports(visit: Visit) -> Iterator[Flaw]:
+def _bare_imports(visit: Visit) -> Iterator[Diagnostic]:
     for report in visit.said("uncaught", "log", "worker_failed"):
         if found := _BARE.search(report.text):
             yield _bare(found[1], f" in the worker '{name_of(report.source)}'" * bool(report.source))
@@ -128,7 +131,7 @@ def _bare_imports(visit: Visit) -> Iterator[Flaw]:
 
 def _unloaded_scripts(
     visit: Visit, fetched: Sequence[Fetched], *, ailing: bool, elsewhere_too: bool = False
-) -> Iterator[Flaw]:
+) -> Iterator[Diagnostic]:
     # An app that starts has done without what it loads with `async` or import().
     if not (ailing or any(one.text == "script" and not one.handled for one in visit.said("unloaded"))):
         return
@@ -143,12 +146,14 @@ def _unloaded_scripts(
         if request.status >= 400:
             yield missing(request, "script-missing")
         elif request.problem:
-            yield Flaw("script-wrong-type", request.problem.message, request.problem.hint)
+            yield Diagnostic("script-wrong-type", request.problem.message, request.problem.hint)
     origin = "/".join(visit.hello.url.split("/")[:3]) if visit.hello else ""
     for report in visit.said("unloaded") if not own else ():
         if report.type == "integrity" and report.url.startswith(f"{origin}/"):
             what = f"'{name_of(report.url)}' does not match the integrity hash that the page gives for it."
-            yield Flaw("stale-integrity", what, "Build the page again, or put in the hash that `probar lint` gives.")
+            yield Diagnostic(
+                "stale-integrity", what, "Build the page again, or put in the hash that `probar lint` gives."
+            )
             return
     # Another site's script often fails without harm, as analytics do behind a blocker.
     for report in visit.said("unloaded") if elsewhere_too and not own else ():
@@ -157,10 +162,10 @@ def _unloaded_scripts(
                 f"'{report.url}', or a module that it imports," if report.url else "A module that the page imports"
             )
             remedy = "Check the address and the network; under isolation, another site must allow it with CORS."
-            yield Flaw("script-missing", f"{subject} did not load.", remedy)
+            yield Diagnostic("script-missing", f"{subject} did not load.", remedy)
 
 
-def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: bool) -> Iterator[Flaw]:
+def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: bool) -> Iterator[Diagnostic]:
     for report in visit.said("worker_failed"):
         script = next((one for one in reversed(fetched) if one.path == path_of(report.url)), None)
         subject = f"The worker '{name_of(report.url)}' failed to start"
@@ -168,9 +173,9 @@ def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: 
             cause = missing(script, "worker-failed")
             yield cause._replace(what=f"{subject}: {cause.what}")
         elif script and script.problem:
-            yield Flaw("worker-failed", f"{subject}: {script.problem.message}", script.problem.hint)
+            yield Diagnostic("worker-failed", f"{subject}: {script.problem.message}", script.problem.hint)
         elif IS_MODULE.search(report.text):
-            yield Flaw(
+            yield Diagnostic(
                 "worker-failed", f"{subject}: it is a module.", 'Start it with new Worker(url, {type: "module"}).'
             )
         elif not report.text and (bare := read(script, lambda file: _BARE_IN_SOURCE.search(file.read(1 << 20)))):
@@ -180,4 +185,4 @@ def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: 
             reason = (
                 f"{brief(report.text)} {place}".strip() or "its script, or one that it imports, did not load or parse"
             )
-            yield Flaw("worker-failed", f"{subject}: {reason}.", "Mend the worker's script.")
+            yield Diagnostic("worker-failed", f"{subject}: {reason}.", "Mend the worker's script.")

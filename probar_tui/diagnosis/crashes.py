@@ -8,7 +8,7 @@ from probar_tui.diagnosis.modules import missing, read
 from probar_tui.diagnosis.report import Report
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of
-from probar_tui.wasm.checks import Flaw
+from probar_tui.wasm.checks import Diagnostic
 from probar_tui.wasm.contents import read_exports
 
 IS_MODULE = re.compile(
@@ -42,11 +42,11 @@ def failed_fetch(fetched: Sequence[Fetched]) -> str:
     return next((f" It may be because {missing(one, '').what}" for one in latest.values() if one.status >= 400), "")
 
 
-def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Flaw]:
+def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Diagnostic]:
     for report in visit.said("log"):
         if panic := _PANIC.search(report.text):
             what = f"panicked at {brief(panic[1])}" if panic[1] else f"panicked: {brief(panic[2])}"
-            yield Flaw("panic", f"The module {what}.", f"Mend the code there.{failed_fetch(fetched)}")
+            yield Diagnostic("panic", f"The module {what}.", f"Mend the code there.{failed_fetch(fetched)}")
             return
     traps = [one for one in visit.said("refused") if one.text.startswith("RuntimeError")]
     for error in [*errors, *traps][:1]:
@@ -54,39 +54,39 @@ def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stac
         yield _unparsed(error, visit, fetched) or _mistake(error, frames, fetched) or _symptom(error, frames, fetched)
 
 
-def _unparsed(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Flaw | None:
+def _unparsed(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
     for reply in (one for one in visit.said("unparsed") if one.text in error.text):
         if (reply.status or 0) >= 400:
             seen = next((one for one in reversed(fetched) if one.path == path_of(reply.url)), None)
             return missing(seen or Fetched(reply.url, int(reply.status or 0)), "data-missing")
         what = f"'{name_of(reply.url)}' is not JSON: {brief(reply.text.partition(': ')[2])}."
-        return Flaw("data-invalid", what, "Mend the file; `probar lint` gives the line.")
+        return Diagnostic("data-invalid", what, "Mend the file; `probar lint` gives the line.")
     return None
 
 
-def _mistake(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Flaw | None:
+def _mistake(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Diagnostic | None:
     place = f" ({frames[0]})" if frames else ""
     if IS_MODULE.search(error.text):
         what = f"A module is loaded as a plain script{place}."
-        return Flaw("script-is-module", what, 'Load it with <script type="module">.')
+        return Diagnostic("script-is-module", what, 'Load it with <script type="module">.')
     if found := _FOR_NODE.search(error.text):
         what = f"The JavaScript was built for Node.js: it uses {found[1]}{place}."
-        return Flaw("built-for-node", what, "Build for the web, as with `wasm-pack build --target web`.")
+        return Diagnostic("built-for-node", what, "Build for the web, as with `wasm-pack build --target web`.")
     if found := _TOO_EARLY.search(error.text):
         name = found[found.lastindex or 0]
         exports = (export.name for one in fetched if one.is_module for export in read(one, read_exports) or ())
         if not found[1] or name.startswith("__wbindgen") or name in exports:
             what = f"The module is called before it is ready{place}."
-            return Flaw("module-not-ready", what, "Wait for it first, as with `await init()`.")
+            return Diagnostic("module-not-ready", what, "Wait for it first, as with `await init()`.")
     return None
 
 
-def _symptom(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Flaw:
+def _symptom(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Diagnostic:
     where, lead = f" in the worker '{name_of(error.source)}'" * bool(error.source), failed_fetch(fetched)
     reason = error.text.partition("RuntimeError: ")[2]
     if reason and (inside := [one for one in frames if "wasm-function" in one]):
         hook = " A Rust panic shows its message once console_error_panic_hook is set." * ("unreachable" in reason)
         what = f"The module trapped{where}: {brief(reason)}, {inside[0]}."
-        return Flaw("trap", what, f"Mend that function, or the call that led to it.{lead or hook}")
+        return Diagnostic("trap", what, f"Mend that function, or the call that led to it.{lead or hook}")
     how, place = "The app logged" if error.kind == "log" else "Uncaught", f", {frames[0]}" if frames else ""
-    return Flaw("uncaught-error", f"{how} {brief(error.text)}{where}{place}.", f"Mend the code there.{lead}")
+    return Diagnostic("uncaught-error", f"{how} {brief(error.text)}{where}{place}.", f"Mend the code there.{lead}")

@@ -45,6 +45,8 @@ def logged(report: Report, stacks: Stacks, fetched: Sequence[Fetched]) -> PageLo
 
 
 class Listener:
+    """Keeps a `Visit` for each connected page, and publishes its diagnosis."""
+
     def __init__(self, server: DevServer, index: FileIndex, bus: Bus, threshold_bytes: int | None = None) -> None:
         self.diagnoses: list[Diagnosed] = []
         """What is wrong with the pages that are open, or with the last one that was."""

@@ -59,6 +59,8 @@ class MemoryGrew(Event):
 
 
 class Profile:
+    """The sizes of a page's memories over time, and the calls that grew them."""
+
     def __init__(self, threshold_bytes: int | None = None) -> None:
         self.samples: deque[Sample] = deque(maxlen=KEPT)
         self.version = 0

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from probar_tui.core.text import nearest
 from probar_tui.diagnosis.report import Report
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, source_of
-from probar_tui.wasm.checks import GENERATED, Flaw, file_flaw, import_flaw, impostor, stale_glue
+from probar_tui.wasm.checks import GENERATED, Diagnostic, check_file, check_imports, impostor, stale_glue
 from probar_tui.wasm.contents import Import, read_exports, read_imports
 
 T = TypeVar("T")
@@ -25,28 +25,30 @@ def read(module: Fetched | None, reader: Callable[[BinaryIO], T]) -> T | None:
     return None
 
 
-def named(subject: str, flaw: Flaw) -> Flaw:
-    return flaw._replace(what=f"{subject} {flaw.what}.")
+def named(subject: str, diagnostic: Diagnostic) -> Diagnostic:
+    return diagnostic._replace(what=f"{subject} {diagnostic.what}.")
 
 
-def missing(request: Fetched, code: str) -> Flaw:
+def missing(request: Fetched, code: str) -> Diagnostic:
     name = f"'{name_of(request.path)}'"
     if request.status != 404 and request.problem:
-        return Flaw(code, f"{name} did not load ({request.status}): {request.problem.message}", request.problem.hint)
+        return Diagnostic(
+            code, f"{name} did not load ({request.status}): {request.problem.message}", request.problem.hint
+        )
     if similar := request.similar():
         asked, remedy = unquote(request.path), "Correct the address, or the file's name."
         if asked.endswith(f"/{similar[0]}"):
             remedy = f"If it is built to be served there, pass --base {asked.removesuffix(similar[0])}."
         elif f"/{similar[0]}" in (f"{asked}.gz", f"{asked}.br"):
             remedy = "Unpack that, or ask for it by its full name and list it under 'encodings' in probar.yaml."
-        return Flaw(code, f"{name} is missing (404), but there is '{similar[0]}'.", remedy)
+        return Diagnostic(code, f"{name} is missing (404), but there is '{similar[0]}'.", remedy)
     remedy = request.problem.hint if request.problem else "Check its address, and that the build wrote it."
-    return Flaw(code, f"{name} is missing ({request.status or 'no answer'}).", remedy)
+    return Diagnostic(code, f"{name} is missing ({request.status or 'no answer'}).", remedy)
 
 
 def module_causes(
     visit: Visit, fetched: Sequence[Fetched], errors: list[Report], *, ailing: bool
-) -> Iterator[tuple[Flaw, Report | None]]:
+) -> Iterator[tuple[Diagnostic, Report | None]]:
     """Each with the report that it explains. An app that works may have tried a module and then taken another."""
     if not ailing and visit.counts["instantiated"]:
         loaded = {source_of(one, fetched) for one in visit.said("instantiated")}
@@ -57,55 +59,62 @@ def module_causes(
             yield missing(request, "module-missing"), None
         elif request.is_module and request.destination == "script":
             what = f"'{name_of(request.path)}' is imported like JavaScript, which only a bundler can do."
-            yield Flaw("module-needs-bundler", what, "Build for the web, as with `wasm-pack build --target web`."), None
+            yield (
+                Diagnostic("module-needs-bundler", what, "Build for the web, as with `wasm-pack build --target web`."),
+                None,
+            )
     for refusal in visit.said("refused"):
         module = source_of(refusal, fetched)
         thrown = any(error.text == refusal.text for error in visit.said("uncaught"))
         # Libraries fall back to a buffer when streaming is refused.
         recovered = visit.counts["instantiated"] and ("MIME" in refusal.text or not (module or ailing))
-        if (thrown or not (is_probe(refusal, fetched) or recovered)) and (flaw := _why_refused(refusal, module)):
-            yield flaw, refusal
+        if (thrown or not (is_probe(refusal, fetched) or recovered)) and (diagnostic := _why_refused(refusal, module)):
+            yield diagnostic, refusal
     for error in errors:
         wanted = _NOT_A_FUNCTION.search(error.text)
-        if flaw := (wanted and _lacks_export(wanted[1], visit, fetched)) or _minified_apart(error, visit, fetched):
-            yield flaw, error
+        if diagnostic := (wanted and _lacks_export(wanted[1], visit, fetched)) or _minified_apart(
+            error, visit, fetched
+        ):
+            yield diagnostic, error
 
 
-def _why_refused(refusal: Report, module: Fetched | None) -> Flaw | None:
+def _why_refused(refusal: Report, module: Fetched | None) -> Diagnostic | None:
     """`None` where the module is not at fault."""
     name = f"'{name_of(module.path if module else refusal.url)}'" if module or refusal.url else "The module"
     if (refusal.status or 0) >= 400 or (module and module.status >= 400):
         return missing(module or Fetched(refusal.url, int(refusal.status or 0)), "module-missing")
-    flaw = read(module, file_flaw) or (impostor(refusal.head.encode("latin-1", "replace")) if refusal.head else None)
-    if flaw := flaw or (impostor(b"<") if refusal.type.startswith("text/html") else None):
-        return named(name, flaw)
+    diagnostic = read(module, check_file) or (
+        impostor(refusal.head.encode("latin-1", "replace")) if refusal.head else None
+    )
+    if diagnostic := diagnostic or (impostor(b"<") if refusal.type.startswith("text/html") else None):
+        return named(name, diagnostic)
     text = refusal.text.partition("(): ")[2] or refusal.text
     if "MIME" in text:
         what = f"{name} is sent as '{refusal.type}', and streaming needs application/wasm."
-        return Flaw("module-wrong-type", what, "End its name in .wasm, or set the type on its server.")
+        return Diagnostic("module-wrong-type", what, "End its name in .wasm, or set the type on its server.")
     if refusal.text.startswith("LinkError") or "import" in text.lower():
         return named(name, _why_unlinked(refusal, module, text))
     if refusal.text.startswith("CompileError") and not re.search(r"Security Policy|CSP|[Oo]ut of memory", text):
         if re.search(r"past end|fell off end|unexpected end|BufferSource argument is empty", text):
-            return named(name, Flaw("module-cut-short", f"is cut short: {text}", "Build or fetch it again."))
+            return named(name, Diagnostic("module-cut-short", f"is cut short: {text}", "Build or fetch it again."))
         remedy = "Build it again; if it uses a new feature of WebAssembly, update the browser or turn that off."
-        return Flaw("module-invalid", f"{name} does not compile: {text}.", remedy)
+        return Diagnostic("module-invalid", f"{name} does not compile: {text}.", remedy)
     return None
 
 
-def _why_unlinked(refusal: Report, module: Fetched | None, text: str) -> Flaw:
+def _why_unlinked(refusal: Report, module: Fetched | None, text: str) -> Diagnostic:
     imports = read(module, read_imports)
     if imports is None and (first := _NAMED_IMPORT.search(text)):
         imports = [Import(first[1], first[2] or "*", "")]
-    if flaw := import_flaw(imports, refusal.provided) if imports and refusal.provided is not None else None:
-        return flaw
+    if diagnostic := check_imports(imports, refusal.provided) if imports and refusal.provided is not None else None:
+        return diagnostic
     remedy = (
         "Give it a value of the kind and size that it was built for; if the JavaScript is generated, build both again."
     )
-    return Flaw("import-mismatch", f"does not accept one of its imports: {text}", remedy)
+    return Diagnostic("import-mismatch", f"does not accept one of its imports: {text}", remedy)
 
 
-def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Flaw | None:
+def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
     modules = {source_of(one, fetched) for one in visit.said("instantiated")}
     exports = [read(module, read_exports) for module in modules if module]
     if not exports or any(found is None or any(one.name == name for one in found) for found in exports):
@@ -114,11 +123,11 @@ def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Flaw |
     names = [one.name for found in exports for one in found or ()]
     if (near := nearest(name, names, 1)) and not any(map(GENERATED.match, names)):
         remedy = "Correct the call; if the JavaScript is generated, build both again."
-        return Flaw("export-missing", f"{subject} has no export '{name}', but there is '{near[0]}'.", remedy)
+        return Diagnostic("export-missing", f"{subject} has no export '{name}', but there is '{near[0]}'.", remedy)
     return named(subject, stale_glue(f"the JavaScript calls {name}, which the module does not export"))
 
 
-def _minified_apart(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Flaw | None:
+def _minified_apart(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
     """Emscripten's optimised glue offers exactly what its own module imports, under names that mean nothing."""
     for made in visit.said("instantiated") if "is not a function" in error.text else ():
         module, offered = source_of(made, fetched), (made.provided or {}).get("a")

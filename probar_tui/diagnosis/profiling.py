@@ -3,7 +3,7 @@
 from typing import Any
 
 from probar_tui.browser.tab import Tab
-from probar_tui.core.settings import Settings
+from probar_tui.config.settings import Settings
 from probar_tui.diagnosis.memory import Profile
 from probar_tui.diagnosis.report import read_report
 from probar_tui.page import profiler, telemetry
@@ -25,4 +25,4 @@ async def profile_tab(tab: Tab, profile: Profile, settings: Settings, *, own_ser
     )
     if not own_server:
         scripts = {WORKER_URL: worker_script(code)}
-        await tab.tap(lambda _: None, workers.__contains__, lambda body: prefix_worker(body, code), scripts)
+        await tab.watch_responses(lambda _: None, workers.__contains__, lambda body: prefix_worker(body, code), scripts)

@@ -16,6 +16,8 @@ _FLAGS = ("handled", "isolated", "secure", "top")
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """One message from a page. Its `type` says which of the other fields it fills."""
+
     kind: str
     id: str = ""
     source: str = ""

@@ -16,6 +16,8 @@ _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 
 
 class Stacks:
+    """Parses stack traces, and looks up the names of WebAssembly functions."""
+
     def __init__(self) -> None:
         self._names: dict[Fetched, dict[int, str]] = {}
 

@@ -1,7 +1,9 @@
 """The served folder, with no HTTP in sight.
 
-mime      types by extension                  access    what is never served
-resolve   a URL's path to a file              stamp     telling one version of a file from the next
-scan      reading folders, finding changes    index     the snapshot that views read
-watch     the thread that keeps it live       ignore    which changes matter to a page
+mime, packed           types by extension; compressed files
+access                 what is never served
+resolve, similar       from the path of a URL to a file, or to those that it may have meant
+scan, stamp, tree      reading folders, and finding what changed
+watch, notify, ignore  keeping up with changes, and which of them matter
+index                  the snapshot that views read
 """

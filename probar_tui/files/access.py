@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import InputError, Problem
-from probar_tui.core.project import STATE_FOLDER
-from probar_tui.core.settings import Settings
+from probar_tui.core.storage import STATE_FOLDER
 
 _KEY_ENDINGS = (".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore")
 _KEY_BEGINNINGS = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")

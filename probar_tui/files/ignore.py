@@ -7,7 +7,7 @@ no page asks for a report.
 import re
 from enum import Enum, auto
 
-from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project
+from probar_tui.config.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project
 from probar_tui.files.access import matcher
 from probar_tui.files.mime import extension, mime_type
 from probar_tui.files.resolve import INDEX_NAME

@@ -22,6 +22,8 @@ def _order(name: str) -> tuple[str, str]:
 
 
 class FileIndex:
+    """Every served file and folder, by path and by parent."""
+
     def __init__(self) -> None:
         self.ready = False
         """The first scan is in. Bulky folders such as node_modules fill in afterwards."""

@@ -25,6 +25,8 @@ def browser_lacks(encoding: str, headers: Mapping[str, str]) -> bool:
 
 
 class Packing:
+    """Remembers, for each version of a compressed file, how it should be served."""
+
     def __init__(self, access: Access, encodings: Mapping[str, str]) -> None:
         self._access = access
         self._settled = [(matcher([glob], "encodings"), name) for glob, name in reversed(list(encodings.items()))]

@@ -6,7 +6,7 @@ from typing import Any
 
 import tinycss2
 
-from probar_tui.core.lint_codes import Code, Severity
+from probar_tui.config.lint_codes import Code, Severity
 from probar_tui.core.text import decode, nearest, shorten
 from probar_tui.lint.facts import Facts, Link, known
 from probar_tui.lint.results import Spot
@@ -72,6 +72,8 @@ def _meant(name: str) -> str:
 
 
 class _Sheet:
+    """Walks one style sheet, and collects its findings and addresses."""
+
     def __init__(self, source: Source, facts: Facts) -> None:
         self._source, self._facts = source, facts
         # What a tool wrote or shrank is held only to what breaks.

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from importlib import import_module
 from typing import cast
 
-from probar_tui.core.lint_codes import Code
-from probar_tui.core.project import Project
+from probar_tui.config.lint_codes import Code
+from probar_tui.config.project import Project
 from probar_tui.core.text import shorten
 from probar_tui.core.units import format_size
 from probar_tui.files.access import matcher
@@ -34,6 +34,8 @@ class _Known:
 
 
 class Engine:
+    """Lints one site, and keeps each file's facts between runs."""
+
     def __init__(self, project: Project, scope: Scope, v8: V8) -> None:
         self._project, self._scope, self._v8 = project, scope, v8
         self._known: dict[str, _Known] = {}

@@ -7,17 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from probar_tui.core.lint_codes import Code, Severity
+from probar_tui.config.lint_codes import Code, Severity
 from probar_tui.files.stamp import Stamp
 from probar_tui.lint.importmap import ImportMap
 from probar_tui.lint.results import Finding, Spot
+from probar_tui.lint.v8 import V8, Goal
 from probar_tui.wasm.contents import Import
 
 if TYPE_CHECKING:
     from probar_tui.lint.site import Site
-    from probar_tui.lint.v8 import V8
 
-Goal = Literal["script", "module"]
 Role = Literal["import", "dynamic", "importScripts", "worker", "worklet", "wasm"]
 
 
@@ -115,7 +114,7 @@ FactsOf = Callable[[str], Facts]
 class Linter(Protocol):
     """Each is a module of this package. It may raise `PastLimit`."""
 
-    def lint(self, file: str, content: bytes, site: "Site", v8: "V8") -> Facts: ...
+    def lint(self, file: str, content: bytes, site: "Site", v8: V8) -> Facts: ...
 
 
 @cache

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from probar_tui.core.lint_codes import Code, Severity
+from probar_tui.config.lint_codes import Code, Severity
 from probar_tui.files.scan import join
 from probar_tui.lint.facts import FactsOf, Module, Script, known
 from probar_tui.lint.realms import Realms
 from probar_tui.lint.results import Finding, Spot
 from probar_tui.lint.site import Site
-from probar_tui.wasm.checks import GENERATED, Flaw, import_flaw, stale_glue
+from probar_tui.wasm.checks import GENERATED, Diagnostic, check_imports, stale_glue
 
 _CODES = {"glue-mismatch": Code.STALE_GLUE, "import-missing": Code.IMPORT_NOT_PROVIDED}
 
@@ -21,9 +21,9 @@ def check_module(site: Site, file: str, facts_of: FactsOf, realms: Realms) -> It
     glue = [one for one in dict.fromkeys((*users, *_beside(site, file, facts_of))) if one.generated]
     glue = [one for one in glue if "WebAssembly" in one.words or one.calls]
     if judged := _against_glue(module, glue) if glue else _against_users(module, users, realms):
-        flaw, severity, script = judged
-        message = f"It {flaw.what}".replace("its JavaScript glue", f"its glue {script.spot.file}")
-        yield Finding(Spot(file), severity, _CODES[flaw.code], message, flaw.remedy)
+        diagnostic, severity, script = judged
+        message = f"It {diagnostic.what}".replace("its JavaScript glue", f"its glue {script.spot.file}")
+        yield Finding(Spot(file), severity, _CODES[diagnostic.code], message, diagnostic.remedy)
     isolating = "cross-origin-embedder-policy" in map(str.lower, site.settings.headers)
     if module.shares_memory and site.settings.isolation == "off" and not isolating:
         has_fallback = any("crossOriginIsolated" in one.words and not one.generated for one in realms.reached)
@@ -41,7 +41,7 @@ def _beside(site: Site, file: str, facts_of: FactsOf) -> Iterator[Script]:
             yield script
 
 
-def _against_glue(module: Module, glue: list[Script]) -> tuple[Flaw, Severity, Script] | None:
+def _against_glue(module: Module, glue: list[Script]) -> tuple[Diagnostic, Severity, Script] | None:
     """A name that is nowhere in the glue's text is one that it cannot provide."""
     words = frozenset().union(*(one.words for one in glue))
     if module.links_at_run_time or any(len(one.errors) == 2 for one in glue):
@@ -54,28 +54,28 @@ def _against_glue(module: Module, glue: list[Script]) -> tuple[Flaw, Severity, S
         return stale_glue(f"the glue lists more imports than the module's {len(minified)}"), "warning", glue[0]
     imports = [one for one in module.imports if GENERATED.match(one.name) or one.module == "env"]
     imports = [one for one in imports if re.fullmatch(r"[\w$]+", one.name)]
-    if flaw := import_flaw(imports, {one.module: words for one in imports}):
-        if {"a"} in offers and flaw.code != "glue-mismatch":
+    if diagnostic := check_imports(imports, {one.module: words for one in imports}):
+        if {"a"} in offers and diagnostic.code != "glue-mismatch":
             return stale_glue("the glue is minified, and the module's imports are not"), "error", glue[0]
         # A page can add to the glue's import object, and an import map can supply `env`.
-        return flaw, "error" if flaw.code == "glue-mismatch" else "warning", glue[0]
+        return diagnostic, "error" if diagnostic.code == "glue-mismatch" else "warning", glue[0]
     for script in glue:
         if lacking := sorted(script.calls - module.exports):
             return stale_glue(f"the glue calls {lacking[0]}, which the module does not export"), "error", script
     return None
 
 
-def _against_users(module: Module, users: list[Script], realms: Realms) -> tuple[Flaw, Severity, Script] | None:
+def _against_users(module: Module, users: list[Script], realms: Realms) -> tuple[Diagnostic, Severity, Script] | None:
     imports = [one for one in module.imports if not one.module.startswith("wasm:")]
     for script in users:
         names_one = sum(load.role == "wasm" for load in script.loads) == 1
-        if names_one and script.provides is not None and (flaw := import_flaw(imports, script.provides)):
-            return flaw._replace(remedy=f"{flaw.remedy} See {script.spot.file}."), "error", script
+        if names_one and script.provides is not None and (diagnostic := check_imports(imports, script.provides)):
+            return diagnostic._replace(remedy=f"{diagnostic.remedy} See {script.spot.file}."), "error", script
     makers = [one for one in users if "WebAssembly" in one.words and one.provides is None and "Proxy" not in one.words]
     scripts = {*makers, *realms.reached}
     if makers and not any(one.opaque or any("//" in load.url for load in one.loads) for one in scripts):
         imports = [one for one in imports if one.module not in known("any") | known("page") and one.name.isidentifier()]
         words = {one.name for one in imports if any(one.name in script.words for script in scripts)}
-        if flaw := import_flaw(imports, {one.module: words for one in imports}):
-            return flaw, "warning", makers[0]
+        if diagnostic := check_imports(imports, {one.module: words for one in imports}):
+            return diagnostic, "warning", makers[0]
     return None

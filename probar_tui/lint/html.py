@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
-from probar_tui.core.lint_codes import Code
+from probar_tui.config.lint_codes import Code
 from probar_tui.core.text import decode
 from probar_tui.lint.css import lint_styles
-from probar_tui.lint.facts import Embedded, Facts, Goal, Link, Page
+from probar_tui.lint.facts import Embedded, Facts, Link, Page
 from probar_tui.lint.importmap import is_bare
 from probar_tui.lint.javascript import read_script
 from probar_tui.lint.results import Spot
 from probar_tui.lint.site import Site
 from probar_tui.lint.source import Source
 from probar_tui.lint.tags import VOID, Tags
-from probar_tui.lint.v8 import V8
+from probar_tui.lint.v8 import V8, Goal
 
 _ADDRESSES = {
     **dict.fromkeys(("a", "area", "link", "use", "image"), ("href", "xlink:href", "imagesrcset")),
@@ -38,6 +38,8 @@ def lint(file: str, content: bytes, site: Site, v8: V8) -> Facts:
 
 
 class _Reader(HTMLParser):
+    """Parses one page, and collects its findings, addresses and scripts."""
+
     CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")  # type: ignore[misc]
 
     def __init__(self, source: Source, v8: V8) -> None:

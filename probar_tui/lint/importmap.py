@@ -23,6 +23,8 @@ def is_bare(specifier: str) -> bool:
 
 @dataclass
 class ImportMap:
+    """A page's import map: from a module's specifier to its address."""
+
     scopes: dict[str, dict[str, str]] = field(default_factory=dict)
     """The top-level `imports` are the scope `""`."""
 

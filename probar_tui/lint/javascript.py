@@ -3,16 +3,16 @@
 import json
 import re
 
-from probar_tui.core.lint_codes import Code
+from probar_tui.config.lint_codes import Code
 from probar_tui.core.text import decode
-from probar_tui.lint.facts import Facts, Goal, Script, known
+from probar_tui.lint.facts import Facts, Script, known
 from probar_tui.lint.loads import Loads
 from probar_tui.lint.results import Finding
 from probar_tui.lint.scopes import read_names
 from probar_tui.lint.site import Site
 from probar_tui.lint.source import PastLimit, Source
 from probar_tui.lint.syntax_tree import SyntaxTree
-from probar_tui.lint.v8 import V8, Refusal
+from probar_tui.lint.v8 import V8, Goal, Refusal
 
 MINIFIED_LINE = 300
 GENERATED_CHARS = 300_000

@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatch
 from pathlib import Path
 
-from probar_tui.core.lint_codes import Code
+from probar_tui.config.lint_codes import Code
 from probar_tui.core.text import decode
 from probar_tui.files.access import matcher
 from probar_tui.lint.facts import Facts

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from probar_tui.config.project import CONFIG_NAME, Project, open_folder, open_project
 from probar_tui.core.errors import InputError, Location
-from probar_tui.core.project import CONFIG_NAME, Project, open_folder, open_project
 from probar_tui.files.mime import extension
 from probar_tui.files.resolve import INDEX_NAME
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from probar_tui.core.lint_codes import Code, Severity
+from probar_tui.config.lint_codes import Code, Severity
 from probar_tui.lint.facts import Facts, Link
 from probar_tui.lint.importmap import joined
 from probar_tui.lint.results import Finding, Spot

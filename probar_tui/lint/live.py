@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from probar_tui.config.project import Project
 from probar_tui.core.child import child
 from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Bus, Warned
-from probar_tui.core.project import Project
 from probar_tui.files.scan import Update
 from probar_tui.files.watch import Armed
 from probar_tui.lint.kinds import Scope
@@ -17,6 +17,8 @@ QUIET_S = 0.025
 
 
 class LiveLint:
+    """Sends changed files to the lint process, and holds its latest result."""
+
     def __init__(self, project: Project, scope: Scope, bus: Bus, node: str) -> None:
         self.result: LintResult | None = None
         self.progress: tuple[int, int] | None = None

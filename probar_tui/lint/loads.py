@@ -7,9 +7,10 @@ from itertools import accumulate
 
 from tree_sitter import Node
 
-from probar_tui.lint.facts import Goal, Load, Role, Script
+from probar_tui.lint.facts import Load, Role, Script
 from probar_tui.lint.source import Source
 from probar_tui.lint.syntax_tree import SyntaxTree, bound_by, parts
+from probar_tui.lint.v8 import Goal
 
 _CALLS = "[(call_expression) (new_expression)] @call"
 _GUARDS = """
@@ -30,6 +31,8 @@ _LONGEST_CALLEE = 80
 
 
 class Loads:
+    """Collects one script's imports, exports and other loads from its syntax tree."""
+
     def __init__(self, source: Source, tree: SyntaxTree, script: Script) -> None:
         self._source, self._tree, self._script = source, tree, script
         self._guards: tuple[list[int], list[int]] | None = None

@@ -8,14 +8,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from probar_tui.core.lint_codes import Code, Severity
+from probar_tui.config.lint_codes import Code, Severity
 from probar_tui.core.text import did_you_mean
 from probar_tui.files.mime import CSS, JAVASCRIPT, JSON, WASM, mime_type
-from probar_tui.lint.facts import FactsOf, Goal, Load, Script, known
+from probar_tui.lint.facts import FactsOf, Load, Script, known
 from probar_tui.lint.importmap import ImportMap, is_bare, joined
 from probar_tui.lint.links import base_of, broken
 from probar_tui.lint.results import Finding
 from probar_tui.lint.site import Site, Target
+from probar_tui.lint.v8 import Goal
 
 _WORDING = {
     "import": (Code.UNRESOLVED_IMPORT, "Unresolved import"),
@@ -51,6 +52,8 @@ class Realm:
 
 
 class Realms:
+    """Checks the scripts that share one global scope against each other."""
+
     def __init__(self, site: Site, facts_of: FactsOf) -> None:
         self.findings: dict[Finding, None] = {}
         self.users: dict[str, dict[Script, bool]] = {}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from probar_tui.config.lint_codes import Code, Severity
 from probar_tui.core.events import Event
-from probar_tui.core.lint_codes import Code, Severity
 
 
 class Spot(NamedTuple):
@@ -27,6 +27,8 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class LintResult:
+    """The findings of one pass over a site."""
+
     files: dict[str, str] = field(default_factory=dict)
     """Each file that was checked, by its path in the site, with the name of its linter."""
     findings: tuple[Finding, ...] = ()

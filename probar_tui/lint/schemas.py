@@ -16,7 +16,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from probar_tui.core.lint_codes import Code
+from probar_tui.config.lint_codes import Code
 from probar_tui.core.text import decode, shorten
 from probar_tui.files.stamp import stamp_of
 from probar_tui.lint.facts import Facts

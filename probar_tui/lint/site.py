@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from probar_tui.core.project import Project
+from probar_tui.config.project import Project
 from probar_tui.files.access import Access
 from probar_tui.files.index import FileIndex
 from probar_tui.files.packed import Packing

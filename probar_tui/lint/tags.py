@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from probar_tui.core.lint_codes import Code, Severity
+from probar_tui.config.lint_codes import Code, Severity
 from probar_tui.lint.facts import Facts
 from probar_tui.lint.results import Spot
 from probar_tui.lint.source import PastLimit
@@ -43,6 +43,8 @@ class _Open(NamedTuple):
 
 
 class Tags:
+    """The stack of open elements. It reports tags that are unclosed or out of order."""
+
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._stack: list[_Open] = []

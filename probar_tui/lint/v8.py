@@ -6,12 +6,11 @@ import re
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from probar_tui.core.errors import MachineError
+from probar_tui.core.errors import SetupError
 
-if TYPE_CHECKING:
-    from probar_tui.lint.facts import Goal
+Goal = Literal["script", "module"]
 
 _PLACE = re.compile(r"\[stdin\]:(\d+)\n[^\n]*\n(?:([ \t]*)\^)?")
 
@@ -23,6 +22,8 @@ class Refusal(NamedTuple):
 
 
 class V8:
+    """A Node.js process that parses scripts and validates modules. It runs neither."""
+
     def __init__(self, node: str) -> None:
         self._node = node
         self._process: subprocess.Popen[bytes] | None = None
@@ -39,7 +40,7 @@ class V8:
                     command, stdin=pipe, stdout=pipe, stderr=nowhere, env=self._environment
                 )
             except OSError as error:
-                raise MachineError(f"Cannot start {self._node}: {error.strerror}.", "Reinstall playwright.") from error
+                raise SetupError(f"Cannot start {self._node}: {error.strerror}.", "Reinstall playwright.") from error
         return self._process
 
     def close(self) -> None:
@@ -78,7 +79,7 @@ class V8:
             return json.loads(process.stdout.readline())
         except (OSError, ValueError) as error:
             self.close()
-            raise MachineError("V8 stopped in the middle of a file.", "Check the machine's memory.") from error
+            raise SetupError("V8 stopped in the middle of a file.", "Check the machine's memory.") from error
 
 
 def _placed(message: str, stack: str) -> Refusal:

@@ -5,14 +5,14 @@ import re
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
-from probar_tui.core.lint_codes import Code
+from probar_tui.config.lint_codes import Code
 from probar_tui.core.units import format_size
 from probar_tui.lint.facts import Facts, Module
 from probar_tui.lint.results import Spot
 from probar_tui.lint.site import Site
 from probar_tui.lint.source import PastLimit
 from probar_tui.lint.v8 import V8
-from probar_tui.wasm.checks import file_flaw
+from probar_tui.wasm.checks import check_file
 from probar_tui.wasm.contents import custom_sections, read_exports, read_imports
 
 _DEBUG = re.compile(r"name|\.debug_.*|sourceMappingURL|external_debug_info")
@@ -20,10 +20,16 @@ _DEBUG = re.compile(r"name|\.debug_.*|sourceMappingURL|external_debug_info")
 
 def lint(file: str, content: bytes, site: Site, v8: V8) -> Facts:
     facts, spot, stream = Facts(), Spot(file), io.BytesIO(content)
-    if flaw := file_flaw(stream):
-        is_cut = flaw.code == "module-cut-short"
+    if diagnostic := check_file(stream):
+        is_cut = diagnostic.code == "module-cut-short"
         where = f" (offset {len(content):#x})" if is_cut else " (bad magic number at offset 0)"
-        facts.add(spot, "error", Code.INVALID_WASM if is_cut else Code.NOT_WASM, f"It {flaw.what}{where}", flaw.remedy)
+        facts.add(
+            spot,
+            "error",
+            Code.INVALID_WASM if is_cut else Code.NOT_WASM,
+            f"It {diagnostic.what}{where}",
+            diagnostic.remedy,
+        )
         return facts
     with ThreadPoolExecutor(1) as beside:
         packed = beside.submit(zlib.compress, content, wbits=31)

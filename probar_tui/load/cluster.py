@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from probar_tui import __version__
 from probar_tui.core.child import child
-from probar_tui.core.errors import MachineError, ProbarError
+from probar_tui.core.errors import ProbarError, SetupError
 from probar_tui.core.waiting import within
 
 CONNECT_S = 10
@@ -56,7 +56,7 @@ class _Relay:
 async def exchange(name: str, messages: list[object], version: str) -> list[object]:
     """On a worker: hands the messages to a generator, and gives what it has said. None ends it."""
     if version != __version__:
-        return [MachineError(f"It has probar {__version__}, and this is {version}.", "Install the same on both.")]
+        return [SetupError(f"It has probar {__version__}, and this is {version}.", "Install the same on both.")]
     relay = _relays.get(name) or _relays.setdefault(name, _Relay(name))
     relay.asked_s = time.monotonic()
     for message in messages:
@@ -82,12 +82,12 @@ class Remote:
         while not self._received:
             await self._exchange()
         if isinstance(message := self._received.popleft(), ProbarError):
-            raise MachineError(f"The worker {self._worker}: {message.problem.message}", message.problem.hint)
+            raise SetupError(f"The worker {self._worker}: {message.problem.message}", message.problem.hint)
         return message
 
     async def close(self) -> None:
         self._unsent = [None]
-        with suppress(MachineError):
+        with suppress(SetupError):
             if not self._is_lost:
                 await self._exchange()
 
@@ -100,7 +100,7 @@ class Remote:
             self._is_lost = True
             why = f"cannot run probar: {error}" if isinstance(error, ImportError) else "was lost"
             hint = "Check that it is running, and has this probar with the extra 'cluster'."
-            raise MachineError(f"The worker {self._worker} {why}.", hint) from error
+            raise SetupError(f"The worker {self._worker} {why}.", hint) from error
 
 
 @asynccontextmanager
@@ -108,18 +108,18 @@ async def remotes(address: str, each: int) -> AsyncIterator[list[Remote]]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise MachineError("--cluster needs Dask.", "Install it: pip install 'probar-tui[cluster]'") from error
+        raise SetupError("--cluster needs Dask.", "Install it: pip install 'probar-tui[cluster]'") from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = await Client(address, asynchronous=True, timeout=CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         hint = "Start one with `dask scheduler`, and give its address, such as tcp://host:8786."
-        raise MachineError(f"Cannot reach a Dask scheduler at {address}.", hint) from error
+        raise SetupError(f"Cannot reach a Dask scheduler at {address}.", hint) from error
     found: list[Remote] = []
     try:
         found += (Remote(client, worker) for worker in await client.nthreads() for _ in range(each))
         if not found:
-            raise MachineError("The cluster has no workers.", f"Start them with `dask worker {address}`.")
+            raise SetupError("The cluster has no workers.", f"Start them with `dask worker {address}`.")
         yield found
     finally:
         await asyncio.gather(*(one.close() for one in found))

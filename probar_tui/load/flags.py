@@ -15,6 +15,8 @@ USUAL_DURATION_S = 10
 
 @dataclass(frozen=True)
 class Flags:
+    """The values of `load-test`'s flags, or of the dashboard's form."""
+
     url: str | None = None
     users: Span | None = None
     rate: Span | None = None

@@ -13,11 +13,11 @@ from itertools import count, cycle, takewhile
 from time import perf_counter_ns
 
 from probar_tui.core.child import parents_messages, tell_parent
-from probar_tui.core.errors import MachineError, ProbarError
+from probar_tui.core.errors import ProbarError, SetupError
 from probar_tui.load.plan import Job, Plan
 from probar_tui.load.route import Route, allow_files, as_bytes, preflight
 from probar_tui.load.tally import NEVER, Tally, Tick
-from probar_tui.load.wire import Crew, Endpoint, User
+from probar_tui.load.wire import Endpoint, User, UserPool
 
 BEAT_S = 0.02
 ON_TIME_NS = 2_000_000
@@ -45,9 +45,11 @@ def _endpoint(plan: Plan, place: int) -> Endpoint:
 
 
 class Generator:
+    """Runs one process's share of a plan, and reports a tick each second."""
+
     def __init__(self, job: Job, route: Route) -> None:
         self._job, self._plan, self._loop = job, job.plan, asyncio.get_running_loop()
-        self._crew = Crew(route, int(job.plan.timeout_s * 1e9), job.plan.keep_alive, self._free)
+        self._pool = UserPool(route, int(job.plan.timeout_s * 1e9), job.plan.keep_alive, self._free)
         self._endpoints = [_endpoint(job.plan, place) for place in range(len(job.plan.requests))]
         self._shared_passes = self._new_passes()
         self._users: set[User] = set()
@@ -104,7 +106,7 @@ class Generator:
         self._wanted = 0 if now_s >= duration_s else max(share, bool(stage.rate))
         self._is_closed = stage.rate is None
         self._is_plain = self._is_closed and self._due_ns == NEVER and len(self._users) <= self._wanted
-        overdue_ns = perf_counter_ns() - self._crew.timeout_ns
+        overdue_ns = perf_counter_ns() - self._pool.timeout_ns
         for user in [user for user in self._users if user.began_ns < overdue_ns and user.endpoint]:
             user.fail("timeout")
         while self._idle and (self._is_closed or len(self._users) > self._wanted):
@@ -115,7 +117,7 @@ class Generator:
         return self._stopped or (now_s >= duration_s and not any(user.endpoint for user in self._users))
 
     def _new_user(self) -> User:
-        self._users.add(user := User(self._crew, self._new_passes()))
+        self._users.add(user := User(self._pool, self._new_passes()))
         return user
 
     def _free(self, user: User) -> None:
@@ -161,7 +163,7 @@ class Generator:
         self._due_ns = NEVER if due_s is None else self._start_ns + int(due_s * 1e9)
 
     def _take_tick(self) -> Tick:
-        tick, self._crew.tick = self._crew.tick, Tick()
+        tick, self._pool.tick = self._pool.tick, Tick()
         for place, endpoint in enumerate(self._endpoints):
             if endpoint.tally.latencies or endpoint.tally.failures:
                 tick.tallies[place], endpoint.tally = endpoint.tally, Tally()
@@ -174,7 +176,7 @@ async def main() -> None:
     needed = -(-job.plan.most_users // job.generators)
     if (allowed := allow_files(needed)) < needed:
         message = f"{needed:,} users need as many open files, and this machine allows {max(0, allowed):,}."
-        raise MachineError(message, "Raise `ulimit -n`, lower --users, or spread them with --processes.")
+        raise SetupError(message, "Raise `ulimit -n`, lower --users, or spread them with --processes.")
     generator = Generator(job, await preflight(job.plan))
     gc.freeze()
     tell_parent("ready")

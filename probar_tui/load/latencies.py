@@ -25,6 +25,8 @@ def percentiles_ms(counts: Mapping[int, int], wanted: Sequence[float]) -> list[f
 
 
 class Latencies:
+    """A histogram of latencies that can be merged with others."""
+
     def __init__(self) -> None:
         self.count = self._sum_ns = self._most_ns = 0
         self._least_ns = NEVER

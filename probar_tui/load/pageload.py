@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from probar_tui.core.project import Project
+from probar_tui.config.project import Project
 from probar_tui.core.storage import write_atomically
 from probar_tui.server.events import RequestServed
 from probar_tui.server.inject import OWN_PREFIX, is_navigation

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from probar_tui.core.spellings import header_pairs
+from probar_tui.config.parsers import header_pairs
 from probar_tui.core.units import parse_ms
 from probar_tui.load.assertions import Assertion
 
@@ -52,6 +52,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Plan:
+    """The requests, the stages and the limits of one load test."""
+
     name: str
     url: str
     """Empty until the local app's server has started."""

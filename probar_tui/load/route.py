@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from probar_tui import __version__
-from probar_tui.core.errors import InputError, MachineError
+from probar_tui.core.errors import InputError, SetupError
 from probar_tui.load.plan import Plan, Request
 
 PREFLIGHT_S = 10
@@ -64,11 +64,11 @@ async def preflight(plan: Plan) -> Route:
             transport, _ = await asyncio.get_running_loop().create_connection(asyncio.Protocol, host, port, ssl=tls)
     except ssl.SSLCertVerificationError as error:
         hint = "Name its authority with --ca-file, or pass --insecure."
-        raise MachineError(f"The certificate of {host} is not trusted: {error.verify_message}.", hint) from None
+        raise SetupError(f"The certificate of {host} is not trusted: {error.verify_message}.", hint) from None
     except (OSError, UnicodeError) as error:
         reason = "connection refused" if "Multiple exceptions" in str(error) else why(error)
         hint = "Check the address, and that its server is running."
-        raise MachineError(f"Cannot connect to {host}:{port}: {reason}.", hint) from None
+        raise SetupError(f"Cannot connect to {host}:{port}: {reason}.", hint) from None
     peer = transport.get_extra_info("peername")
     transport.close()
     return Route(peer[0] if peer else host, port, host, tls)

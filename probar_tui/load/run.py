@@ -7,10 +7,10 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from probar_tui.config.project import Project, private
 from probar_tui.core.child import child
-from probar_tui.core.errors import InputError, MachineError, ProbarError
+from probar_tui.core.errors import InputError, ProbarError, SetupError
 from probar_tui.core.events import Bus, Event
-from probar_tui.core.project import Project, private
 from probar_tui.load.meter import Meter, listener
 from probar_tui.load.plan import Job, Plan
 from probar_tui.load.result import Result, result_of
@@ -44,7 +44,6 @@ class LoadRun:
         """As the user has set them, in place of the plan's."""
         self.lost: list[str] = []
         self._project, self._bus, self._processes, self._cluster = project, bus, processes, cluster
-        self._plan = plan
         self._links: Sequence[Link] = ()
         self._waiting: dict[Link, deque[Tick]] = {}
         self._ended: set[Link] = set()
@@ -61,9 +60,6 @@ class LoadRun:
             raise
         finally:
             self.is_over = True
-
-    def again(self) -> "LoadRun":
-        return LoadRun(self._plan, self._project, Bus(), self._processes, self._cluster)
 
     async def _load(self) -> None:
         async with AsyncExitStack() as stack:
@@ -134,7 +130,7 @@ class LoadRun:
             while True:
                 try:
                     tick: Tick = await link.receive()
-                except MachineError as error:
+                except SetupError as error:
                     self.lost.append(error.problem.message)
                     return
                 self._waiting[link].append(tick)

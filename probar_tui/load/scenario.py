@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from probar_tui.core import spellings
+from probar_tui.config import parsers
+from probar_tui.config.fields import Milliseconds, Read, Shape, Text, listed
+from probar_tui.config.validation import validate
+from probar_tui.config.yamlfile import Document, Keys, read_yaml
 from probar_tui.core.errors import InputError, Location, Problem
-from probar_tui.core.fields import Milliseconds, Read, Shape, Text, listed
-from probar_tui.core.validation import validate
-from probar_tui.core.yamlfile import Document, Keys, read_yaml
 from probar_tui.load import plan
 from probar_tui.load.assertions import read_assertion
 from probar_tui.load.flags import read_authority, read_body
@@ -81,11 +81,13 @@ class Request(Shape):
 
 @dataclass(frozen=True, kw_only=True)
 class Scenario(Shape):
+    """A scenario file, as the user writes it."""
+
     version: Text = "1.0"
     name: Text = ""
     description: Text = ""
     citation: Text = ""
-    url: Annotated[str, Read(lambda value: spellings.address(str(value)))] = ""
+    url: Annotated[str, Read(lambda value: parsers.address(str(value)))] = ""
     """The server to test. Without it, the local app."""
     root: Text = ""
     """The local app's folder, from the scenario's. Without it, the project's."""

@@ -58,6 +58,8 @@ class Outcomes:
 
 
 class Totals:
+    """The counts and latencies of a run so far, overall and for each request."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.seconds: list[Second] = []

@@ -35,7 +35,7 @@ class Endpoint:
 
 
 @dataclass(slots=True)
-class Crew:
+class UserPool:
     """What the users of a generator share."""
 
     route: Route
@@ -97,7 +97,7 @@ class Wire(asyncio.BufferedProtocol):
             return None
         if (endpoint := user.endpoint) is None:  # Nothing was asked, as with a 408 for an idle connection.
             return user.hang_up()
-        user.crew.tick.received_bytes += nbytes
+        user.pool.tick.received_bytes += nbytes
         try:
             self.parser.feed_data(_BUFFER[:nbytes])
         except _BAD_REPLY:
@@ -118,7 +118,7 @@ class Wire(asyncio.BufferedProtocol):
         """A server may close an idle connection just as a request sets out. It then resets the connection, a round
         trip later at most, which a server that has read the request does not."""
         user = self.user
-        if not (user and user.endpoint and self.replies and not self.head and not user.crew.route.tls):
+        if not (user and user.endpoint and self.replies and not self.head and not user.pool.route.tls):
             self.connection_lost(None)
             return False
 
@@ -156,8 +156,10 @@ class Wire(asyncio.BufferedProtocol):
 
 
 class User:
-    def __init__(self, crew: Crew, passes: Iterator[Endpoint]) -> None:
-        self.crew, self.passes = crew, passes
+    """One simulated user, with one connection and one request at a time."""
+
+    def __init__(self, pool: UserPool, passes: Iterator[Endpoint]) -> None:
+        self.pool, self.passes = pool, passes
         self.endpoint: Endpoint | None = None
         """The request that is under way."""
         self.wire: Wire | None = None
@@ -175,18 +177,18 @@ class User:
             self.connecting = asyncio.create_task(self._connect(endpoint))
 
     def finish(self, wire: Wire, endpoint: Endpoint, now_ns: int) -> None:
-        crew, status, latency_ns = self.crew, wire.status, now_ns - self.began_ns
+        pool, status, latency_ns = self.pool, wire.status, now_ns - self.began_ns
         wire.status = 0
         wire.replies += 1
-        if not (wire.keep_alive and crew.keep_alive):
+        if not (wire.keep_alive and pool.keep_alive):
             self.hang_up()
-        if latency_ns > crew.timeout_ns:
+        if latency_ns > pool.timeout_ns:
             self._count_failure("timeout")
         elif status not in endpoint.statuses:
             self._count_failure(f"HTTP {status}")
         else:
             if status > 300 and status in _REDIRECTS:
-                crew.tick.redirected += 1
+                pool.tick.redirected += 1
             if self.first_ns or self.early:
                 latency_ns = self._count_phases(latency_ns, now_ns)
                 if endpoint.header_checks:
@@ -198,7 +200,7 @@ class User:
             if latency_ns < tally.least_ns:
                 tally.least_ns = latency_ns
         self.endpoint, self.first_ns, self.pause_s, wire.head = None, 0, endpoint.think_s, b""
-        crew.on_free(self)
+        pool.on_free(self)
 
     def fail(self, cause: str) -> None:
         assert self.endpoint
@@ -206,12 +208,12 @@ class User:
         self.hang_up()
         self.pause_s = max(self.endpoint.think_s, AFTER_A_BREAK_S)
         self.endpoint, self.first_ns = None, 0
-        self.crew.on_free(self)
+        self.pool.on_free(self)
 
     def resend(self) -> None:
         """On a new connection, as a browser does. The time lost is part of the latency."""
         assert self.endpoint
-        self.crew.tick.resent += 1
+        self.pool.tick.resent += 1
         self.hang_up()
         self.connecting = asyncio.create_task(self._connect(self.endpoint))
 
@@ -224,13 +226,13 @@ class User:
         self.wire = self.connecting = None
 
     async def _connect(self, endpoint: Endpoint) -> None:
-        loop, route, began_ns = asyncio.get_running_loop(), self.crew.route, perf_counter_ns()
+        loop, route, began_ns = asyncio.get_running_loop(), self.pool.route, perf_counter_ns()
         try:
             transport, wire = await loop.create_connection(Wire, route.address, route.port)
             self.early["connect"] = connect_ns = perf_counter_ns() - began_ns
             self.round_trip_s, wire.transport = connect_ns / 1e9, transport
             if route.tls:
-                patience_s = self.crew.timeout_ns / 1e9 + 1
+                patience_s = self.pool.timeout_ns / 1e9 + 1
                 wire.transport = await loop.start_tls(
                     transport, wire, route.tls, server_hostname=route.host, ssl_handshake_timeout=patience_s
                 )
@@ -245,7 +247,7 @@ class User:
             wire.transport.write(endpoint.data)
 
     def _count_phases(self, service_ns: int, now_ns: int) -> int:
-        tick, early = self.crew.tick, self.early
+        tick, early = self.pool.tick, self.early
         key = bucket(latency_ns := service_ns + early.get("queue", 0))
         early["transfer"] = now_ns - (self.first_ns or now_ns)
         for phase, nanoseconds in early.items():
@@ -259,7 +261,7 @@ class User:
     def _count_failure(self, cause: str) -> None:
         assert self.endpoint
         self.endpoint.tally.failures[cause] += 1
-        self.crew.tick.failed_latencies[bucket(perf_counter_ns() - self.began_ns + self.early.get("queue", 0))] += 1
+        self.pool.tick.failed_latencies[bucket(perf_counter_ns() - self.began_ns + self.early.get("queue", 0))] += 1
         self.early.clear()
 
 

@@ -1,4 +1,12 @@
-"""The JavaScript that runs inside the user's page."""
+"""The JavaScript that runs inside the user's page.
+
+client, telemetry, relay      hot reload; what a page logs and throws; its way out of WebKitGTK
+modules                       the one hook on WebAssembly's modules, instances and memories
+memory, timing                the memory profile; the figures of `bench`
+monitor, conditions, helpers  a playbook's states and conditions
+finder, locate, looks, sights finding elements; snapshots; what `init` observes
+tape, tape-*                  recording and replay
+"""
 
 import json
 from base64 import b64encode
@@ -12,20 +20,19 @@ def script(name: str) -> str:
     return Path(__file__).with_name(f"{name}.js").read_text(encoding="utf-8")
 
 
-@cache
-def _on_one_line(name: str) -> str:
-    """So that a script's line numbers stay as they are behind it."""
-    lines = (line.strip() for line in script(name).splitlines())
-    return " ".join(line for line in lines if not line.startswith("//"))
+def module_hook() -> str:
+    """A statement that must run before any script that subscribes to modules, instances or memories."""
+    return script("modules")
 
 
 def telemetry() -> str:
-    return _on_one_line("telemetry")
+    """An expression: `watch` of telemetry.js, with the module hook before it."""
+    return f"(...args) => {{\n{module_hook()}\n({script('telemetry')})(...args);\n}}"
 
 
 def profiler(counter: str) -> str:
     """The third argument of telemetry's `watch`."""
-    return f"((report) => ({_on_one_line('memory')})(report, {json.dumps(counter)}))"
+    return f"((report) => ({script('memory')})(report, {json.dumps(counter)}))"
 
 
 @cache

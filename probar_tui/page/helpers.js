@@ -51,22 +51,9 @@
     return memories.reduce((sum, { bytes }) => sum + bytes, 0) / 2 ** 20;
   }
   let instances = 0;
-  function trackResult(made) {
-    const { exports } = made.instance ?? made;
-    if (exports) instances++;
-    track(made, ...Object.values(exports ?? {}));
-    return made;
-  }
+  globalThis[Symbol.for("probar.modules")]?.subscribe({ memory: (memory) => track(memory), instance: () => instances++ });
   // A worker whose script probar served says so when it instantiates a module; see telemetry.js.
   new BroadcastChannel("__probar").onmessage = ({ data }) => (instances += data.kind === "instantiated");
-  for (const name of ["instantiate", "instantiateStreaming"]) {
-    const apply = (real, self, args) => Reflect.apply(real, self, args).then(trackResult);
-    WebAssembly[name] = new Proxy(WebAssembly[name], { apply });
-  }
-  for (const name of ["Instance", "Memory"]) {
-    const construct = (real, args, target) => trackResult(Reflect.construct(real, args, target));
-    WebAssembly[name] = new Proxy(WebAssembly[name], { construct });
-  }
 
   // Taken now, before the tape takes over the app's clock.
   const now = performance.now.bind(performance);

@@ -1,5 +1,4 @@
 // Reports the size of each WebAssembly memory, and each growth with the function that was running.
-// A worker gets this file on one line, so comments have lines to themselves and no semicolon is left out.
 function profile(report, counter) {
   "use strict";
   const POLL_MS = 100;
@@ -47,8 +46,7 @@ function profile(report, counter) {
     return Object.defineProperties(entry, { name: { value: work.name }, length: { value: work.length } });
   }
 
-  function adopt(result, imports) {
-    const instance = result.instance ?? result;
+  function adopt(instance, imports) {
     const { exports } = instance;
     const given = Object.values(imports ?? {}).flatMap((values) => Object.values(values ?? {}));
     const [own, imported] = [Object.values(exports), given].map((all) => all.filter((one) => one instanceof WebAssembly.Memory));
@@ -59,14 +57,10 @@ function profile(report, counter) {
     look("the module's start");
     const entries = Object.entries(exports).map(([name, value]) => [name, typeof value === "function" ? guarded(name, value) : value]);
     Object.defineProperty(instance, "exports", { value: Object.freeze(Object.setPrototypeOf(Object.fromEntries(entries), null)) });
-    return result;
   }
 
   const wrap = (owner, name, traps) => owner[name] && (owner[name] = new Proxy(owner[name], traps));
-  for (const name of ["instantiate", "instantiateStreaming"]) {
-    wrap(WebAssembly, name, { apply: (real, self, args) => Reflect.apply(real, self, args).then((result) => adopt(result, args[1])) });
-  }
-  wrap(WebAssembly, "Instance", { construct: (real, args, target) => adopt(Reflect.construct(real, args, target), args[1]) });
+  globalThis[Symbol.for("probar.modules")].subscribe({ instance: adopt, memory: (memory, isImported) => isImported || watch(memory) });
   wrap(WebAssembly.Memory.prototype, "grow", {
     apply(real, self, args) {
       look();
@@ -79,12 +73,6 @@ function profile(report, counter) {
       const inside = named.find(([, isWasm]) => isWasm)?.[0].replace(/^.*\.wasm\.|::h[0-9a-f]{16}$/g, "");
       look(inside ?? running.at(-1) ?? named[0]?.[0] ?? "JavaScript");
       return before;
-    },
-  });
-  wrap(WebAssembly, "Memory", {
-    construct(real, args, target) {
-      const memory = Reflect.construct(real, args, target);
-      return watch(memory), memory;
     },
   });
 

@@ -17,8 +17,14 @@
     );
   }
 
+  globalThis[Symbol.for("probar.modules")]?.subscribe({
+    around(name, args, proceed) {
+      const made = proceed(name, args);
+      return /^(compile|instantiate)/.test(name) && !tape.isQuiet() ? gated(tape.numbered(name), made) : made;
+    },
+  });
+
   for (const [owner, names] of [
-    [WebAssembly, "compile compileStreaming instantiate instantiateStreaming"],
     [Response.prototype, "arrayBuffer blob bytes json text"],
     [Blob.prototype, "arrayBuffer bytes text"],
     [HTMLImageElement.prototype, "decode"],

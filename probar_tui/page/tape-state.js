@@ -5,19 +5,7 @@
   const MAX_TEXT = 60;
   const memories = [];
 
-  function track(made) {
-    const exported = Object.values((made.instance ?? made).exports ?? {});
-    for (const memory of [made, ...exported].filter((one) => one instanceof WebAssembly.Memory)) {
-      if (!memories.some((known) => known.deref() === memory)) memories.push(new WeakRef(memory));
-    }
-    return made;
-  }
-  for (const name of ["instantiate", "instantiateStreaming"]) {
-    tape.wrap(WebAssembly, name, (native, self, args) => Reflect.apply(native, self, args).then(track));
-  }
-  for (const name of ["Instance", "Memory"]) {
-    WebAssembly[name] = new Proxy(WebAssembly[name], { construct: (...args) => track(Reflect.construct(...args)) });
-  }
+  globalThis[Symbol.for("probar.modules")]?.subscribe({ memory: (memory) => memories.push(new WeakRef(memory)) });
 
   function hash(words) {
     let [a, b] = [words.length, 0x811c9dc5];

@@ -1,6 +1,5 @@
 // Reports what a page or worker logs, throws and instantiates, and changes none of it.
 // In a page, `send` takes each report. A worker passes its own to the pages over a BroadcastChannel.
-// A worker gets this file on one line, so comments have lines to themselves and no semicolon is left out.
 function watch(send, hasPolicy, profile) {
   "use strict";
   const MAX_PER_S = 200;
@@ -202,12 +201,8 @@ function watch(send, hasPolicy, profile) {
     }
     return made instanceof Promise ? made.then(done, failed) : done(made);
   }
-  for (const name of ["instantiate", "instantiateStreaming", "compile", "compileStreaming"]) {
-    wrap(WebAssembly, name, { apply: (real, self, args) => attempt(() => Reflect.apply(real, self, args), args) });
-  }
-  for (const name of ["Instance", "Module"]) {
-    wrap(WebAssembly, name, { construct: (real, args, target) => attempt(() => Reflect.construct(real, args, target), args) });
-  }
+  const modules = globalThis[Symbol.for("probar.modules")];
+  modules?.subscribe({ around: (name, args, proceed) => (name === "Memory" ? proceed(name, args) : attempt(() => proceed(name, args), args)) });
 
   // The server cannot reach a worker made from a Blob, so a second blob loads this file and then the first.
   const blobs = new Map();
@@ -226,7 +221,7 @@ function watch(send, hasPolicy, profile) {
     // A Content-Security-Policy may allow a blob as a worker, and not as the worker's import.
     if (!blob || inWorker || hasPolicy || document.querySelector('meta[http-equiv="Content-Security-Policy" i]')) return null;
     if (!loaders.has(blob)) {
-      const parts = [addressOf([`(${watch})(null, false, ${profile});`]), addressOf([blob])].map((one) => JSON.stringify(one));
+      const parts = [addressOf([`${modules?.source ?? ""}(${watch})(null, false, ${profile});`]), addressOf([blob])].map((one) => JSON.stringify(one));
       const module = addressOf(parts.map((one) => `import ${one};`));
       loaders.set(blob, { module, classic: addressOf([`importScripts(${parts});`]) });
     }

@@ -5,7 +5,6 @@
   const totals = {};
   const add = (name, ms) => (totals[name] = (totals[name] ?? 0) + ms);
 
-  const { compile, compileStreaming, instantiate, Module } = WebAssembly;
   function timed(name, work) {
     const began = now();
     const done = (value) => (add(name, now() - began), name === "instantiate" && (totals.boot ??= now()), value);
@@ -13,19 +12,18 @@
     return value instanceof Promise ? value.then(done) : done(value);
   }
   // One call that compiles and instantiates is made as two, to tell the times apart.
-  const inTwo = (compiler) => async (source, imports, options) => {
-    const module = await timed("compile", () => compiler(source, options));
-    return { module, instance: await timed("instantiate", () => instantiate(module, imports)) };
-  };
-  Object.assign(WebAssembly, {
-    compile: (...args) => timed("compile", () => compile(...args)),
-    compileStreaming: (...args) => timed("compile", () => compileStreaming(...args)),
-    instantiateStreaming: inTwo(compileStreaming),
-    instantiate: (source, ...rest) => (source instanceof Module ? timed("instantiate", () => instantiate(source, ...rest)) : inTwo(compile)(source, ...rest)),
-  });
-  for (const [name, figure] of [["Module", "compile"], ["Instance", "instantiate"]]) {
-    WebAssembly[name] = new Proxy(WebAssembly[name], { construct: (...args) => timed(figure, () => Reflect.construct(...args)) });
+  async function inTwo(compiler, [source, imports, options], proceed) {
+    const module = await timed("compile", () => proceed(compiler, [source, options]));
+    return { module, instance: await timed("instantiate", () => proceed("instantiate", [module, imports])) };
   }
+  globalThis[Symbol.for("probar.modules")].subscribe({
+    around(name, args, proceed) {
+      if (name === "Memory") return proceed(name, args);
+      if (name === "instantiateStreaming") return inTwo("compileStreaming", args, proceed);
+      if (name === "instantiate" && !(args[0] instanceof WebAssembly.Module)) return inTwo("compile", args, proceed);
+      return timed(/^instan/i.test(name) ? "instantiate" : "compile", () => proceed(name, args));
+    },
+  });
 
   // The spans in which the app handled input. One ends when the last listener, or failing that the next task, has run.
   let spans = [];

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal
 
-from probar_tui.core.fields import Selector, Shape, Text
-from probar_tui.playbook.results import Check
+from probar_tui.actions.checks import Check
+from probar_tui.config.fields import Selector, Shape, Text
 
 
 def quoted(text: str) -> str:

@@ -14,8 +14,8 @@ from functools import cache
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
+from probar_tui.actions.variables import REFERENCE
 from probar_tui.core.text import shorten
-from probar_tui.playbook.variables import REFERENCE
 
 MAX_DEPTH = 100
 
@@ -39,7 +39,7 @@ _BINDING_FIELDS = {
 _MARK = re.compile(r"__probar_(\w+?)__variable")
 
 
-class BadCode(Exception):
+class BadCode(ValueError):
     """The text is not JavaScript of the kind that its place needs."""
 
 
@@ -138,6 +138,8 @@ def _declares(node: Node) -> bool:
 
 
 class _Writer:
+    """Writes the compiled form of one expression or script."""
+
     def __init__(self, root: Node, values: frozenset[str]) -> None:
         self._declared = {_text(node) for node in _descend(root) if _declares(node)}
         self._values = values - self._declared

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from glob import iglob
 from pathlib import Path
 
+from probar_tui.config.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_project
 from probar_tui.core.errors import InputError, Location, Problem
-from probar_tui.core.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_project
 from probar_tui.core.text import decode
-from probar_tui.playbook.load import Book, NotAPlaybook, review
+from probar_tui.playbook.load import CompiledPlaybook, NotAPlaybook, review
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _SNIFFED_BYTES = 256 * 1024
@@ -59,7 +59,7 @@ def chosen_files(given: Sequence[Path], root: Path | None = None) -> list[tuple[
 @dataclass(frozen=True)
 class Reviewed:
     path: Path
-    books: Sequence[Book] = ()
+    playbooks: Sequence[CompiledPlaybook] = ()
     errors: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
 
@@ -69,11 +69,11 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
     reviews = []
     for path, named in chosen_files(given, root):
         try:
-            books = review(path)
+            playbooks = review(path)
             errors, warnings = (
-                [one for book in books for one in getattr(book, kind)] for kind in ("errors", "warnings")
+                [one for playbook in playbooks for one in getattr(playbook, kind)] for kind in ("errors", "warnings")
             )
-            reviews.append(Reviewed(path, books, errors, warnings))
+            reviews.append(Reviewed(path, playbooks, errors, warnings))
         except InputError as error:
             if named or not isinstance(error, NotAPlaybook):
                 reviews.append(Reviewed(path, errors=error.problems))
@@ -81,16 +81,16 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
                 reviews.append(
                     Reviewed(path, warnings=[replace(error.problem, message="Skipped: this is not a playbook.")])
                 )
-    if not any(one.books or one.errors for one in reviews):
+    if not any(one.playbooks or one.errors for one in reviews):
         skipped = tuple(warning for one in reviews for warning in one.warnings)
         raise InputError("No playbook was found.", "Put one in playbooks/, or name its file.", more=skipped)
     return reviews
 
 
-def books_in(reviews: Sequence[Reviewed]) -> list[Book]:
+def playbooks_in(reviews: Sequence[Reviewed]) -> list[CompiledPlaybook]:
     if errors := [error for one in reviews for error in one.errors]:
         raise InputError.of(errors)
-    return [book for one in reviews for book in one.books]
+    return [playbook for one in reviews for playbook in one.playbooks]
 
 
 def _readable_kind(path: Path) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from probar_tui.playbook.actions import Action
+from probar_tui.actions.base import Action
 from probar_tui.playbook.model import ANY_STATE, Forbidden, Machine, Playbook, Transition
 
 

@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from probar_tui.actions.base import Action
+from probar_tui.config.project import PLAYBOOK_FOLDER, project_folder
+from probar_tui.config.validation import validate
+from probar_tui.config.yamlfile import Document, Keys, read_yaml
 from probar_tui.core.errors import InputError, Location, Problem
-from probar_tui.core.project import PLAYBOOK_FOLDER, project_folder
 from probar_tui.core.text import shorten
-from probar_tui.core.validation import validate
-from probar_tui.core.yamlfile import Document, Keys, read_yaml
 from probar_tui.playbook.code import Compiler
 from probar_tui.playbook.graph import Graph
-from probar_tui.playbook.model import Playbook
+from probar_tui.playbook.misspelt_keys import is_meant_as_check, misspelt_budgets
+from probar_tui.playbook.model import Playbook, ScriptedStep
 from probar_tui.playbook.parts import actions_in
-from probar_tui.playbook.slips import is_meant_as_check, misspelt_budgets
 from probar_tui.playbook.static import Review
 
 
@@ -25,13 +25,13 @@ class NotAPlaybook(InputError):
     """The file reads well and is of another kind."""
 
 
-@dataclass(frozen=True)
-class Book:
+@dataclass(frozen=True, kw_only=True)
+class CompiledPlaybook:
     """A playbook that has been read, with all that is derived from its text."""
 
     path: Path
     name: str
-    playbook: Playbook
+    definition: Playbook
     graph: Graph
     compiler: Compiler
     locate: Callable[[Keys], Location]
@@ -44,17 +44,28 @@ class Book:
     """Those of them that look meant as a check. A run cannot pass with one."""
     is_spec: bool = False
     """One test of a Doc Detective spec. It starts on a blank page."""
-    recording: Any = None
-    """Set where this stands for a recording: see `replay.playback`."""
-    held_to: "Book | None" = None
+    is_replay: bool = False
+    """It stands for a recording, which is its `path`."""
+
+    @property
+    def steps(self) -> tuple[ScriptedStep, ...]:
+        return self.definition.playbook.steps
+
+    @property
+    def setup(self) -> tuple[Action, ...]:
+        return self.definition.playbook.setup
+
+    @property
+    def teardown(self) -> tuple[Action, ...]:
+        return self.definition.playbook.teardown
 
     @cached_property
     def has_snapshots(self) -> bool:
-        return not self.recording and any(action.type == "snapshot" for _, action in actions_in(self.playbook))
+        return not self.is_replay and any(action.type == "snapshot" for _, action in actions_in(self.definition))
 
     @property
     def needs_memory(self) -> bool:
-        return bool(self.playbook.performance.memory_limits_bytes)
+        return bool(self.definition.performance.memory_limits_bytes)
 
     @cached_property
     def output_name(self) -> str:
@@ -64,12 +75,12 @@ class Book:
         return "-".join([*between * (top.lower() == PLAYBOOK_FOLDER), self.path.stem, *[self.name] * self.is_spec])
 
 
-def review(path: Path) -> list[Book]:
+def review(path: Path) -> list[CompiledPlaybook]:
     """The runs that a file describes, each with its errors and warnings. Raises when it has not even their shape."""
     document = read_yaml(path)
     tests = document.data.get("tests") if isinstance(document.data, dict) else None
     if isinstance(tests, list) and any(isinstance(test, dict) and "steps" in test for test in tests):
-        from probar_tui.playbook.detective.spec import cases  # Slow to import, and most projects have none.
+        from probar_tui.playbook.detective import cases  # Slow to import, and most projects have none.
 
         return [_from_spec(document, *case) for case in cases(document)]
     if not isinstance(document.data, dict) or not {"machine", "playbook"} & document.data.keys():
@@ -78,25 +89,33 @@ def review(path: Path) -> list[Book]:
     return [_reviewed(document)]
 
 
-def load(path: Path) -> list[Book]:
+def load(path: Path) -> list[CompiledPlaybook]:
     """The runs that a file describes. Raises `InputError` with everything that would keep them from running."""
-    books = review(path)
-    if errors := [error for book in books for error in book.errors]:
+    playbooks = review(path)
+    if errors := [error for playbook in playbooks for error in playbook.errors]:
         raise InputError.of(errors)
-    return books
+    return playbooks
 
 
-def _reviewed(document: Document) -> Book:
-    playbook, unknown_keys = validate(Playbook, document.data, document.locate)
-    graph, compiler = Graph(playbook), Compiler(playbook.functions)
-    found = Review(playbook, graph, compiler, document.locate)
-    name = playbook.name or document.path.stem
+def _reviewed(document: Document) -> CompiledPlaybook:
+    definition, unknown_keys = validate(Playbook, document.data, document.locate)
+    graph, compiler = Graph(definition), Compiler(definition.functions)
+    found = Review(definition, graph, compiler, document.locate)
     unknown_keys += misspelt_budgets(document)
     ignored = (*unknown_keys, *_cut_values(document))
-    errors, warnings = tuple(found.errors), (*ignored, *found.warnings)
-    audio = _audio_file(document, playbook.media.audio) if playbook.media.audio else None
-    lost = tuple(filter(is_meant_as_check, unknown_keys))
-    return Book(document.path, name, playbook, graph, compiler, document.locate, errors, warnings, audio, ignored, lost)
+    return CompiledPlaybook(
+        path=document.path,
+        name=definition.name or document.path.stem,
+        definition=definition,
+        graph=graph,
+        compiler=compiler,
+        locate=document.locate,
+        errors=tuple(found.errors),
+        warnings=(*ignored, *found.warnings),
+        audio=_audio_file(document, definition.media.audio) if definition.media.audio else None,
+        ignored=ignored,
+        lost_checks=tuple(key for key in unknown_keys if is_meant_as_check(key)),
+    )
 
 
 def _cut_values(document: Document) -> Iterator[Problem]:
@@ -106,11 +125,19 @@ def _cut_values(document: Document) -> Iterator[Problem]:
             yield Problem(message, "Put quotes around the value, or a space after the #.", document.locate(keys))
 
 
-def _from_spec(document: Document, name: str, playbook: Playbook, top: Keys) -> Book:
+def _from_spec(document: Document, name: str, playbook: Playbook, top: Keys) -> CompiledPlaybook:
     def locate(keys: Keys) -> Location:
         return document.locate((*top, *keys[1:]))
 
-    return Book(document.path, name, playbook, Graph(playbook), Compiler({}), locate, is_spec=True)
+    return CompiledPlaybook(
+        path=document.path,
+        name=name,
+        definition=playbook,
+        graph=Graph(playbook),
+        compiler=Compiler({}),
+        locate=locate,
+        is_spec=True,
+    )
 
 
 def _audio_file(document: Document, name: str) -> Path:

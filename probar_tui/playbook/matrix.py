@@ -8,18 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+from probar_tui.config.browsers import BrowserConfig, browser_configs, read_browsers, read_viewports
+from probar_tui.config.fields import Read, Shape
+from probar_tui.config.project import Project
+from probar_tui.config.validation import validate
+from probar_tui.config.yamlfile import read_yaml
 from probar_tui.core.errors import InputError, Problem
-from probar_tui.core.fields import Read, Shape
-from probar_tui.core.lanes import Lane, lanes, read_browsers, read_viewports
-from probar_tui.core.project import Project
-from probar_tui.core.validation import validate
-from probar_tui.core.yamlfile import read_yaml
-from probar_tui.playbook.load import Book
+from probar_tui.playbook.load import CompiledPlaybook
 
 _NOT_USED = ("versions", "flags", "preferences", "features", "tests")
 
 
-class Wanted(NamedTuple):
+class MatrixOverrides(NamedTuple):
     browsers: tuple[str, ...] | None = None
     viewports: tuple[str, ...] | None = None
     themes: tuple[str, ...] | None = None
@@ -56,10 +56,12 @@ class _File(Shape):
 
 
 class Matrix:
-    def __init__(self, project: Project, wanted: Wanted = Wanted()) -> None:
+    """The browsers, viewports and themes that were asked for, over each playbook's own."""
+
+    def __init__(self, project: Project, overrides: MatrixOverrides = MatrixOverrides()) -> None:
         self.warnings: list[Problem] = []
-        self._settings, self._wanted = project.settings, wanted
-        self._pairs = [(name, "") for name in wanted.browsers or project.settings.browsers]
+        self._settings, self._overrides = project.settings, overrides
+        self._pairs = [(name, "") for name in overrides.browsers or project.settings.browsers]
         places = (
             project.folder / folder / f"browsers.{ending}"
             for folder in ("", "config", "tests")
@@ -68,19 +70,26 @@ class Matrix:
         if not self._pairs and (path := next((one for one in places if one.is_file()), None)):
             self._pairs = self._read(path)
 
-    def lanes(self, book: Book) -> list[Lane]:
-        playbook, wanted, settings = book.playbook, self._wanted, self._settings
+    def browser_configs(self, playbook: CompiledPlaybook) -> list[BrowserConfig]:
+        definition, overrides, settings = playbook.definition, self._overrides, self._settings
         pairs = self._pairs or [("chrome", "")]
-        if playbook.browsers:
-            pairs = [(name, "") for name in playbook.browsers if name in (wanted.browsers or playbook.browsers)]
-        viewports = wanted.viewports or playbook.viewports
-        themes = wanted.themes or playbook.themes or settings.themes
-        found = (lanes([name], viewports or ([size] if size else settings.viewports), themes) for name, size in pairs)
-        return list(dict.fromkeys(lane for some in found for lane in some))
+        if definition.browsers:
+            pairs = [(name, "") for name in definition.browsers if name in (overrides.browsers or definition.browsers)]
+        viewports = overrides.viewports or definition.viewports
+        themes = overrides.themes or definition.themes or settings.themes
+        found = (
+            browser_configs([name], viewports or ([size] if size else settings.viewports), themes)
+            for name, size in pairs
+        )
+        return list(dict.fromkeys(browser_config for some in found for browser_config in some))
 
-    def names(self, book: Book) -> set[str]:
+    def names(self, playbook: CompiledPlaybook) -> set[str]:
         """The browsers that someone has chosen for it, as opposed to the default."""
-        return {lane.browser for lane in self.lanes(book)} if self._pairs or book.playbook.browsers else set()
+        return (
+            {browser_config.browser for browser_config in self.browser_configs(playbook)}
+            if self._pairs or playbook.definition.browsers
+            else set()
+        )
 
     def _read(self, path: Path) -> list[tuple[str, str]]:
         document = read_yaml(path)

@@ -6,37 +6,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field
 
-from probar_tui.core.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
-from probar_tui.core.lanes import read_browsers, read_themes, read_viewports
-from probar_tui.playbook import actions, assertions, outside
-from probar_tui.playbook.accessible import Accessible
-from probar_tui.playbook.actions import Action
-from probar_tui.playbook.results import Check
-from probar_tui.playbook.snapshot import Snapshot
+from probar_tui.actions.accessible import Accessible
+from probar_tui.actions.base import Action
+from probar_tui.actions.checks import Check
+from probar_tui.actions.page import Answer
+from probar_tui.actions.registry import AnyAction
+from probar_tui.actions.snapshot import Snapshot
+from probar_tui.config.browsers import read_browsers, read_themes, read_viewports
+from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
+from probar_tui.playbook import assertions
 
 ANY_STATE = "*"
 
-AnyAction = (
-    actions.Click
-    | actions.Type
-    | actions.Press
-    | actions.Hover
-    | actions.Drag
-    | actions.Tap
-    | actions.Swipe
-    | actions.Select
-    | actions.Upload
-    | actions.Navigate
-    | actions.Script
-    | actions.Screenshot
-    | actions.Assert
-    | actions.Wait
-    | actions.Permissions
-    | outside.Http
-    | outside.Shell
-    | Snapshot
-    | Accessible
-)
 AnyAssertion = (
     assertions.ElementExists
     | assertions.TextEquals
@@ -264,9 +245,9 @@ class OwnMetric(Shape):
 class Media(Shape):
     """The page gets made-up devices, never the machine's own."""
 
-    microphone: actions.Answer | None = None
+    microphone: Answer | None = None
     """Without it: granted where there is `audio`, else denied."""
-    camera: actions.Answer = "denied"
+    camera: Answer = "denied"
     audio: Text | None = None
     """A WAV file for the microphone to hear. Without it, a beep."""
     loop: bool = False

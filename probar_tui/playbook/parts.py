@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
 from typing import TypeVar, cast
 
-from probar_tui.core.yamlfile import Keys
-from probar_tui.playbook.accessible import Accessible
-from probar_tui.playbook.actions import Action
+from probar_tui.actions.accessible import Accessible
+from probar_tui.actions.base import Action
+from probar_tui.actions.snapshot import Snapshot
+from probar_tui.config.yamlfile import Keys
 from probar_tui.playbook.assertions import Assertion
 from probar_tui.playbook.model import Playbook
-from probar_tui.playbook.snapshot import Snapshot
 
 T = TypeVar("T")
 

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from probar_tui.actions.page import Script
+from probar_tui.config.validation import MAX_PROBLEMS
+from probar_tui.config.yamlfile import Keys
 from probar_tui.core.errors import Location, Problem
 from probar_tui.core.text import did_you_mean
-from probar_tui.core.validation import MAX_PROBLEMS
-from probar_tui.core.yamlfile import Keys
-from probar_tui.playbook.actions import Script
 from probar_tui.playbook.code import BadCode, Compiler
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import ANY_STATE, Playbook
@@ -18,6 +18,8 @@ _NAME = re.compile(r"(?!\d)[\w$]+")
 
 
 class Review:
+    """The errors and warnings of one playbook."""
+
     def __init__(self, playbook: Playbook, graph: Graph, compiler: Compiler, locate: Callable[[Keys], Location]):
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []

@@ -1,6 +1,8 @@
 """Recording a visit, and playing it again. The work in the page is `page/tape*.js`.
 
-recording   the file                       deck      a tab's tape: records it, plays it, holds its time
-stops       where a replay can pause       playback  a recording as a run, held to a playbook if there is one
-export      a recording as a playbook
+recording, saving       the file; taking secrets out of it
+tape, recorder, player  one page's tape, written and played
+run_recorder            the `RunHook` that records a run
+playback, stops         a recording as a `StepSource`, and where it can pause
+export                  a recording as a playbook
 """

@@ -12,9 +12,13 @@ import yaml
 
 from probar_tui.core.storage import write_atomically
 from probar_tui.playbook.load import load
-from probar_tui.playbook.run import Run
-from probar_tui.playbook.stage import Stage
 from probar_tui.replay.recording import Document, Recording
+from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.hooks.base import Decision, Recovery, RunHook
+from probar_tui.runner.results import StepResult
+from probar_tui.runner.run import Run
+from probar_tui.runner.runner import Runner
+from probar_tui.runner.step import Step
 
 Action = dict[str, Any]
 
@@ -27,7 +31,23 @@ _MODIFIERS = {"ctrlKey": "Control", "altKey": "Alt", "metaKey": "Meta", "shiftKe
 _EDITS = ("Backspace", "Delete", "Unidentified", "Dead", "Process")
 
 
-async def export(recording: Recording, path: Path, stage: Stage) -> str:
+class _WrongGuesses(RunHook):
+    """Notes each assertion that fails, and tries its step again without it."""
+
+    def __init__(self, run: Run) -> None:
+        self.conditions: set[str] = set()
+        self._run = run
+
+    async def on_failure(self, step: Step, result: StepResult) -> Recovery | None:
+        doing = self._run.tracker and self._run.tracker.doing
+        if not (doing and doing.type == "assert"):
+            return None
+        self.conditions.add(doing.parameters()["condition"])
+        kept = tuple(action for action in step.actions if action.parameters().get("condition") not in self.conditions)
+        return Recovery(Decision.RETRY, replace(step, actions=kept))
+
+
+async def export(recording: Recording, path: Path, environment: RunEnvironment) -> str:
     """Writes the playbook, and runs it until it passes, dropping each guess that fails. Gives what still fails."""
     playbook = draft(recording)
     steps = playbook["playbook"]["steps"]
@@ -35,34 +55,13 @@ async def export(recording: Recording, path: Path, stage: Stage) -> str:
         write_atomically(
             path, yaml.safe_dump(playbook, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
         )
-        run, wrong, failure = Run(load(path)[0], stage), list[tuple[int, Any]](), ""
-        while not failure and (step := await run.next_step()):
-            result = await run.attempt(step)
-            while (
-                result
-                and result.status == "failed"
-                and run.walker
-                and (doing := run.walker.doing)
-                and doing.type == "assert"
-            ):
-                wrong.append((int(step.keys[-1]), doing.parameters()["condition"]))
-                result = await run.attempt(
-                    replace(
-                        step,
-                        actions=tuple(
-                            one
-                            for one in step.actions
-                            if one.parameters().get("condition") not in [text for _, text in wrong]
-                        ),
-                    )
-                )
-            failure = result.message if result and result.status == "failed" else ""
-            run.record(step, result)
-        await run.finish()
-        if not wrong:
-            return failure
+        run = Run(load(path)[0], environment)
+        run.hooks.append(guesses := _WrongGuesses(run))
+        result = await Runner(run).play_to_the_end()
+        if not guesses.conditions:
+            return next((step.message for step in result.steps if step.status == "failed"), "")
         # An element whose text has not come again once is not to be relied on.
-        unsteady = {text.partition(" === ")[0] for _, text in wrong}
+        unsteady = {condition.partition(" === ")[0] for condition in guesses.conditions}
         for one in steps:
             one["actions"] = [
                 action for action in one["actions"] if action.get("condition", "").partition(" === ")[0] not in unsteady
@@ -83,16 +82,16 @@ def draft(recording: Recording) -> dict[str, Any]:
                 if document.url.startswith(recording.base)
                 else document.url
             )
-            deeds = list(_deeds(document))
+            found = list(_user_actions(document))
             opening = [{"type": "navigate", "url": url}] * (first is not None and not followed)
             has_module = any("WebAssembly" in name for _, _, data in document.deliveries("checkpoint") for name in data)
             early = any(
                 isinstance(one, tuple) and one[1].startswith("instantiate")
-                for one in document.items[: deeds[0][0] if deeds else None]
+                for one in document.items[: found[0][0] if found else None]
             )
-            opening += [{"type": "wait", "condition": "wasm_instances() > 0"}] * (early or (has_module and not deeds))
-            first, starts = first or url, [place for place, _ in deeds]
-            for (start, action), end in zip([(0, None), *deeds], [*starts, len(document.items)], strict=True):
+            opening += [{"type": "wait", "condition": "wasm_instances() > 0"}] * (early or (has_module and not found))
+            first, starts = first or url, [place for place, _ in found]
+            for (start, action), end in zip([(0, None), *found], [*starts, len(document.items)], strict=True):
                 actions = [*([action] if action else opening), *_checks(document, start, end)]
                 name = (
                     " ".join(str(action[key]) for key in ("type", "key", "selector") if key in action)
@@ -100,7 +99,7 @@ def draft(recording: Recording) -> dict[str, Any]:
                     else f"load {url}"
                 )
                 steps += [{"name": name, "actions": actions}] * bool(actions)
-            followed = bool(deeds) and document.time_ms() - document.time_ms(starts[-1] + 1) < 1000
+            followed = bool(found) and document.time_ms() - document.time_ms(starts[-1] + 1) < 1000
     return {
         "version": "1.0",
         "name": recording.name or "Recorded",
@@ -123,27 +122,27 @@ def _checks(document: Document, start: int, end: int) -> list[Action]:
     return [{"type": "assert", "condition": f"text({name}) === {text}"} for name, text in quoted[:MOST_CHECKS]]
 
 
-def _deeds(document: Document) -> Iterator[tuple[int, Action]]:
+def _user_actions(document: Document) -> Iterator[tuple[int, Action]]:
     """Each with its place on the tape."""
-    deeds: list[tuple[int, Action]] = []
+    found: list[tuple[int, Action]] = []
     down: tuple[int, dict[str, Any]] | None = None
     held: dict[str, tuple[float, Action]] = {}
     events = sorted([*document.deliveries("input"), *document.deliveries("script")], key=lambda one: one[0])
     for place, at_ms, data in events:
         kind, selector = data.get("type"), str(data.get("on", "")).replace(" >>> ", " ")
-        last = deeds[-1][1] if deeds else {}
+        last = found[-1][1] if found else {}
         if "code" in data and kind is None:
-            deeds.append((place, {"type": "script", "code": data["code"]}))
+            found.append((place, {"type": "script", "code": data["code"]}))
         elif kind == "pointerdown":
             down = place, data
         elif kind in ("pointerup", "pointercancel") and down:
-            deeds += [(down[0], _gesture(down[1], data))] * (down[1].get("tag") not in ("select", "option", "html"))
+            found += [(down[0], _gesture(down[1], data))] * (down[1].get("tag") not in ("select", "option", "html"))
             down = None
         elif kind == "keydown" and not data.get("repeat") and data.get("key") not in _MODIFIERS.values():
             keys = [name for field, name in _MODIFIERS.items() if data.get(field)] + [
                 data.get("key", "").replace(" ", "Space")
             ]
-            deeds.append((place, action := {"type": "press", "key": "+".join(keys)}))
+            found.append((place, action := {"type": "press", "key": "+".join(keys)}))
             held[data.get("code", "")] = at_ms, action
         elif kind == "keyup" and (pressed := held.pop(data.get("code", ""), None)) and at_ms - pressed[0] > HELD_MS:
             pressed[1]["hold_ms"] = round(at_ms - pressed[0])
@@ -152,15 +151,15 @@ def _deeds(document: Document) -> Iterator[tuple[int, Action]]:
             if last.get("type") == "press" and (
                 re.fullmatch(r"(.*\+)?(.|Space)", last["key"]) or last["key"] in _EDITS
             ):
-                place = deeds.pop()[0]
+                place = found.pop()[0]
             if (
-                deeds
-                and deeds[-1][1].get("selector") == selector
-                and deeds[-1][1]["type"] in ("type", "select", "click", "drag")
+                found
+                and found[-1][1].get("selector") == selector
+                and found[-1][1]["type"] in ("type", "select", "click", "drag")
             ):
-                place = deeds.pop()[0]
+                place = found.pop()[0]
             chosen = {"type": "select", "selector": selector, "value": data.get("chosen")}
-            deeds.append(
+            found.append(
                 (
                     place,
                     chosen
@@ -168,7 +167,7 @@ def _deeds(document: Document) -> Iterator[tuple[int, Action]]:
                     else {"type": "type", "selector": selector, "text": str(data["value"]).replace("${secret:", "${")},
                 )
             )
-    return iter(deeds)
+    return iter(found)
 
 
 def _gesture(down: dict[str, Any], up: dict[str, Any]) -> Action:

@@ -2,67 +2,70 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from probar_tui.browser.failure import PageFailure, Unsupported
+from probar_tui.actions.checks import Verdict
+from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported
 from probar_tui.browser.tab import Tab
+from probar_tui.config.browsers import Viewport
+from probar_tui.config.yamlfile import Keys
 from probar_tui.core.errors import Location
-from probar_tui.core.lanes import Viewport
-from probar_tui.core.yamlfile import Keys
-from probar_tui.playbook import rules
 from probar_tui.playbook.code import Compiler
 from probar_tui.playbook.graph import Graph
-from probar_tui.playbook.load import Book
+from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Performance, Playbook, Script, ScriptedStep
-from probar_tui.playbook.results import RunResult, Verdict
-from probar_tui.playbook.run import AFTERMATH, Run
-from probar_tui.playbook.stage import Stage
-from probar_tui.playbook.step import Step
-from probar_tui.playbook.walker import Arrival, Walker
-from probar_tui.replay.deck import Deck, Divergence
-from probar_tui.replay.recording import Recording
+from probar_tui.replay.player import Player
+from probar_tui.replay.recording import Place, Recording
 from probar_tui.replay.saving import file_hashes
 from probar_tui.replay.stops import stops_in
+from probar_tui.replay.tape import Divergence, Tape
+from probar_tui.runner import rules
+from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.results import RunResult
+from probar_tui.runner.run import Run
+from probar_tui.runner.sources.listed import ListedSteps
+from probar_tui.runner.step import FINAL_LOOK, Arrival, Step
+from probar_tui.runner.tracker import StateTracker
 
 
-def book_of(path: Path, recording: Recording, held_to: Book | None = None) -> Book:
-    """Of a playbook, the checks are kept, and nothing that acts. Time budgets mean nothing under the replay's clock."""
-    playbook, steps = (
-        held_to.playbook if held_to else Playbook(),
-        [ScriptedStep(name=one.id) for one in stops_in(recording)],
-    )
-    memory = Performance(
-        max_memory_mb=playbook.performance.max_memory_mb, max_memory_bytes=playbook.performance.max_memory_bytes
-    )
-    functions = recording.functions | playbook.functions
-    playbook = replace(
-        playbook,
+def playbook_of(path: Path, recording: Recording, held_to: CompiledPlaybook | None = None) -> CompiledPlaybook:
+    """The recording as a playbook, with a step for each stop.
+
+    Of `held_to`, the checks are kept, and nothing that acts. Time budgets mean nothing under the replay's clock.
+    """
+    definition = held_to.definition if held_to else Playbook()
+    budgets, functions = definition.performance, recording.functions | definition.functions
+    definition = replace(
+        definition,
         functions=functions,
-        playbook=Script(steps=tuple(steps)),
-        performance=memory,
+        playbook=Script(steps=tuple(ScriptedStep(name=stop.id) for stop in stops_in(recording))),
+        performance=Performance(max_memory_mb=budgets.max_memory_mb, max_memory_bytes=budgets.max_memory_bytes),
         performance_assertions=(),
     )
 
     def locate(keys: Keys) -> Location:
         return held_to.locate(keys) if held_to and keys[:1] != ("playbook",) else Location(path)
 
-    return Book(
-        path,
-        recording.name or path.stem,
-        playbook,
-        Graph(playbook),
-        Compiler(functions),
-        locate,
+    return CompiledPlaybook(
+        path=path,
+        name=recording.name or path.stem,
+        definition=definition,
+        graph=Graph(definition),
+        compiler=Compiler(functions),
+        locate=locate,
         lost_checks=held_to.lost_checks if held_to else (),
         is_spec=True,
-        recording=recording,
-        held_to=held_to,
+        is_replay=True,
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Replayed:
+    """What a replay found."""
+
     recording: Recording
     run: RunResult
     divergence: Divergence | None
@@ -85,10 +88,47 @@ class Replayed:
         return any(name.startswith("WebAssembly") for data in checkpoints for name in data)
 
 
-class Playback(Run):
-    def __init__(self, book: Book, stage: Stage, *, stepping: bool = False) -> None:
-        """`stepping` makes a failure of a divergence, and of a step that failed in the recording, to pause there."""
-        recording: Recording = book.recording
+class RecordedSteps(ListedSteps):
+    """The stops of a recording as steps. Each plays the recording on to its stop."""
+
+    def __init__(self, playbook: CompiledPlaybook, playback: "Playback") -> None:
+        self._playback = playback
+        super().__init__(playbook)
+
+    def final_look(self) -> Step:
+        return replace(FINAL_LOOK, work=self._playback.read_captures, timeout_ms=math.inf)
+
+    def _list(self, playbook: CompiledPlaybook) -> list[Step]:
+        opening, *stops = super()._list(playbook)
+        playback = self._playback
+        return [
+            replace(opening, timeout_ms=math.inf, work=_nothing),
+            *(
+                replace(step, timeout_ms=playback.step_limit_ms, work=partial(playback.play_to_stop, number))
+                for number, step in enumerate(stops)
+            ),
+        ]
+
+
+async def _nothing() -> Arrival:
+    return Arrival()
+
+
+class Playback(RunHook):
+    """Replays a recording in `run`, which is for a `Runner` to play.
+
+    `stepping` makes a failure of a divergence, and of a step that failed in the recording, to pause there.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        recording: Recording,
+        environment: RunEnvironment,
+        held_to: CompiledPlaybook | None = None,
+        *,
+        stepping: bool = False,
+    ) -> None:
         viewport = Viewport(
             recording.width,
             recording.height,
@@ -97,93 +137,89 @@ class Playback(Run):
             locale=recording.locale,
             timezone=recording.timezone,
         )
-        super().__init__(book, replace(stage, viewport=viewport))
-        self.deck = Deck(recording, stage.base_url, stage.project.settings.timeout_ms)
-        self._stops, self._stepping = stops_in(recording), stepping
-        self._visit, self._told, self._reached = 0, False, 0
-        self.instruments.append(self._cue)
+        playbook, timeout_ms = playbook_of(path, recording, held_to), environment.project.settings.timeout_ms
+        self.step_limit_ms = timeout_ms * 2 + recording.duration_ms * 4
+        self.run = Run(playbook, replace(environment, viewport=viewport), RecordedSteps(playbook, self))
+        self.run.hooks.append(self)
+        self.tape = Tape(recording, self.run.clock, environment.base_url)
+        self._player = Player(self.tape, timeout_ms)
+        self._held_to, self._stops, self._stepping = held_to, stops_in(recording), stepping
+        self._visit, self._stops_reached, self._told_of_divergence = 0, 0, False
 
     async def verdict(self, result: RunResult) -> Replayed:
-        recording, base_path = self.deck.recording, urlsplit(urljoin(self.stage.base_url, ".")).path
+        tape, recording = self.tape, self.tape.recording
+        base_path = urlsplit(urljoin(tape.base_url, ".")).path
         moved = {base_path + path.removeprefix(recording.base): path for path in recording.files}
-        hashes = await file_hashes(self.stage.base_url, moved)
+        hashes = await file_hashes(tape.base_url, moved)
         changed = [path for there, path in moved.items() if hashes.get(there) != recording.files[path]]
-        changed *= not result.is_machines_fault
         return Replayed(
-            recording,
-            result,
-            self.deck.divergence,
-            len(self.deck.compared),
-            self._reached == len(self._stops) and bool(self.deck.compared or self.deck.divergence),
-            changed,
+            recording=recording,
+            run=result,
+            divergence=tape.divergence,
+            compared=len(tape.compared),
+            reached_the_end=self._stops_reached == len(self._stops) and bool(tape.compared or tape.divergence),
+            changed_files=[] if result.is_setup_failure else changed,
         )
 
-    async def _cue(self, tab: Tab) -> None:
-        if not self.book.held_to:  # An error that was thrown in the recording is thrown again, and is no fault.
-            tab.on_failure = lambda failure: self.deadline.fail(failure) if tab.gone else None
-        if self.deck.recording.visits:
-            await self.deck.cue(tab, self._visit)
+    async def page_opened(self, tab: Tab) -> None:
+        if not self._held_to:  # An error that was thrown in the recording is thrown again, and is no fault.
+            tab.on_failure = lambda failure: self.run.deadline.fail(failure) if tab.gone else None
+        if self.tape.recording.visits:
+            await self._player.cue(tab, self._visit)
 
-    async def restart(self, visit: int) -> None:
-        self._visit = visit
-        await self.open_page()
+    async def rewind(self, place: Place) -> None:
+        """Opens a fresh page, and replays to `place`."""
+        self._visit = place.visit
+        await self.run.open_page()
+        await self._player.play_to(place, self.run.current_tracker.monitor.launch)
 
-    def _limit_ms(self, step: Step) -> float:
-        return math.inf if step.kind != "actions" else super()._limit_ms(step) * 2 + self.deck.recording.duration_ms * 4
-
-    async def _do(self, step: Step, *, again: bool) -> Arrival | None:
-        if step.kind == "open":
-            return Arrival()
-        if step is AFTERMATH:
-            await self._capture()
-            return None
-        if step.kind != "actions":
-            return await super()._do(step, again=again)
-        stop = self._stops[int(step.keys[-1])]
-        if stop.place.visit != self._visit:
-            await self.restart(stop.place.visit)
-        assert self.walker is not None
-        await self.deck.play_to(stop.place, self.walker.scene.monitor.launch)
-        self._reached = max(self._reached, int(step.keys[-1]) + 1)
-        verdicts = await self._judge(self.walker) if self.book.graph.states else ()
-        if self._stepping and self.deck.divergence and not self._told:
-            self._told = True
-            raise PageFailure("The replay diverged at frame {}: {}.".format(*self.deck.divergence))
+    async def play_to_stop(self, number: int) -> Arrival:
+        stop = self._stops[number]
+        if stop.place.visit == self._visit:
+            await self._player.play_to(stop.place, self.run.current_tracker.monitor.launch)
+        else:
+            await self.rewind(stop.place)
+        self._stops_reached = max(self._stops_reached, number + 1)
+        verdicts = await self._judge(self.run.current_tracker) if self.run.playbook.graph.states else ()
+        if self._stepping and self.tape.divergence and not self._told_of_divergence:
+            self._told_of_divergence = True
+            frame, what = self.tape.divergence
+            raise PageFailure(f"The replay diverged at frame {frame}: {what}.", kind=FailureKind.DIVERGED)
         if self._stepping and stop.status == "failed":
-            raise PageFailure(f"This step failed in the recording: {stop.message}")
+            raise PageFailure(f"This step failed in the recording: {stop.message}", kind=FailureKind.CHECK)
         return Arrival(None, verdicts)
 
-    async def _judge(self, walker: Walker) -> tuple[Verdict, ...]:
-        graph, monitor, verdicts = self.book.graph, walker.scene.monitor, list[Verdict]()
+    async def read_captures(self) -> None:
+        """Reads a playbook's captures from the page as the replay leaves it."""
+        if self._held_to is None:
+            return
+        if not any(self.run.paths):
+            raise Unsupported("The replay was seen in none of the playbook's states.", "Give its machine an 'observe'.")
+        for step in self._held_to.steps:
+            for capture in step.capture:
+                self.run.variables.set(capture.var, await self.run.current_tracker.monitor.read(capture.source))
+
+    async def _judge(self, tracker: StateTracker) -> tuple[Verdict, ...]:
+        graph, monitor, verdicts = self.run.playbook.graph, tracker.monitor, list[Verdict]()
         await monitor.next_frame()
-        if graph.observed and walker.state in graph.states and not monitor.log:
-            verdicts += await monitor.judge(graph.states[walker.state or ""].checks())
+        if graph.observed and tracker.state in graph.states and not monitor.log:
+            verdicts += await monitor.judge(graph.states[tracker.state or ""].checks())
             if not monitor.log:  # It has stayed there.
-                rules.require(graph, walker.state or "", tuple(verdicts))
+                rules.require(graph, tracker.state or "", tuple(verdicts))
         while monitor.log:
-            entry, source = monitor.log.popleft(), walker.state
+            entry, source = monitor.log.popleft(), tracker.state
             if not graph.observed and not graph.between(source or graph.initial, entry.state):
                 continue  # Its invariants hold, and that is all that is known.
             if source is None and entry.state != graph.initial:
-                walker.path.append(source := graph.initial)
+                tracker.path.append(source := graph.initial)
             ways = rules.declared(graph, source, entry.state) if source else []
-            walker.path.append(entry.state)
-            self._covered.update(one.id for one in ways if len(ways) == 1)
+            tracker.path.append(entry.state)
+            self.run.covered.update(one.id for one in ways if len(ways) == 1)
             found = await monitor.on_arrival(
                 entry, [*graph.states[entry.state].checks(), *(ways[0].checks() if len(ways) == 1 else ())]
             )
             rules.require(graph, entry.state, found)
             verdicts += found
         if not graph.observed:
-            await monitor.watch(walker.state or graph.initial, graph.states)
+            await monitor.watch(tracker.state or graph.initial, graph.states)
         return tuple(verdicts)
-
-    async def _capture(self) -> None:
-        """A playbook's captures are read from the page as the replay leaves it."""
-        if not (self.book.held_to and self.walker):
-            return
-        if not any(self.paths):
-            raise Unsupported("The replay was seen in none of the playbook's states.", "Give its machine an 'observe'.")
-        for step in self.book.held_to.playbook.playbook.steps:
-            for capture in step.capture:
-                self.variables.set(capture.var, await self.walker.scene.monitor.read(capture.source))

@@ -11,10 +11,10 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, ValidationError
 
+from probar_tui.config.validation import adapter
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.units import format_size
-from probar_tui.core.validation import adapter
 
 FORMAT, VERSION, SUFFIX = "probar-recording", 1, ".probar-recording"
 MAX_BYTES = 256 * 1024 * 1024
@@ -75,6 +75,8 @@ class Mark:
 
 @dataclass(kw_only=True)
 class Recording:
+    """One recorded visit: its documents, their input and their checkpoints."""
+
     format: str = FORMAT
     version: int = VERSION
     name: str = ""

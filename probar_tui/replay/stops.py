@@ -12,7 +12,7 @@ def stops_in(recording: Recording) -> list[Mark]:
         Mark(Place(visit, number, item), name, "passed")
         for visit, documents in enumerate(recording.visits)
         for number, document in enumerate(documents)
-        for item, name in _deeds(document)
+        for item, name in _user_actions(document)
     ]
     stops = stops[:: 1 + len(stops) // MOST]
     for visit, documents in enumerate(recording.visits):
@@ -22,7 +22,7 @@ def stops_in(recording: Recording) -> list[Mark]:
     return sorted(stops, key=lambda stop: stop.place)
 
 
-def _deeds(document: Document) -> Iterator[tuple[int, str]]:
+def _user_actions(document: Document) -> Iterator[tuple[int, str]]:
     """A deed's stop is just before the next deed begins, so that its effects are there to see."""
     name: str | None = f"open {document.url}"
     for item, _, data in document.deliveries("input"):

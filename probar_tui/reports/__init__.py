@@ -1,1 +1,10 @@
-"""Events and results as text and JSON."""
+"""Events and results as text, JSON, JUnit and HTML.
+
+console, printer, tables, plot          the streams, and ways to draw
+formats, junit, html, failure           the files of `--report`
+serving, trace, debuglog, tree          the server
+boot, init, lint, memory                an app that starts, or does not
+runs, steps, transcript, grid           runs
+pauses, reviews, diagram                the debugger; validation; the machine as a picture
+replay, bench, load, load_files, score  the other jobs
+"""

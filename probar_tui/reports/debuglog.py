@@ -11,10 +11,10 @@ from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.events import Warned
 from probar_tui.core.text import count, ending
 from probar_tui.core.units import format_ms
+from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import Line, plain
 from probar_tui.reports.trace import Block, Tracer, problem_lines, startup_blocks
 from probar_tui.server import events
-from probar_tui.workspace import Workspace
 
 MINIMAL, NORMAL, VERBOSE, TRACE = range(4)
 _LEVELS = {"minimal": MINIMAL, "normal": NORMAL, "verbose": VERBOSE, "trace": TRACE}

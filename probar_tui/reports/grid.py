@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from probar_tui.core.text import one_line, shorten
-from probar_tui.playbook.results import RunResult
 from probar_tui.reports.steps import MARKS
 from probar_tui.reports.tables import boxed
+from probar_tui.runner.results import RunResult
 
 
 def _word(run: RunResult) -> str:
@@ -16,12 +16,12 @@ def _word(run: RunResult) -> str:
 
 
 def grid_lines(runs: Sequence[RunResult]) -> Iterator[Text]:
-    columns = {run.lane.browser: run.browser for run in runs}
+    columns = {run.browser_config.browser: run.browser for run in runs}
     cells: dict[tuple[str, str], dict[str, str]] = {}
     for run in runs:
-        cells.setdefault((shorten(one_line(run.name), 28), run.lane.label.partition(" ")[2]), {})[run.lane.browser] = (
-            _word(run)
-        )
+        cells.setdefault((shorten(one_line(run.name), 28), run.browser_config.label.partition(" ")[2]), {})[
+            run.browser_config.browser
+        ] = _word(run)
     rows = [[*key, *(found.get(name, "") for name in columns)] for key, found in cells.items()]
     for line in boxed([["Playbook", "Viewport", *columns], *rows], left=range(len(columns) + 2)):
         for run in runs:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from probar_tui.core.storage import REPORT_MARK
+from probar_tui.reports.formats import REPORT_MARK
 
 Points = Sequence[tuple[float, float | None]]
 

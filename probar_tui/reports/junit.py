@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import Problem, short_path
-from probar_tui.core.lanes import Lane
 from probar_tui.core.text import printable
 from probar_tui.playbook.discover import Reviewed
-from probar_tui.playbook.results import RunResult
 from probar_tui.reports.runs import closing_lines, full_message
+from probar_tui.runner.results import RunResult
 
 
 def _xml(text: str) -> str:
@@ -25,7 +25,7 @@ def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> st
         suite = SubElement(
             root,
             "testsuite",
-            name=_xml(run.name + f" [{run.lane.label}]" * (run.lane != Lane())),
+            name=_xml(run.name + f" [{run.browser_config.label}]" * (run.browser_config != BrowserConfig())),
             file=_xml(short_path(run.playbook)),
         )
         for number, step in enumerate(run.steps, 1):
@@ -50,7 +50,7 @@ def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> st
 
 
 def reviews_junit(reviews: Sequence[Reviewed]) -> str:
-    files = {short_path(one.path): one.errors for one in reviews if one.books or one.errors}
+    files = {short_path(one.path): one.errors for one in reviews if one.playbooks or one.errors}
     return checks_junit("validate", {name: [f"{one} {one.hint}" for one in errors] for name, errors in files.items()})
 
 

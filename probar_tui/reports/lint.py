@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from probar_tui.config.lint_codes import Code
 from probar_tui.core.errors import short_path
-from probar_tui.core.lint_codes import Code
 from probar_tui.core.text import count, one_line
 from probar_tui.core.units import format_clock
 from probar_tui.lint.kinds import KINDS

@@ -7,10 +7,10 @@ from rich.text import Text
 from probar_tui.core.text import one_line
 from probar_tui.debugger.controller import Debugger
 from probar_tui.debugger.pauses import Pause, WentBack
-from probar_tui.playbook.load import Book
-from probar_tui.playbook.results import StepResult
+from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.console import problem_text
 from probar_tui.reports.steps import MARKS, action_lines, indented, trouble_lines, verdict_lines
+from probar_tui.runner.results import StepResult
 
 WIDTH = 56
 
@@ -28,8 +28,8 @@ def _field(name: str, value: str) -> Text:
     return Text.assemble((f"{name}: ", "bold"), one_line(value))
 
 
-def banner(book: Book, *, stepping: bool) -> Iterator[Text]:
-    yield Text(f"{'STEP-BY-STEP PLAYBACK' if stepping else 'DEBUGGING'}: {one_line(book.path.name)}", "bold")
+def banner(playbook: CompiledPlaybook, *, stepping: bool) -> Iterator[Text]:
+    yield Text(f"{'STEP-BY-STEP PLAYBACK' if stepping else 'DEBUGGING'}: {one_line(playbook.path.name)}", "bold")
     yield Text("━" * WIDTH, "dim")
 
 
@@ -62,7 +62,7 @@ def pause_lines(debugger: Debugger, pause: Pause, watches: list[tuple[str, str]]
     lines = [_field("Request", pause.request)] if pause.request else []
     if step:
         title = "Step" if pause.failure or pause.is_inside_a_step else "Next step"
-        lines.append(_field(title, step.id).append(f"  {one_line(str(run.book.locate(step.keys)))}", "dim"))
+        lines.append(_field(title, step.id).append(f"  {one_line(str(run.playbook.locate(step.keys)))}", "dim"))
         lines += [_field("Description", step.description)] * bool(step.description)
         lines += [_field("Action", "") + line for line in action_lines(step, run.variables)]
     variables = run.variables.shown()

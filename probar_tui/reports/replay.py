@@ -1,13 +1,17 @@
 """What a replay found, and all that it did not compare."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.text import Text
 
+from probar_tui.core.errors import short_path
 from probar_tui.core.text import count, one_line
-from probar_tui.core.units import format_ms
+from probar_tui.core.units import format_ms, format_size
+from probar_tui.jobs.export import Exported
 from probar_tui.replay.playback import Replayed
+from probar_tui.replay.recording import Recording
 from probar_tui.reports import runs
 
 
@@ -68,3 +72,25 @@ def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
             for one, run in zip(replays, runs.runs_json([one.run for one in replays])["runs"], strict=True)
         ],
     }
+
+
+def recorded_lines(recording: Recording, path: Path) -> Iterator[Text]:
+    inputs = count(sum(len(document.deliveries("input")) for document in recording.documents()), "input event")
+    name, size = one_line(short_path(path.absolute())), format_size(path.stat().st_size)
+    yield Text.assemble(
+        ("✓ Recorded ", "bold green"), f"{format_ms(recording.duration_ms)} and {inputs} in {name} ({size})"
+    )
+    if recording.uncontrolled:
+        yield Text(f"  Not controlled in a replay: {', '.join(recording.uncontrolled)}.", "dim")
+    if recording.variables:
+        yield Text(f"  To replay it, set {', '.join(recording.variables)}.", "yellow")
+
+
+def exported_lines(exported: Exported | None) -> Iterator[Text]:
+    if exported is None:
+        return
+    name = one_line(short_path(exported.path.absolute()))
+    if exported.failure:
+        yield Text(f"✗ Wrote {name}, which does not pass yet: {one_line(exported.failure)}", "red")
+    else:
+        yield Text.assemble(("✓ Wrote ", "bold green"), f"{name}, and it passes.")

@@ -13,16 +13,16 @@ from probar_tui.reports.console import problem_text
 
 def _sizes(review: Reviewed) -> dict[str, int]:
     return {
-        "state": sum(len(book.graph.states) for book in review.books),
-        "transition": sum(len(book.graph.transitions) for book in review.books),
-        "step": sum(len(book.playbook.playbook.steps) for book in review.books),
+        "state": sum(len(playbook.graph.states) for playbook in review.playbooks),
+        "transition": sum(len(playbook.graph.transitions) for playbook in review.playbooks),
+        "step": sum(len(playbook.steps) for playbook in review.playbooks),
     }
 
 
 def review_lines(review: Reviewed) -> Iterator[Text]:
     yield from (problem_text(one) for one in review.errors)
     yield from (problem_text(one, "warning") for one in review.warnings)
-    if review.books or review.errors:
+    if review.playbooks or review.errors:
         sizes = {"error": len(review.errors)} if review.errors else _sizes(review)
         facts = (count(size, noun) for noun, size in (sizes | {"warning": len(review.warnings)}).items() if size)
         mark = ("✗ ", "bold red") if review.errors else ("✓ ", "bold green")
@@ -36,7 +36,7 @@ def reviews_json(reviews: Sequence[Reviewed]) -> dict[str, Any]:
     playbooks = [
         {
             "playbook": short_path(one.path),
-            "valid": bool(one.books) and not one.errors,
+            "valid": bool(one.playbooks) and not one.errors,
             **{f"{noun}s": size for noun, size in _sizes(one).items()},
             "errors": listed(one.errors),
             "warnings": listed(one.warnings),

@@ -10,16 +10,16 @@ from rich.text import Text
 from probar_tui.core.errors import short_path
 from probar_tui.core.text import count, one_line, printable, shorten
 from probar_tui.core.units import format_ms
-from probar_tui.playbook.load import Book
-from probar_tui.playbook.results import Coverage, RunResult, StepResult
+from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.memory import memory_json, memory_lines
 from probar_tui.reports.steps import MARKS, indented, movement, trouble_lines, verdict_lines
+from probar_tui.runner.results import Coverage, RunResult, StepResult
 
 SHOWN_LINES = 20
 
 
-def heading(book: Book) -> Text:
-    return Text.assemble((one_line(book.name), "bold"), (f"  {one_line(short_path(book.path))}", "dim"))
+def heading(playbook: CompiledPlaybook) -> Text:
+    return Text.assemble((one_line(playbook.name), "bold"), (f"  {one_line(short_path(playbook.path))}", "dim"))
 
 
 def step_lines(result: StepResult) -> Iterator[Text]:
@@ -115,8 +115,8 @@ def _run_json(run: RunResult) -> dict[str, Any]:
         "name": run.name,
         "browser": run.browser,
         "viewport": run.viewport,
-        "theme": run.lane.viewport.theme,
-        "asked_for": run.lane.browser,
+        "theme": run.browser_config.viewport.theme,
+        "asked_for": run.browser_config.browser,
         "status": run.status,
         "duration_ms": round(run.duration_ms, 1),
         "path": [state for path in run.paths for state in path],

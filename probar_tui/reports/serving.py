@@ -10,6 +10,7 @@ from probar_tui.core.errors import short_path
 from probar_tui.core.events import Warned
 from probar_tui.core.text import count, ending, one_line, printable, shorten
 from probar_tui.core.units import format_clock, format_ms, format_size
+from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import Line, Printer
 from probar_tui.server.events import (
     BuildEnded,
@@ -23,7 +24,6 @@ from probar_tui.server.events import (
     RequestServed,
     WatchStarted,
 )
-from probar_tui.workspace import Workspace
 
 LINES_PER_S = 50
 _TOTALS_DELAY_S = 0.25

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
+from probar_tui.actions.checks import Verdict
+from probar_tui.actions.variables import Variables
 from probar_tui.core.text import one_line, printable, shorten
-from probar_tui.playbook.results import StepResult, Verdict
-from probar_tui.playbook.step import Step
-from probar_tui.playbook.variables import Variables
+from probar_tui.runner.results import StepResult
+from probar_tui.runner.step import Step
 
 NOTE_CHARS = 300
 MARKS = {

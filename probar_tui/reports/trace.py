@@ -9,11 +9,11 @@ from probar_tui.core.text import count, one_line, shorten
 from probar_tui.core.units import format_clock, format_ms
 from probar_tui.files.mime import HTML, WASM
 from probar_tui.files.similar import similar_files
+from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import Line
 from probar_tui.server.events import RequestServed
 from probar_tui.server.inject import is_navigation
 from probar_tui.server.views import status_line
-from probar_tui.workspace import Workspace
 
 MAX_LINE_CHARS = 500
 _STYLES = {"REQUEST": "cyan", "RESOLVE": "blue", "RESPONSE": "green", "ERROR": "bold red", "WARNING": "bold yellow"}
@@ -81,6 +81,8 @@ def startup_blocks(workspace: Workspace, at: float) -> Iterator[Block]:
 
 
 class Tracer:
+    """Turns the server's events into the blocks of the debug trace."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._access, self._index = workspace.server.access, workspace.index
         self._similar = lru_cache(maxsize=256)(lambda path, _version: similar_files(workspace.index, path))

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from probar_tui.config.project import Project
 from probar_tui.core.errors import InputError, Location, ProbarError
-from probar_tui.core.project import Project
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.text import decode
 from probar_tui.score.scoring import Score

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
+from probar_tui.actions.accessible import ASPECTS
+from probar_tui.actions.base import Action
 from probar_tui.bench.metrics import read_figures
+from probar_tui.config.project import Project
 from probar_tui.core.errors import InputError, Problem
-from probar_tui.core.project import Project
 from probar_tui.core.text import decode
-from probar_tui.playbook.accessible import ASPECTS
-from probar_tui.playbook.actions import Action
 from probar_tui.playbook.discover import suite_files
-from probar_tui.playbook.load import Book, NotAPlaybook, load
+from probar_tui.playbook.load import CompiledPlaybook, NotAPlaybook, load
 from probar_tui.playbook.matrix import Matrix
 from probar_tui.score import proofs
 from probar_tui.score.controls import Controls
@@ -31,14 +31,14 @@ _Kept = TypeVar("_Kept", Picture, Tape)
 class Covered:
     """A playbook, and how much of it counts."""
 
-    book: Book
+    playbook: CompiledPlaybook
     states: set[str]
     transitions: set[str]
     browsers: set[str]
 
     def actions(self) -> Iterator[Action]:
         """Not those of an event that nothing causes, nor those that may fail."""
-        graph, script = self.book.graph, self.book.playbook.playbook
+        graph, script = self.playbook.graph, self.playbook.definition.playbook
         lists: list[Sequence[Action]] = [script.setup, *(step.actions for step in script.steps)]
         for transition in map(graph.transitions.__getitem__, self.transitions):
             lists += [graph.actions(transition), transition.looks()]
@@ -53,7 +53,7 @@ class Material:
     shown_states: set[str]
     """Those that the pages' markup names."""
     controls: Controls
-    books: list[Covered]
+    playbooks: list[Covered]
     pictures: list[Picture]
     tapes: list[Tape]
     scenarios: list[Path]
@@ -65,6 +65,8 @@ class Material:
 
 
 class Evidence:
+    """What was found for one criterion of the rubric."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.refused: list[tuple[str, str, str]] = []
@@ -72,12 +74,12 @@ class Evidence:
         self.unproved: list[str] = []
         """Why playbooks and recordings are not verified."""
         self._proofs: list[Proof]
-        self._proofs, self._stale = proofs.standing(project)
+        self._proofs, self._stale = proofs.current_and_stale(project)
         self.claimed = self._claimed()
         self.proved = self._proved(self.claimed)
 
     def _claimed(self) -> Material:
-        project, found, books = self._project, survey(self._project.folder), list(self._books())
+        project, found, playbooks = self._project, survey(self._project.folder), list(self._books())
         pages = [path for path in found.pages if path.is_relative_to(project.root)] or sorted(
             project.root.glob("*.html")
         )
@@ -85,10 +87,10 @@ class Evidence:
         controls = Controls(pages or found.pages, seen)
         pictures = read_pictures(found.pictures, project.state_folder / "pictures.json")
         return Material(
-            {state for one in books for state in one.book.graph.states},
+            {state for one in playbooks for state in one.playbook.graph.states},
             controls.states(),
             controls,
-            books,
+            playbooks,
             self._distinct("snapshot", pictures),
             self._distinct("recording", list(map(read_tape, found.recordings))),
             list(filter(_asserts_latency, found.yaml[:MOST_SCENARIOS])),
@@ -100,17 +102,17 @@ class Evidence:
         matrix = Matrix(self._project)
         for path in suite_files(self._project):
             try:
-                books = load(path)
+                playbooks = load(path)
             except NotAPlaybook:
                 continue
             except InputError as error:
                 self._refuse("playbook", path, error.problem)
                 continue
-            for book in books:
-                steps, graph = book.playbook.playbook.steps, book.graph
+            for playbook in playbooks:
+                steps, graph = playbook.steps, playbook.graph
                 taken = {name for step in steps for name in step.transitions} if steps else set(graph.transitions)
-                ran_in = {proof.lane.split()[0] for proof in self._passes(path, book.name)}
-                yield Covered(book, set(graph.states), taken, matrix.names(book) | ran_in)
+                ran_in = {proof.lane.split()[0] for proof in self._passes(path, playbook.name)}
+                yield Covered(playbook, set(graph.states), taken, matrix.names(playbook) | ran_in)
 
     def _distinct(self, kind: str, items: list[_Kept]) -> list[_Kept]:
         """Of copies, one that a run has used comes first."""
@@ -131,14 +133,14 @@ class Evidence:
         return True
 
     def _proved(self, claimed: Material) -> Material:
-        books = []
-        for one in claimed.books:
-            if passes := self._passes(one.book.path, one.book.name):
+        playbooks = []
+        for one in claimed.playbooks:
+            if passes := self._passes(one.playbook.path, one.playbook.name):
                 states = one.states & {state for proof in passes for state in proof.states}
                 taken = one.transitions & {name for proof in passes for name in proof.transitions}
-                books.append(Covered(one.book, states, taken, {proof.lane.split()[0] for proof in passes}))
+                playbooks.append(Covered(one.playbook, states, taken, {proof.lane.split()[0] for proof in passes}))
         failing = {proof.subject: proof.lane for proof in self._proofs if not proof.passed}
-        suite = [one.book.path for one in claimed.books]
+        suite = [one.playbook.path for one in claimed.playbooks]
         for name in map(self._name, dict.fromkeys([*suite, *(tape.path for tape in claimed.tapes)])):
             if name in failing:
                 self.unproved.append(f"{name}: its last run failed" + f" in {failing[name]}" * bool(failing[name]))
@@ -150,12 +152,12 @@ class Evidence:
         matched = {name for proof in self._proofs if proof.passed for name in proof.baselines}
         return replace(
             claimed,
-            books=books,
+            playbooks=playbooks,
             pictures=[one for one in claimed.pictures if matched and self._name(one.path) in matched],
             tapes=[one for one in claimed.tapes if self._passes(one.path)],
             scenarios=list(filter(self._passes, claimed.scenarios)),
             baselines=list(filter(self._passes, claimed.baselines)),
-            readme=claimed.readme * (0 < len(books) == len(suite) and not is_broken),
+            readme=claimed.readme * (0 < len(playbooks) == len(suite) and not is_broken),
             is_proved=True,
             aspects={aspect for proof in self._proofs if proof.passed for aspect in proof.aspects},
         )

@@ -6,10 +6,11 @@ from fractions import Fraction
 from itertools import permutations
 from typing import NamedTuple
 
-from probar_tui.core.lanes import ENGINES
+from probar_tui.actions.accessible import Accessible, Aspect
+from probar_tui.actions.base import Action
+from probar_tui.actions.forms import Press
+from probar_tui.config.browsers import ENGINES
 from probar_tui.core.text import count
-from probar_tui.playbook.accessible import Accessible, Aspect
-from probar_tui.playbook.actions import Action, Press
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import Playbook
 from probar_tui.score.material import Material
@@ -62,11 +63,11 @@ def _can_fail(condition: str) -> bool:
 
 
 def _with(material: Material, has: Callable[[Playbook], object]) -> set[str]:
-    return {one.book.path.name for one in material.books if has(one.book.playbook)}
+    return {one.playbook.path.name for one in material.playbooks if has(one.playbook.definition)}
 
 
 def _actions(material: Material, *types: str) -> Iterator[Action]:
-    return (action for one in material.books for action in one.actions() if action.type in types)
+    return (action for one in material.playbooks for action in one.actions() if action.type in types)
 
 
 def playbooks(material: Material) -> Met:
@@ -75,7 +76,7 @@ def playbooks(material: Material) -> Met:
 
 def _watchful(material: Material) -> list[Graph]:
     """Only a machine that observes the app can meet a state or a transition that it does not declare."""
-    graphs = (one.book.graph for one in material.books)
+    graphs = (one.playbook.graph for one in material.playbooks)
     return [graph for graph in graphs if _can_fail(graph.machine.observe or "") or not material.is_proved]
 
 
@@ -87,9 +88,9 @@ def states(material: Material) -> Met:
 def invariants(material: Material) -> Met:
     held = {
         name
-        for one in material.books
+        for one in material.playbooks
         for name in one.states
-        if any(check.required and _can_fail(check.condition) for check in one.book.graph.states[name].checks())
+        if any(check.required and _can_fail(check.condition) for check in one.playbook.graph.states[name].checks())
     }
     return _share(held, material.states, "states have an invariant that can fail")
 
@@ -211,7 +212,7 @@ def recorded(kind: str) -> Measure:
 
 def browser(engine: str, title: str) -> Measure:
     def measure(material: Material) -> Met:
-        names = {name for one in material.books for name in one.browsers}
+        names = {name for one in material.playbooks for name in one.browsers}
         wanted = ("android", "ios") if engine == "mobile" else [name for name in ENGINES if ENGINES[name] == engine]
         return _any(names.intersection(wanted), f"{title} in the matrix or in a passing run")
 

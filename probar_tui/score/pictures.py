@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from probar_tui.core.errors import MachineError
+from probar_tui.core.errors import SetupError
 from probar_tui.core.storage import write_atomically
 
 LEAST_SIDE = 64
@@ -48,13 +48,13 @@ def read_pictures(paths: list[Path], cache: Path) -> list[Picture]:
         with ThreadPoolExecutor() as pool:
             known |= zip(map(keys.__getitem__, new), pool.map(_look_at, new), strict=True)
         if len(paths) >= WORTH_CACHING:
-            with suppress(MachineError):
+            with suppress(SetupError):
                 write_atomically(cache, json.dumps({key: known[key] for key in keys.values()}))
     return [Picture(path, *known[keys[path]]) for path in paths]
 
 
 def _look_at(path: Path) -> tuple[int, int, float, str, str]:
-    from probar_tui.playbook import pixels  # Pillow is slow to import.
+    from probar_tui.actions import pixels  # Pillow is slow to import.
 
     try:
         image = pixels.opened(path.read_bytes())

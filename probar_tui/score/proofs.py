@@ -1,5 +1,6 @@
 """What each run leaves in `.probar/proofs/`: its verdict, and a hash of every file that the verdict rests on."""
 
+import asyncio
 import hashlib
 import json
 import os
@@ -10,12 +11,14 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from probar_tui.core.errors import MachineError
-from probar_tui.core.project import Project
+from probar_tui.actions.accessible import ASPECTS
+from probar_tui.config.project import Project
+from probar_tui.core.errors import SetupError
 from probar_tui.core.storage import write_atomically
 from probar_tui.files.stamp import stamp_of
-from probar_tui.playbook.accessible import ASPECTS
-from probar_tui.playbook.results import RunResult
+from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.results import RunResult
 
 FOLDER = "proofs"
 _SERVING = (
@@ -40,6 +43,7 @@ class Proof:
     passed: bool
     name: str = ""
     lane: str = ""
+    """The label of the browser config. The name is a key of the stored file."""
     states: list[str] = field(default_factory=list)
     transitions: list[str] = field(default_factory=list)
     baselines: list[str] = field(default_factory=list)
@@ -54,14 +58,26 @@ def named(project: Project, path: Path) -> str:
     return Path(os.path.relpath(path.resolve(), project.folder)).as_posix()
 
 
-def keep_run(project: Project, run: RunResult, served: Iterable[Path], since_s: float) -> None:
+class ProofKeeper(RunHook):
+    """Leaves the proof of a playbook's run."""
+
+    def __init__(self, environment: RunEnvironment) -> None:
+        self._project, self._served, self._began_s = environment.project, environment.served, time.time()
+        self._served.clear()
+
+    async def after_finish(self, result: RunResult) -> RunResult:
+        await asyncio.to_thread(_keep_run, self._project, result, set(self._served), self._began_s)
+        return result
+
+
+def _keep_run(project: Project, run: RunResult, served: Iterable[Path], since_s: float) -> None:
     taken = [name for name, why_not in run.coverage.transitions.items() if why_not is None] if run.coverage else []
     held = {one.check.condition for step in run.steps for one in step.verdicts if one.holds}
     proof = Proof(
         named(project, run.playbook),
         run.status == "passed",
         run.name,
-        run.lane.label,
+        run.browser_config.label,
         sorted({state for path in run.paths for state in path}),
         taken,
         sorted(named(project, path) for path in run.baselines),
@@ -76,7 +92,7 @@ def keep(project: Project, proof: Proof, served: Iterable[Path], since_s: float)
     """A run of another folder's or server's app proves nothing here, nor does one during which a file was saved."""
     names = {proof.subject, *(named(project, path) for path in served)}
     key = hashlib.sha256(repr((proof.subject, proof.name, proof.lane)).encode()).hexdigest()[:16]
-    with suppress(MachineError, OSError, ValueError):  # A read-only project still gets its verdict.
+    with suppress(SetupError, OSError, ValueError):  # A read-only project still gets its verdict.
         is_own = project.root.is_relative_to(project.folder) or project.settings.root != "."
         stamps = filter(None, (stamp_of(str(project.folder / name)) for name in names))
         if is_own and len(names) > 1 and not any(since_s < one.mtime_ns / 1e9 <= time.time() for one in stamps):
@@ -93,7 +109,7 @@ def stored(project: Project) -> Iterator[Proof]:
                 yield proof
 
 
-def standing(project: Project) -> tuple[list[Proof], dict[str, str]]:
+def current_and_stale(project: Project) -> tuple[list[Proof], dict[str, str]]:
     """Those that are of the files as they are now; and for the subject of each other one, a file that has changed."""
     digest, current, stale = cache(_digest), [], {}
     serving = _serving(project)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from probar_tui.core.project import Project, open_folder
+from probar_tui.config.project import Project, open_folder
 from probar_tui.files.stamp import stamp_of
 from probar_tui.score import proofs
 from probar_tui.score.material import Evidence

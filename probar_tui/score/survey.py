@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from probar_tui.actions.snapshot import SNAPSHOT_FOLDER
 from probar_tui.files.scan import BULKY_FOLDERS
-from probar_tui.playbook.snapshot import SNAPSHOT_FOLDER
 from probar_tui.replay.recording import SUFFIX
 
 

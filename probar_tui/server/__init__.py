@@ -1,9 +1,11 @@
 """HTTP and hot reload.
 
-app       the server: checks, routes, counts     listen    the sockets
-policy    hosts, origins and their headers       static    one file as a response
-content   bytes, validators and their cache      repeats   the short cut for a request seen before
-inject    the client's tag in a page             views     error pages and listings
-pages     connected pages and their WebSocket    reload    from changes to messages
-traffic   counts, logs and heat                  events    what all of these publish
+app, listen, tls                    the server, its sockets and its certificate
+policy                              hosts, origins and headers
+site, static, answer, views         answering from the folder: files, listings and errors
+content, response_cache, sendfile   doing that quickly
+inject                              the client's tag in a page
+proxy, shaping, holds               backends; a slow network; breakpoints on requests
+build, reload, pages                from a saved file to the pages that hear of it
+traffic, events                     counts, and what all of these publish
 """

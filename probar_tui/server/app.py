@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from aiohttp import web
 
-from probar_tui.core import spellings
+from probar_tui.config import parsers
+from probar_tui.config.project import Project
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
-from probar_tui.core.project import Project
 from probar_tui.core.units import format_ms
 from probar_tui.files.access import Access
 from probar_tui.files.mime import JAVASCRIPT
@@ -24,7 +24,7 @@ from probar_tui.server.listen import BACKLOG, listen, network_addresses, origin_
 from probar_tui.server.pages import Pages
 from probar_tui.server.policy import Policy
 from probar_tui.server.proxy import Proxy, Unreachable
-from probar_tui.server.repeats import Connection, Repeats, client_of
+from probar_tui.server.response_cache import Connection, ResponseCache, client_of
 from probar_tui.server.shaping import Faults, Pace
 from probar_tui.server.site import Site
 from probar_tui.server.traffic import Traffic
@@ -55,13 +55,13 @@ class DevServer:
         self.holds = Holds(bus)
         self.policy = Policy(project.settings)
         self._settings = settings = project.settings
-        self._bus = bus
-        link = spellings.link(settings.throttle)
+        self.bus = bus
+        link = parsers.link(settings.throttle)
         self._pace = Pace(link) if link else None
         self._faults = Faults(settings.faults)
         self._site = Site(self.access, settings, self.pages, self._pace)
         self._proxy = Proxy(settings.proxy, self._pace)
-        self._repeats = Repeats(self.access, self._record)
+        self._response_cache = ResponseCache(self.access, self._record)
         self._listeners: list[asyncio.Server] = []
         self._handlers: set[asyncio.Task[Any]] = set()
 
@@ -110,7 +110,7 @@ class DevServer:
         return server_context([*(addresses or [self._settings.host.strip("[]")]), *names, *below])
 
     def _connect(self) -> Connection:
-        return Connection(self._http, self._repeats, access_log=None, logger=_LOGGER, auto_decompress=False)
+        return Connection(self._http, self._response_cache, access_log=None, logger=_LOGGER, auto_decompress=False)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         handler = asyncio.current_task()
@@ -137,12 +137,12 @@ class DevServer:
         served = RequestServed(request.method, request.raw_path, *outcome, *exchange)
         if not url_path.startswith(OWN_PREFIX):
             self._record(served)
-        await self._repeats.finish(request, response, served, None if problem else holds_for)
+        await self._response_cache.finish(request, response, served, None if problem else holds_for)
         return response
 
     def _record(self, served: RequestServed) -> None:
         self.traffic.record(served)
-        self._bus.publish(served)
+        self.bus.publish(served)
 
     async def _route(self, request: web.BaseRequest, url_path: str) -> Answer:
         host, origin = request.headers.get("Host", "localhost"), request.headers.get("Origin")
@@ -225,7 +225,7 @@ class DevServer:
         if url_path != SOCKET_URL:
             return error(request, 404, Problem(f"{OWN_PREFIX} is reserved for probar's own routes."), headers)
         if problem := self.policy.refuse_socket(origin, host):
-            self._bus.publish(Warned("server", problem))
+            self.bus.publish(Warned("server", problem))
             return error(request, 403, problem, headers)
         if not web.WebSocketResponse().can_prepare(request):
             return error(request, 400, Problem("This is a WebSocket.", "Connect with a ws:// URL."), headers)

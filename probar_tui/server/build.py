@@ -9,11 +9,11 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from probar_tui.config.project import Project
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import Location, Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.process import run_shell
-from probar_tui.core.project import Project
-from probar_tui.core.settings import Settings
 from probar_tui.files.access import Access, matcher
 from probar_tui.files.ignore import is_scratch
 from probar_tui.files.scan import Change, join

@@ -41,6 +41,8 @@ def _without_blocking(location: str, flags: int) -> int:
 
 
 class ContentCache:
+    """The bytes and validators of files that were served, up to a total size."""
+
     def __init__(self) -> None:
         self.size_bytes = 0
         self._small: OrderedDict[str, Content] = OrderedDict()

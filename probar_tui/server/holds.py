@@ -25,6 +25,8 @@ class Hold:
 
 
 class Holds:
+    """The requests that are waiting at a breakpoint."""
+
     def __init__(self, bus: Bus) -> None:
         self.globs: Sequence[str] = ()
         self._bus = bus

@@ -54,18 +54,21 @@ def worker_script(profile: str = "") -> bytes:
 
 
 def prefix_worker(script: bytes, profile: str = "") -> bytes:
-    """Puts the reporter in front of a worker's first statement, with no line break. A request does not say whether the
-    script is a module, so the reporter is written out, except before an import, which would run ahead of it."""
+    """Has the reporter run before a worker's first statement, and moves none of the worker's lines.
+
+    A request does not say whether the script is a module. So the reporter is written after the script, as a function,
+    which is hoisted in both kinds. An import would run ahead of that, so before one, the reporter is imported too.
+    """
     if script.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return script
     lead = _LEAD.match(script)
     assert lead is not None  # Every part of it is optional.
-    start = lead.end()
-    if _IMPORT.match(script, start):
-        prefix = f'import "{WORKER_URL}";'.encode()
-    else:
-        prefix = b'"use strict";' * bool(_STRICT.match(script, start)) + worker_script(profile)
-    return script[:start] + prefix + script[start:]
+    head, body = script[: lead.end()], script[lead.end() :]
+    if _IMPORT.match(body):
+        return head + f'import "{WORKER_URL}";'.encode() + body
+    strict = b'"use strict";' if _STRICT.match(body) else b""
+    call = b"(function(){__probarWatch()})();"
+    return head + strict + call + body + b"\n;function __probarWatch() {\n" + worker_script(profile) + b"\n}\n"
 
 
 def admit_client(policy: str, origin: str) -> str:

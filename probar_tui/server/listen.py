@@ -4,7 +4,7 @@ import errno
 import os
 import socket
 
-from probar_tui.core.errors import MachineError
+from probar_tui.core.errors import SetupError
 
 DEFAULT_PORT = 8080
 BACKLOG = 1024
@@ -23,13 +23,13 @@ def listen(host: str, port: int | None) -> list[socket.socket]:
         except (OSError, UnicodeError) as error:
             code = getattr(error, "errno", None)
             if code == errno.EACCES and port:
-                raise MachineError(f"Not allowed to listen on port {port}.", "Give a --port above 1023.") from error
+                raise SetupError(f"Not allowed to listen on port {port}.", "Give a --port above 1023.") from error
             if code not in (errno.EADDRINUSE, errno.EACCES):
                 reason = os.strerror(code) if code and code > 0 else "there is no such host"
                 hint = "Give --host an address of this machine, or 0.0.0.0 for all of them."
-                raise MachineError(f"Cannot listen on '{host}': {reason}.", hint) from error
+                raise SetupError(f"Cannot listen on '{host}': {reason}.", hint) from error
     message = f"Port {port} is already in use." if port else "Found no free port."
-    raise MachineError(message, "Stop what is using it, or give another with --port; --port 0 picks any.")
+    raise SetupError(message, "Stop what is using it, or give another with --port; --port 0 picks any.")
 
 
 def _listen_on(host: str, port: int) -> list[socket.socket]:

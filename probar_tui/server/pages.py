@@ -13,7 +13,7 @@ from aiohttp import web
 from probar_tui.core.events import Bus
 from probar_tui.core.text import shorten
 from probar_tui.server.events import Page, PageConnected, PageDisconnected
-from probar_tui.server.repeats import client_of
+from probar_tui.server.response_cache import client_of
 
 MAX_QUEUED = 10_000
 _MAX_INCOMING_BYTES = 256 * 1024

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import Problem
-from probar_tui.core.settings import Settings
 from probar_tui.core.text import shorten
 
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::(\d{1,5}))?", re.ASCII)
@@ -36,6 +36,8 @@ def _is_loopback(name: str) -> bool:
 
 
 class Policy:
+    """Decides which hosts and origins are allowed, and which headers each response gets."""
+
     def __init__(self, settings: Settings) -> None:
         self._cors = settings.cors
         self._users_headers = {

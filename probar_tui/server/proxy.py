@@ -33,6 +33,8 @@ def _end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
 
 
 class Proxy:
+    """Forwards the paths that `proxy` names to their backends."""
+
     def __init__(self, targets: Mapping[str, str], pace: Pace | None) -> None:
         self._targets = {quote(prefix).rstrip("/"): URL(url) for prefix, url in sorted(targets.items(), reverse=True)}
         self._pace = pace

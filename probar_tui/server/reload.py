@@ -6,9 +6,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from probar_tui.config.project import Project
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
-from probar_tui.core.project import Project
 from probar_tui.core.units import format_size
 from probar_tui.files.access import Access
 from probar_tui.files.ignore import IgnoreRules, Relevance

@@ -6,9 +6,9 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
+from probar_tui.config.parsers import Link
+from probar_tui.config.settings import Fault
 from probar_tui.core.globs import url_matches
-from probar_tui.core.settings import Fault
-from probar_tui.core.spellings import Link
 
 _CHUNK_S = 0.025
 

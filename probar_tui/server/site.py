@@ -4,8 +4,8 @@ import asyncio
 
 from aiohttp import web
 
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import Problem
-from probar_tui.core.settings import Settings
 from probar_tui.files.access import Access
 from probar_tui.files.mime import HTML
 from probar_tui.files.packed import Packing
@@ -32,6 +32,8 @@ _ASKED_BY_BROWSERS = frozenset(
 
 
 class Site:
+    """The served folder as HTTP: files, listings, redirects and errors."""
+
     def __init__(self, access: Access, settings: Settings, pages: Pages, pace: Pace | None) -> None:
         self.profile = profiler(settings.memory_counter) if settings.profiles_memory else ""
         self._access, self._pages, self._pace = access, pages, pace

@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 import trustme
 
-from probar_tui.core.errors import InputError, Location, MachineError
+from probar_tui.core.errors import InputError, Location, SetupError
 from probar_tui.core.storage import write_atomically
 
 # Safari refuses a certificate that is valid for much longer than two years.
@@ -39,7 +39,7 @@ def server_context(names: Iterable[str]) -> ssl.SSLContext:
         context.load_cert_chain(leaf)
     except (OSError, ValueError) as error:
         hint = "Delete this folder, and probar makes new ones."
-        raise MachineError(f"Cannot use the stored certificates: {error}", hint, Location(folder())) from error
+        raise SetupError(f"Cannot use the stored certificates: {error}", hint, Location(folder())) from error
     return context
 
 

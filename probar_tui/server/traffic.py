@@ -52,6 +52,8 @@ def _with_folders(path: str) -> Iterator[str]:
 
 
 class Traffic:
+    """What the server has answered: totals, recent requests and counts for each file."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.log = Ring[RequestServed](LOG_SIZE)
         self.problems = Ring[RequestServed](MAX_PROBLEMS)

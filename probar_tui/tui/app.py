@@ -12,19 +12,20 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import TabbedContent, TabPane, Tabs
 
+from probar_tui.config.project import CONFIG_NAME, Project
 from probar_tui.core.errors import ExitCode, Problem
 from probar_tui.core.events import Warned
-from probar_tui.core.project import CONFIG_NAME, Project
 from probar_tui.core.storage import shipped
 from probar_tui.core.text import printable
-from probar_tui.load.run import LoadRun
+from probar_tui.jobs.load import LoadTest
+from probar_tui.jobs.serve import Reopen, Superseded, Workspace
 from probar_tui.reports.debuglog import DebugLog
 from probar_tui.reports.serving import address_notes
 from probar_tui.tui import themes
 from probar_tui.tui.help import help_lines
 from probar_tui.tui.keys import EVERYWHERE, KEYS, TABS, bindings
 from probar_tui.tui.tabs.base import BaseTab
-from probar_tui.tui.tabs.debugger.session import Launch
+from probar_tui.tui.tabs.debugger.launch import Launch
 from probar_tui.tui.tabs.debugger.tab import DebuggerTab
 from probar_tui.tui.tabs.files.tab import FilesTab
 from probar_tui.tui.tabs.lint.tab import LintTab
@@ -35,7 +36,6 @@ from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.footer import Footer
 from probar_tui.tui.widgets.status import StatusLine
-from probar_tui.workspace import Reopen, Superseded, Workspace
 
 PULL_S = 0.15
 COLLECT_S = 60
@@ -52,7 +52,7 @@ class Dashboard(App[Project]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     AUTO_FOCUS = None
 
-    def __init__(self, workspace: Workspace, launch: Launch | None = None, load: LoadRun | None = None) -> None:
+    def __init__(self, workspace: Workspace, launch: Launch | None = None, load: LoadTest | None = None) -> None:
         super().__init__()
         self.workspace, self.animation_level = workspace, "none"
         self.tabs: dict[str, BaseTab] = {
@@ -209,7 +209,7 @@ class Dashboard(App[Project]):
 
 
 async def run_dashboard(
-    project: Project, launch: Launch | None = None, load: LoadRun | None = None, reopen: Reopen | None = None
+    project: Project, launch: Launch | None = None, load: LoadTest | None = None, reopen: Reopen | None = None
 ) -> int:
     """The server starts first, so that a taken port is a plain error and not a screen."""
     while True:

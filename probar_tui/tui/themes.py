@@ -8,7 +8,7 @@ from rich.terminal_theme import TerminalTheme
 from textual.color import Color
 from textual.theme import Theme
 
-from probar_tui.core.errors import MachineError
+from probar_tui.core.errors import SetupError
 from probar_tui.core.storage import write_atomically
 
 DARK = Theme(
@@ -61,5 +61,5 @@ def remembered_theme() -> str:
 
 def remember_theme(name: str) -> None:
     if name != remembered_theme():
-        with suppress(MachineError):
+        with suppress(SetupError):
             write_atomically(_stored(), name)

@@ -13,18 +13,18 @@ _SHOWN = 3
 GENERATED = re.compile(r"__wbg_|__wbindgen|_?_?emscripten_|__syscall_|invoke_[vijfd]+$|syscall/js\.")
 
 
-class Flaw(NamedTuple):
+class Diagnostic(NamedTuple):
     code: str
     what: str
     """Completes a sentence that starts with the module's name."""
     remedy: str
 
 
-def impostor(head: bytes) -> Flaw | None:
+def impostor(head: bytes) -> Diagnostic | None:
     """What a file really is, from its first `HEAD_BYTES`; `None` if they could be a module's."""
     text = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if head.startswith(MAGIC + b"\x0d\0\1\0"):
-        return Flaw(
+        return Diagnostic(
             "module-is-component",
             "is a component, which browsers cannot run",
             "Turn it into modules with `jco transpile`.",
@@ -33,30 +33,30 @@ def impostor(head: bytes) -> Flaw | None:
         return None
     if text.startswith(b"<"):
         remedy = "A download or a fallback route gave a page in its place: fetch or build it again."
-        return Flaw("module-is-html", "is an HTML page, not WebAssembly", remedy)
+        return Diagnostic("module-is-html", "is an HTML page, not WebAssembly", remedy)
     if head.startswith(b"\x1f\x8b"):
         remedy = "Unpack it with gunzip, or have it sent with Content-Encoding: see 'encodings' in probar.yaml."
-        return Flaw("module-is-gzip", "is compressed with gzip, not plain WebAssembly", remedy)
+        return Diagnostic("module-is-gzip", "is compressed with gzip, not plain WebAssembly", remedy)
     if text.startswith(b"version https://git-lfs"):
-        return Flaw("module-is-lfs-pointer", "is a Git LFS pointer, not the module itself", "Run `git lfs pull`.")
+        return Diagnostic("module-is-lfs-pointer", "is a Git LFS pointer, not the module itself", "Run `git lfs pull`.")
     if text.startswith((b"(module", b";;")):
-        return Flaw("module-is-text", "is WebAssembly text, not a binary", "Assemble it with `wat2wasm`.")
+        return Diagnostic("module-is-text", "is WebAssembly text, not a binary", "Assemble it with `wat2wasm`.")
     remedy = "Build it again. If it is compressed with Brotli, say so under 'encodings' in probar.yaml."
-    return Flaw("module-invalid", f"is not WebAssembly: it starts with {head[:4].hex(' ')}", remedy)
+    return Diagnostic("module-invalid", f"is not WebAssembly: it starts with {head[:4].hex(' ')}", remedy)
 
 
-def file_flaw(file: BinaryIO) -> Flaw | None:
+def check_file(file: BinaryIO) -> Diagnostic | None:
     file.seek(0)
-    if flaw := impostor(file.read(HEAD_BYTES)):
-        return flaw
+    if diagnostic := impostor(file.read(HEAD_BYTES)):
+        return diagnostic
     if reason := why_incomplete(file):
-        return Flaw(
+        return Diagnostic(
             "module-cut-short", f"is cut short: {reason}", "Let the build or the download finish, or run it again."
         )
     return None
 
 
-def import_flaw(imports: Sequence[Import], provided: Mapping[str, Collection[str]]) -> Flaw | None:
+def check_imports(imports: Sequence[Import], provided: Mapping[str, Collection[str]]) -> Diagnostic | None:
     missing = [one for one in imports if one.name not in provided.get(one.module, ())]
     if not missing:
         return None
@@ -73,9 +73,9 @@ def import_flaw(imports: Sequence[Import], provided: Mapping[str, Collection[str
         remedy = "It was built for WASI: give it a WASI shim, or build it for the web."
     else:
         remedy = "Add it to the import object, or link the library that defines it."
-    return Flaw("import-missing", f"imports {names}, which nothing provides", remedy)
+    return Diagnostic("import-missing", f"imports {names}, which nothing provides", remedy)
 
 
-def stale_glue(evidence: str) -> Flaw:
+def stale_glue(evidence: str) -> Diagnostic:
     what = f"and its JavaScript glue are from different builds: {evidence}"
-    return Flaw("glue-mismatch", what, "Build again, and serve both files from that one build.")
+    return Diagnostic("glue-mismatch", what, "Build again, and serve both files from that one build.")

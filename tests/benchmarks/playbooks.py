@@ -7,7 +7,7 @@ import sys
 import time
 from statistics import median
 
-from probar_tui.browser.engines import provided
+from probar_tui.browser.launch import provided
 from tests.benchmarks.peers import medians, server, show, timed
 from tests.conftest import LOOPBACK_ONLY
 from tests.helpers import PROBAR, write

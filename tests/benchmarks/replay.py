@@ -5,19 +5,21 @@ import os
 import shutil
 import subprocess
 import time
-from pathlib import Path
 from statistics import median
 
-from probar_tui.core.events import Bus
-from probar_tui.core.project import open_folder
-from probar_tui.debugger.controller import Debugger
+from probar_tui.config.project import open_folder
+from probar_tui.jobs.environment import open_environment
 from probar_tui.playbook.load import load
-from probar_tui.playbook.run import Run
-from probar_tui.testing import staged
+from probar_tui.replay.run_recorder import RunRecorder
+from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.run import Run
+from probar_tui.runner.runner import Runner
 from tests.benchmarks.peers import show
 from tests.conftest import LOOPBACK_ONLY
 from tests.helpers import DEMO, PROBAR, write
 from tests.playbook.harness import as_yaml, machine, page
+from tests.real.install import NODE_MODULES
+from tests.real.published import PUBLISHED
 from tests.replay.game import recorded, replayed
 
 ROUNDS = 20
@@ -28,8 +30,9 @@ WORK = "let x = 1; for (let n = 0; n < %d; n++) x = Math.imul(x, 31) + n | 0; sa
 def run(scratch):
     os.environ["PROBAR_CHROME_ARGS"] = f"'{LOOPBACK_ONLY}'"
     apps = {"demo": (DEMO, DEMO / "playbooks/fractal-tour.yaml")}
-    if real := os.environ.get("REAL_APPS"):
-        apps["sql.js"] = Path(real, "sqljs"), Path(__file__).parent.parent / "playbook/real_apps/sqljs.yaml"
+    if NODE_MODULES.is_dir():  # `make test-real` has installed it.
+        PUBLISHED["sqljs"](sqljs := scratch / "published")
+        apps["sql.js"] = sqljs, sqljs / "playbooks/journey.yaml"
     for name, (app, playbook) in apps.items():
         asyncio.run(fidelity(name, shutil.copytree(app, scratch / name), playbook))
     asyncio.run(pace(write(scratch / "animation", {"index.html": page(ANIMATION)})))
@@ -39,27 +42,27 @@ def run(scratch):
     alarms(scratch / "bench")
 
 
-async def throttled(tab):
-    session = await tab._page.context.new_cdp_session(tab._page)
-    await session.send("Emulation.setCPUThrottlingRate", {"rate": 4})
+class Throttle(RunHook):
+    async def page_opened(self, tab):
+        session = await tab._page.context.new_cdp_session(tab._page)
+        await session.send("Emulation.setCPUThrottlingRate", {"rate": 4})
 
 
 async def fidelity(name, folder, playbook):
-    async with staged(open_folder(folder)) as stage:
-        debugger = Debugger(Run(load(playbook)[0], stage), Bus())
-        debugger.record_to = path = folder / "a.probar-recording"
-        await debugger.timeline.deck.set(dense=True)
-        assert (await debugger.play()).status == "passed"
-        for how, prepare in (("", None), (", CPU throttled 4×", throttled)):
-            replays = [await replayed(stage, path, prepare=prepare) for _ in range(ROUNDS)]
+    async with open_environment(open_folder(folder)) as environment:
+        run, path = Run(load(playbook)[0], environment), folder / "a.probar-recording"
+        run.hooks.append(RunRecorder(run, path))
+        assert (await Runner(run).play()).status == "passed"
+        for how, hooks in (("", []), (", CPU throttled 4×", [Throttle()])):
+            replays = [await replayed(environment, path, hooks=hooks) for _ in range(ROUNDS)]
             speed = median(one.recording.duration_ms / one.run.duration_ms for one in replays)
             print(f"{name}{how}: identical {sum(one.identical for one in replays)} of {ROUNDS}, {speed:.1f}× real time")
 
 
 async def pace(folder):
-    async with staged(open_folder(folder)) as stage:
-        await recorded(stage, path := folder / "a.probar-recording", lambda _: asyncio.sleep(15))
-        one = await replayed(stage, path)
+    async with open_environment(open_folder(folder)) as environment:
+        await recorded(environment, path := folder / "a.probar-recording", lambda _: asyncio.sleep(15))
+        one = await replayed(environment, path)
     assert one.identical
     times = {"recorded": one.recording.duration_ms, "the replay": one.run.duration_ms}
     show("An animation at 60 frames a second", times, "ms", "at least 10×")

@@ -10,7 +10,7 @@ from itertools import count
 import psutil
 from playwright.async_api import async_playwright
 
-from probar_tui.browser.engines import provided
+from probar_tui.browser.launch import provided
 from tests.benchmarks.peers import show
 from tests.cli.test_dashboard import in_terminal
 from tests.conftest import LOOPBACK_ONLY

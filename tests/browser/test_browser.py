@@ -6,17 +6,17 @@ import psutil
 import pytest
 from playwright.async_api import BrowserContext
 
-from probar_tui.browser.engines import chromium, provided
 from probar_tui.browser.failure import PageFailure
-from probar_tui.core.errors import InputError, MachineError
-from probar_tui.core.lanes import Viewport
+from probar_tui.browser.launch import chromium, provided
+from probar_tui.config.browsers import Viewport
+from probar_tui.core.errors import InputError, SetupError
 from tests.helpers import until, write
 from tests.playbook.harness import in_browser
 
 
 def test_a_named_browser_must_exist(monkeypatch, tmp_path):
     monkeypatch.setenv("PROBAR_CHROME", str(tmp_path / "absent"))
-    with pytest.raises(MachineError, match="PROBAR_CHROME names"):
+    with pytest.raises(SetupError, match="PROBAR_CHROME names"):
         provided("chrome")
 
 
@@ -25,7 +25,7 @@ def test_a_named_browser_must_exist(monkeypatch, tmp_path):
 async def test_a_browser_that_does_not_start(monkeypatch, tmp_path):
     (write(tmp_path, {"chrome": "#!/bin/sh\nexit 1\n"}) / "chrome").chmod(0o755)
     monkeypatch.setenv("PROBAR_CHROME", str(tmp_path / "chrome"))
-    with pytest.raises(MachineError, match="did not start"):
+    with pytest.raises(SetupError, match="did not start"):
         async with chromium():
             pass
     with pytest.raises(InputError, match="chrome_args"):
@@ -56,7 +56,15 @@ async def test_a_browser_that_dies_as_a_page_opens_is_reported_at_once(chrome, m
 
     others = psutil.Process().children(recursive=True)
     monkeypatch.setattr(BrowserContext, "new_page", die)
-    monkeypatch.setattr("probar_tui.browser.engines.NEW_TAB_TIMEOUT_S", None)
-    with pytest.raises(MachineError, match="closed or died"):
+    monkeypatch.setattr("probar_tui.browser.playwright.browser.NEW_TAB_TIMEOUT_S", None)
+    with pytest.raises(SetupError, match="closed or died"):
         async with chromium() as browser:
             await browser.new_tab(Viewport())
+
+
+@in_browser
+async def test_our_disabled_features_include_playwrights(browser):
+    lines = (process.cmdline() for process in psutil.Process().children(recursive=True))
+    lists = ([word for word in line if word.startswith("--disable-features=")] for line in lines)
+    playwrights, ours = (set(word.partition("=")[2].split(",")) for word in next(two for two in lists if len(two) == 2))
+    assert playwrights < ours

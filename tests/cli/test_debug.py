@@ -9,10 +9,10 @@ from contextlib import asynccontextmanager
 import httpx
 import pytest
 
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
+from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.debuglog import DebugLog
 from probar_tui.reports.printer import MAX_QUEUED, Printer
-from probar_tui.workspace import Workspace
 from tests.cli.test_dashboard import in_terminal
 from tests.helpers import PROBAR, until, write
 

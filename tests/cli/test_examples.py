@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
 from probar_tui.load.scenario import read_scenario
 from probar_tui.playbook.load import load
 from tests.cli.test_manual import PAGES, ROOT

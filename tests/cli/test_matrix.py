@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
 from probar_tui.playbook.matrix import Matrix
 from tests.helpers import DEMO, write
 from tests.playbook.harness import as_yaml, book_in, click, machine, page

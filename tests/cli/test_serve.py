@@ -119,7 +119,7 @@ def test_a_port_that_is_taken_is_never_swapped(tmp_path):
 
 
 def test_nothing_slow_is_imported_before_the_port_opens():
-    code = "import sys, probar_tui.cli.serve, probar_tui.workspace, probar_tui.reports.serving; print(*sys.modules)"
+    code = "import sys, probar_tui.cli.serve, probar_tui.jobs.serve, probar_tui.reports.serving; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic", "yaml", "textual", "playwright", "rich", "watchfiles", "pathspec"} & set(loaded)
 

@@ -10,11 +10,13 @@ from functools import partial
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
+import click
 import psutil
 import pytest
 
-from probar_tui.cli.suite import Suite
-from probar_tui.core.project import open_project
+from probar_tui.cli import suite
+from probar_tui.config.project import open_project
+from probar_tui.jobs.test import Options
 from tests.helpers import PROBAR, until, write
 from tests.playbook.harness import as_yaml, edge, machine, page, script
 
@@ -172,7 +174,11 @@ def test_no_browser_exits_3(tmp_path, probar, monkeypatch):
 )
 def test_flags_override_the_debug_setting(tmp_path, probar, monkeypatch, setting, arguments, mode):
     write(tmp_path, {"probar.yaml": f"debug: {setting}"})
-    monkeypatch.setattr(Suite, "run", lambda suite: print(suite._mode(open_project(tmp_path))))  # noqa: T201
+
+    def print_mode(flags):
+        click.echo(Options(selection=None, mode=suite.mode_from(flags)).mode_in(open_project(tmp_path)))
+
+    monkeypatch.setattr(suite, "run_suite", print_mode)
     assert probar(*arguments.split()).out.strip() == mode
 
 

@@ -107,7 +107,7 @@ def test_a_path_that_is_no_folder(run, path, said):
 
 @pytest.mark.spec("A14")
 def test_what_may_not_be_read(tmp_path, monkeypatch):
-    from probar_tui.core.settings import Settings
+    from probar_tui.config.settings import Settings
     from probar_tui.files.access import Access
     from probar_tui.reports.tree import tree_text
 

@@ -1,8 +1,8 @@
 import pytest
 
+from probar_tui.config.project import open_folder, open_project
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import InputError
-from probar_tui.core.project import open_folder, open_project
-from probar_tui.core.settings import Settings
 from tests.helpers import write
 
 

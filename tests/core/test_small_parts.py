@@ -5,7 +5,7 @@ import pytest
 
 from probar_tui.core import process
 from probar_tui.core.editor import edit
-from probar_tui.core.errors import Location, MachineError
+from probar_tui.core.errors import Location, SetupError
 from probar_tui.core.ring import Ring
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.text import one_line, printable, shorten
@@ -36,7 +36,7 @@ def test_a_ring_counts_what_it_drops():
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):
     write_atomically(tmp_path / "a/b.txt", "é")
-    with pytest.raises(MachineError, match="Cannot write"):
+    with pytest.raises(SetupError, match="Cannot write"):
         write_atomically(tmp_path / "a", "a folder is in the way")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["a", "b.txt"]
 
@@ -64,5 +64,5 @@ def test_a_missing_editor_is_explained(tmp_path, monkeypatch, editor, said):
     monkeypatch.delenv("VISUAL", raising=False)
     monkeypatch.setenv("EDITOR", editor)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(MachineError, match=said):
+    with pytest.raises(SetupError, match=said):
         edit(Location(tmp_path))

@@ -1,7 +1,7 @@
 import pytest
 
+from probar_tui.config.yamlfile import MAX_BYTES, read_yaml
 from probar_tui.core.errors import InputError
-from probar_tui.core.yamlfile import MAX_BYTES, read_yaml
 from tests.helpers import write
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))

@@ -1,4 +1,4 @@
 from tests.debugger.harness import debug
-from tests.playbook.harness import browser, impatient, site
+from tests.playbook.harness import impatient, site
 
-__all__ = ["browser", "debug", "impatient", "site"]
+__all__ = ["debug", "impatient", "site"]

@@ -8,10 +8,9 @@ import pytest
 from rich.console import Console
 
 from probar_tui.cli import prompt
-from probar_tui.core.events import Bus
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Debugger
 from probar_tui.debugger.pauses import Paused
+from probar_tui.jobs.assembly import assemble
 from tests.helpers import write
 from tests.playbook.harness import (
     as_yaml,
@@ -35,8 +34,8 @@ def debug(site, monkeypatch):
     """Plays with `answers` for input, then its end. An answer that is a function is called, and gives the line."""
 
     async def play(playbook, *answers, mode="breakpoints", break_on=(), html=APP):
-        bus, out, left, pauses = Bus(), io.StringIO(), list(answers), []
-        debugger = Debugger(site.run(playbook, html), bus, mode, Breakpoints.parse(break_on))
+        out, left, pauses = io.StringIO(), list(answers), []
+        runner, debugger = assemble(site.run(playbook, html), mode, Breakpoints.parse(break_on))
 
         async def read_line():
             answer = left.pop(0) if left else None
@@ -46,11 +45,11 @@ def debug(site, monkeypatch):
             pauses.append((event.pause.reason, event.pause.step and event.pause.step.id, debugger.run.state))
 
         monkeypatch.setattr(prompt, "read_line", read_line)
-        bus.subscribe(Paused, note)
+        runner.bus.subscribe(Paused, note)
         console = Console(file=out, markup=False, soft_wrap=True)
-        attending = asyncio.create_task(prompt.Prompt(debugger, bus, console).attend())
-        attending.add_done_callback(lambda _: debugger.stop())
-        result = await debugger.play()
+        attending = asyncio.create_task(prompt.Prompt(debugger, console).attend())
+        attending.add_done_callback(lambda _: runner.stop())
+        result = await runner.play()
         assert attending.cancel(), attending.result()
         assert not left, out.getvalue()
         return SimpleNamespace(result=result, pauses=pauses, text=out.getvalue())
@@ -60,8 +59,8 @@ def debug(site, monkeypatch):
 
 def saving(playbook, then):
     async def save(debugger):
-        write(debugger.run.book.path.parent, {"new": as_yaml(playbook)})
-        debugger.run.book.path.with_name("new").replace(debugger.run.book.path)
+        write(debugger.run.playbook.path.parent, {"new": as_yaml(playbook)})
+        debugger.run.playbook.path.with_name("new").replace(debugger.run.playbook.path)
         return then
 
     return save

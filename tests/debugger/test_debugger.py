@@ -5,12 +5,11 @@ import asyncio
 import pytest
 
 from probar_tui.core.errors import InputError
-from probar_tui.core.events import Bus
 from probar_tui.debugger import controller
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Debugger
-from probar_tui.debugger.pauses import StepStarted
-from probar_tui.playbook import monitor
+from probar_tui.jobs.assembly import assemble
+from probar_tui.runner import monitor
+from probar_tui.runner.events import StepStarted
 from tests.debugger.harness import APP, EDGES, MARK
 from tests.helpers import until, write
 from tests.playbook.harness import (
@@ -202,8 +201,9 @@ async def test_a_pause_shows_the_step_and_the_variables_without_secrets(debug, m
 async def test_an_interrupt_during_the_teardown_lets_it_finish(site):
     wait = {"type": "wait", "condition": "(window.waiting = true) && window.over"}
     top = {"playbook": {"teardown": [wait, MARK["playbook"]["teardown"]]}}
-    debugger = Debugger(site.run(machine("start: idle > busy", top=top), APP), Bus())
-    playing = asyncio.create_task(debugger.play())
+    runner, debugger = assemble(site.run(machine("start: idle > busy", top=top), APP), "breakpoints")
+    debugger.mode = "off"
+    playing = asyncio.create_task(runner.play())
 
     async def tearing_down():
         return len(debugger.run.results) == 2 and await debugger.evaluate("window.waiting") == "true"
@@ -213,7 +213,7 @@ async def test_an_interrupt_during_the_teardown_lets_it_finish(site):
     playing.cancel()
     await debugger.evaluate("void (window.over = true)")
     assert failure(await playing).startswith("start:")
-    assert debugger.interrupted
+    assert runner.interrupted
     assert (site.folder / "torn").exists()
 
 

@@ -56,7 +56,7 @@ async def test_a_retry_acts_again_once_the_app_is_back_where_the_step_starts(deb
 @in_browser
 async def test_a_retry_takes_a_state_that_came_after_the_timeout(debug):
     async def then_give_it_time(debugger):
-        await until(lambda: debugger.run.walker.app_moved)
+        await until(lambda: debugger.run.tracker.app_moved)
         return await saving(machine("load: idle ~ ready"), "r")(debugger)
 
     seen = await debug(machine(edge("load: idle ~ ready", timeout_ms=100)), "p go('ready')", then_give_it_time)

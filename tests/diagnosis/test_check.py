@@ -11,42 +11,39 @@ import pytest_asyncio
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from probar_tui import checking, testing
-from probar_tui.browser.engines import chromium
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
 from probar_tui.diagnosis import boot
-from tests.conftest import LOOPBACK_ONLY
+from probar_tui.jobs import environment
+from probar_tui.jobs.check import booted
 from tests.diagnosis.plants import BOOT, PLANTS, SOUND, TEST, site
 from tests.helpers import DEMO, PROBAR, write
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 ELSEWHERE = ("missing", "html", "cut", "import", "glue", "no worker", "trap in worker", "plain", "module worker")
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def check(chrome, tmp_path_factory):
-    async with chromium(f"'{LOOPBACK_ONLY}'") as browser:
+@pytest_asyncio.fixture(scope="module", loop_scope="session")
+async def check(browser, tmp_path_factory):
+    @asynccontextmanager
+    async def the_same_browser(*_, **__):
+        yield browser
 
-        @asynccontextmanager
-        async def the_same_browser(*_, **__):
-            yield browser
+    async def check(files, settings=None, *, by_another_server=False):
+        project = open_folder(write(tmp_path_factory.mktemp("site"), files), settings)
+        app = web.Application()
+        app.router.add_static("/", project.root)
+        async with TestServer(app) as other:
+            url = str(other.make_url("/index.html")) if by_another_server else None
+            async with booted(project, url) as (result, _, tab):
+                await tab.close()
+        return result
 
-        async def check(files, settings=None, *, by_another_server=False):
-            project = open_folder(write(tmp_path_factory.mktemp("site"), files), settings)
-            app = web.Application()
-            app.router.add_static("/", project.root)
-            async with TestServer(app) as other:
-                url = str(other.make_url("/index.html")) if by_another_server else None
-                async with checking.booted(project, url) as (result, _, tab):
-                    await tab.close()
-            return result
-
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(testing, "launched", the_same_browser)
-            yield check
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(environment, "launched", the_same_browser)
+        yield check
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
+@pytest_asyncio.fixture(scope="module", loop_scope="session")
 async def verdicts(check):
     cases = {name: plant[2:] for name, plant in PLANTS.items()} | {name: (files,) for name, files in SOUND.items()}
     few = asyncio.Semaphore(4)
@@ -111,7 +108,7 @@ async def test_nothing_passes_that_was_not_seen_to_start(check, monkeypatch, fil
 
 
 async def test_a_slow_download_is_waited_for_up_to_the_timeout(check, monkeypatch):
-    from probar_tui.core.settings import Fault
+    from probar_tui.config.settings import Fault
 
     monkeypatch.setattr(boot, "IDLE_S", 1)
     assert (await check(site(), {"faults": (Fault(path="*.wasm", delay_ms=2000),)})).passed

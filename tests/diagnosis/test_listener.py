@@ -9,17 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from yarl import URL
 
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
 from probar_tui.diagnosis import listener
 from probar_tui.diagnosis.causes import diagnose
 from probar_tui.diagnosis.report import read_report
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit
+from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import plain
 from probar_tui.reports.serving import ServingReport
 from probar_tui.server.inject import admit_client, prefix_worker
 from probar_tui.wasm.contents import function_names, read_exports, read_imports
-from probar_tui.workspace import Workspace
 from tests.diagnosis.plants import BLOB, BOOT, GOOD, PLANTS, TRAPPING, site
 from tests.helpers import until, write
 from tests.modules import FUNCTION, SHARED_MEMORY, module

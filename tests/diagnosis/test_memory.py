@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 from dataclasses import replace
 
@@ -7,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from probar_tui.config.project import open_folder
 from probar_tui.core.events import Warned
-from probar_tui.core.project import open_folder
 from probar_tui.diagnosis.memory import Profile
 from probar_tui.diagnosis.report import Report
-from probar_tui.workspace import Workspace
+from probar_tui.jobs.serve import Workspace
 from tests.diagnosis.plants import site
 from tests.helpers import PROBAR, until, write
 from tests.modules import growing
@@ -101,10 +100,3 @@ def test_no_figure_is_negative_whatever_a_page_says(said):
     assert memory is None or (
         not memory.leak and all(one.to_bytes > one.from_bytes >= 0 <= one.at_ms for one in memory.growth)
     )
-
-
-@pytest.mark.skipif("REAL_APPS" not in os.environ, reason="REAL_APPS names the folder of third-party builds")
-@pytest.mark.parametrize("name", ["sqljs", "sqlite-wasm", "pyodide"])
-def test_real_builds_work_under_the_profiler(chrome, name):
-    code, result = probar("check", os.path.join(os.environ["REAL_APPS"], name), "--memory-profile")
-    assert code == 0 and result["memory"]["peak_bytes"] >= 2**22

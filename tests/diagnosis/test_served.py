@@ -1,7 +1,7 @@
 import gc
 
+from probar_tui.config.settings import Settings
 from probar_tui.core.events import Bus
-from probar_tui.core.settings import Settings
 from probar_tui.diagnosis.served import Served
 from probar_tui.files.access import Access
 from probar_tui.files.index import FileIndex

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from probar_tui.core.settings import Settings
+from probar_tui.config.settings import Settings
 from probar_tui.files import stamp
 from probar_tui.files.access import Access
 from probar_tui.files.index import Entry, FileIndex

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import InputError
-from probar_tui.core.settings import Settings
 from probar_tui.files.access import Access
 from probar_tui.files.mime import mime_type
 from probar_tui.files.resolve import resolve, url_for

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from probar_tui.browser.find import bundled_node
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
 from probar_tui.lint.engine import Engine
 from probar_tui.lint.kinds import Scope
 from probar_tui.lint.v8 import V8

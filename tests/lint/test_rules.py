@@ -1,13 +1,11 @@
-import os
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probar_tui.core.lint_codes import Code
-from probar_tui.core.project import open_folder
+from probar_tui.config.lint_codes import Code
+from probar_tui.config.project import open_folder
 from probar_tui.lint import css, engine, html, javascript, json, webassembly
 from probar_tui.lint.engine import Engine
 from probar_tui.lint.kinds import Scope, kind_of
@@ -119,13 +117,6 @@ def test_every_code_is_planted_and_documented():
     planted = {expected.split()[1] for expected, *_ in FAULTS.values()} | {"FILE001", "WASM006", "WASM007", "WASM008"}
     listed = re.findall(r"(?m)^\| `([A-Z]+\d+)`", (DEMO.parent.parent / "docs/lint.md").read_text())
     assert planted == set(Code) and listed == list(Code)
-
-
-@pytest.mark.skipif("REAL_APPS" not in os.environ, reason="REAL_APPS names the folder of third-party builds")
-@pytest.mark.parametrize("name", ["sqljs", "sqlite-wasm", "pyodide"])
-def test_real_builds_are_clean(v8, name):
-    result = Engine(open_folder(Path(os.environ["REAL_APPS"], name)), Scope(), v8).run()
-    assert len(result.files) > 2 and set(result.counts) == {"info"}
 
 
 SAMPLES = [

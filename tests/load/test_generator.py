@@ -8,7 +8,7 @@ import psutil
 import pytest
 import trustme
 
-from probar_tui.core.errors import MachineError
+from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus
 from probar_tui.load.assertions import read_assertion
 from probar_tui.load.flags import Flags
@@ -136,7 +136,7 @@ async def test_https_is_verified():
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     async with known_server(tls) as server:
-        with pytest.raises(MachineError, match="not trusted"):
+        with pytest.raises(SetupError, match="not trusted"):
             await play(server, "a")
         assert not server.requests and (await play(server, "a", "just-closes", insecure=True))["errors"] == []
         result = await play(server, "a", keep_alive=False, authority=authority.cert_pem.bytes().decode())

@@ -1,4 +1,4 @@
-"""Runs playbooks in process against small pages, with one browser for each test module."""
+"""Runs playbooks in process against small pages, in the browser that all tests share."""
 
 from dataclasses import replace
 from textwrap import dedent
@@ -7,22 +7,22 @@ import pytest
 import pytest_asyncio
 import yaml
 
-from probar_tui.browser.engines import chromium
+from probar_tui.config.browsers import Viewport
+from probar_tui.config.project import Project
+from probar_tui.config.settings import Settings
 from probar_tui.core.events import Bus
-from probar_tui.core.lanes import Viewport
-from probar_tui.core.project import Project
-from probar_tui.core.settings import Settings
-from probar_tui.debugger.controller import Debugger
-from probar_tui.playbook import monitor
+from probar_tui.jobs.assembly import assemble
 from probar_tui.playbook.load import load
-from probar_tui.playbook.run import Run
-from probar_tui.playbook.stage import Stage
 from probar_tui.reports.runs import full_message
+from probar_tui.runner import monitor
+from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.hooks.base import Decision, Recovery, RunHook
+from probar_tui.runner.run import Run
+from probar_tui.runner.runner import Runner
 from probar_tui.server.app import DevServer
-from tests.conftest import LOOPBACK_ONLY
 from tests.helpers import write
 
-in_browser = pytest.mark.asyncio(loop_scope="module")
+in_browser = pytest.mark.asyncio(loop_scope="session")
 
 OBSERVE = "document.body.dataset.state"
 # (module (func (export "boom") unreachable))
@@ -98,44 +98,41 @@ def assert_passed(result):
     assert result.status == "passed", [(step.id, full_message(step)) for step in result.steps]
 
 
+class CarryOn(RunHook):
+    async def on_failure(self, step, result):
+        return Recovery(Decision.CARRY_ON, step)
+
+
 class Site:
-    def __init__(self, stage):
-        self.stage, self.folder = stage, stage.project.folder
+    def __init__(self, environment):
+        self.environment, self.folder = environment, environment.project.folder
 
     def run(self, playbook, html=None, files=None):
         write(self.folder, {**({"index.html": html} if html else {}), **(files or {})})
-        return Run(book_in(self.folder, playbook), self.stage)
+        return Run(book_in(self.folder, playbook), self.environment)
 
     async def play(self, playbook, html=None, files=None):
-        return await Debugger(self.run(playbook, html, files), Bus()).play()
+        runner, _ = assemble(self.run(playbook, html, files))
+        return await runner.play()
 
     async def survey(self, playbook, html=None, files=None):
         """Goes on past failures, so that one page can show many. Gives each step's status and message by its id."""
         run = self.run(playbook, html, files)
-        while step := await run.next_step():
-            result = await run.attempt(step)
-            if result and result.status == "failed":
-                run.move_past(step, result, skipped=False)
-            else:
-                run.record(step, result)
-        return {step.id: f"{step.status} {full_message(step)}".strip() for step in (await run.finish()).steps}
+        run.hooks.append(CarryOn())
+        return {step.id: f"{step.status} {full_message(step)}".strip() for step in (await Runner(run).play()).steps}
 
     def set(self, **settings):
-        project = self.stage.project
-        self.stage = replace(self.stage, project=replace(project, settings=replace(project.settings, **settings)))
+        project = self.environment.project
+        self.environment = replace(
+            self.environment, project=replace(project, settings=replace(project.settings, **settings))
+        )
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def browser(chrome):
-    async with chromium(more=[LOOPBACK_ONLY]) as started:
-        yield started
-
-
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def site(browser, tmp_path):
     project = Project(tmp_path, tmp_path, Settings(port=0, watch=False))
     async with DevServer(project, Bus()) as server:
-        yield Site(Stage(browser, server.url, project, Viewport()))
+        yield Site(RunEnvironment(browser, server.url, project, Viewport()))
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 import pytest
 import pytest_asyncio
 
-from probar_tui.core.lanes import Viewport
-from probar_tui.playbook import walker
+from probar_tui.actions.checks import Check
+from probar_tui.actions.variables import Variables
+from probar_tui.config.browsers import Viewport
 from probar_tui.playbook.code import BadCode, Compiler
-from probar_tui.playbook.deadline import Deadline
-from probar_tui.playbook.monitor import Monitor
-from probar_tui.playbook.results import Check
-from probar_tui.playbook.variables import Variables
+from probar_tui.runner import tracker
+from probar_tui.runner.deadline import Deadline
+from probar_tui.runner.monitor import Monitor
 from tests.playbook.harness import assert_passed, book_in, edge, failure, in_browser, machine, page
 
 HTML = """<p id=title> Hello   <b>world</b> </p> <input id=field value=typed> <button id=off disabled></button>
@@ -93,7 +93,7 @@ ERRORS = [
 ]
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
+@pytest_asyncio.fixture(scope="module", loop_scope="session")
 async def judge(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("conditions")
     book = book_in(folder, machine("a: idle > idle", top={"functions": FUNCTIONS}))
@@ -147,7 +147,7 @@ def test_what_is_no_expression_is_refused(source):
 @in_browser
 @pytest.mark.parametrize("observe", ["document.body.dataset.state", None])
 async def test_all_missing_names_are_listed_at_once(site, monkeypatch, observe):
-    monkeypatch.setattr(walker, "UNDEFINED_WAIT_S", 0)
+    monkeypatch.setattr(tracker, "UNDEFINED_WAIT_S", 0)
     playbook = machine(
         edge("go: idle > busy", guard="allowed()"),
         states={"idle": ["can_start()"], "busy": ["[1].every(n => progress(n))", "broken && say && Math"]},

@@ -41,9 +41,9 @@ async def test_a_baseline_from_its_first_run_to_its_update(site, monkeypatch):
     assert "9,216 pixels differ" in failure(result)
     assert (9216, (255, 0, 80)) in Image.open(result.steps[-1].mismatch.diff).getcolors()
     assert_passed(await site.play(looking(snapshot={"tolerance": "1.1%"})))
-    site.stage = replace(site.stage, updates_snapshots=True)
+    site.environment = replace(site.environment, updates_snapshots=True)
     assert_passed(await site.play(looking(snapshot={"mask": "#box"})))
-    site.stage = replace(site.stage, updates_snapshots=False)
+    site.environment = replace(site.environment, updates_snapshots=False)
     assert_passed(await site.play(looking(snapshot={"mask": "#box"}), box("green")))
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from probar_tui.playbook import walker
+from probar_tui.runner import tracker
 from tests.playbook.harness import (
     TRAPPING_WASM,
     assert_passed,
@@ -134,7 +134,7 @@ async def test_a_loop_does_not_pass_on_a_page_that_has_lost_its_state(site):
 
 @pytest.mark.spec("E18")
 async def test_a_state_that_never_comes_times_out(site):
-    assert site.stage.project.settings.timeout_ms == 30_000
+    assert site.environment.project.settings.timeout_ms == 30_000
     result = await site.play(machine(edge("load: idle ~ ready", event="wasm_ready", timeout_ms=200)), page())
     assert "Timed out after 200ms waiting for 'ready': the app is in 'idle'" in failure(result)
     assert "add 'wasm_ready' under 'events'" in failure(result)
@@ -146,7 +146,7 @@ async def test_a_transition_with_no_limit_of_its_own_has_the_projects(site):
     step = await run.next_step()
     run.record(step, await run.attempt(step))
     site.set(timeout_ms=200)  # Only now, so that the page has had all the time it needs to open.
-    run.stage = site.stage
+    run.environment = site.environment
     step = await run.next_step()
     run.record(step, await asyncio.wait_for(run.attempt(step), 20))
     assert "Timed out after 200ms waiting for 'ready'" in failure(await run.finish())
@@ -289,7 +289,7 @@ async def test_planning_ends_on_an_app_that_cycles_by_itself(site):
 
 
 async def test_planning_waits_only_briefly_for_a_move_that_may_not_come(site, monkeypatch):
-    monkeypatch.setattr(walker, "LINGER_S", 0.1)
+    monkeypatch.setattr(tracker, "LINGER_S", 0.1)
     result = await site.play(machine("poke: idle > idle", "expire: idle ~ off", "wake: off > idle"), page(poke=""))
     assert_passed(result)
     assert set(result.coverage.uncovered) == {"expire", "wake"}
@@ -312,13 +312,13 @@ SUBMIT = {"event": "submit", "actions": [click("submit")]}
     ids=["guard is false", "otherwise", "other actions", "the app's own move"],
 )
 async def test_planning_does_not_excuse_a_wrong_target_as_another_transition(site, monkeypatch, edges):
-    monkeypatch.setattr(walker, "LAST_ACTION_S", 20)
+    monkeypatch.setattr(tracker, "LAST_ACTION_S", 20)
     result = await site.play(machine(*edges), page(submit="go('error')", dismiss="go('idle')"))
     assert failure(result).startswith("good: The app went to 'error'")
 
 
 async def test_planning_follows_a_rival_whose_guard_holds(site, monkeypatch):
-    monkeypatch.setattr(walker, "LAST_ACTION_S", 20)
+    monkeypatch.setattr(tracker, "LAST_ACTION_S", 20)
     edges = (
         edge("good: idle > ok", **SUBMIT),
         edge("empty: idle ~ error", event="submit", guard="!window.filled"),

@@ -3,10 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probar_tui.playbook.actions import Click
+from probar_tui.actions.pointer import Click
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import Forbidden, Machine, Playbook, State, Transition
-from probar_tui.playbook.plan import Planner
+from probar_tui.runner.sources.planner import Planner
 
 CLICK = (Click(type="click", selector="#a"),)
 

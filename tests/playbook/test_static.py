@@ -145,8 +145,8 @@ def test_a_playbook_reads_the_same_however_it_is_saved(tmp_path, saved):
     write(tmp_path, {"good.yaml": GOOD, "saved.yaml": saved})
     assert [path.name for path, _ in chosen_files([], tmp_path)] == ["good.yaml", "saved.yaml"]
     (book,), (good,) = load(tmp_path / "saved.yaml"), load(tmp_path / "good.yaml")
-    assert (book.playbook, book.warnings) == (good.playbook, ())
-    assert book.playbook.playbook.steps[0].timeout == 30_000
+    assert (book.definition, book.warnings) == (good.playbook, ())
+    assert book.steps[0].timeout == 30_000
 
 
 @pytest.mark.parametrize("text", ["", "- a", "browsers: [chromium]", '{"metrics": {}}'])

@@ -66,7 +66,7 @@ async def test_a_teardown_action_that_times_out_leaves_the_next_its_own_time(sit
     step = await run.next_step()
     run.record(step, await run.attempt(step))
     site.set(timeout_ms=1000)
-    run.stage = site.stage
+    run.environment = site.environment
     assert "teardown: Timed out after 1s: nothing matches '#nope'" in failure(await run.finish(stopped=True))
     assert torn_down(site) == 1
 
@@ -83,7 +83,7 @@ async def test_a_reply_past_the_limit(site):
 
 
 async def test_an_app_that_runs_too_far_ahead(site, monkeypatch):
-    monkeypatch.setattr("probar_tui.playbook.monitor.MAX_LOG", 5)
+    monkeypatch.setattr("probar_tui.runner.monitor.MAX_LOG", 5)
     html = page("let n = 0; setInterval(() => go(++n % 2 ? 'busy' : 'idle'), 5)")
     playbook = machine("a: idle ~ busy", "b: busy ~ idle", steps=[{"actions": {"type": "wait", "selector": "#never"}}])
     assert "more than 5 times ahead" in failure(await site.play(playbook, html))

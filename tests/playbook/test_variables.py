@@ -5,9 +5,9 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
+from probar_tui.actions.variables import MASK, Variables, looks_secret
 from probar_tui.browser.failure import PageFailure
-from probar_tui.playbook.deadline import Deadline
-from probar_tui.playbook.variables import MASK, Variables, looks_secret
+from probar_tui.runner.deadline import Deadline
 
 
 def holding(**values):

@@ -1,3 +1,3 @@
-from tests.playbook.harness import browser, impatient, site
+from tests.playbook.harness import impatient, site
 
-__all__ = ["browser", "impatient", "site"]
+__all__ = ["impatient", "site"]

@@ -1,10 +1,11 @@
 """A small game in which everything that a recording keeps ends up in WebAssembly memory, or on the page."""
 
-from probar_tui.core.events import Bus
-from probar_tui.debugger.controller import Debugger
-from probar_tui.replay.deck import Deck
-from probar_tui.replay.playback import Playback, book_of
+from probar_tui.replay.playback import Playback
+from probar_tui.replay.recorder import Recorder
 from probar_tui.replay.recording import Recording, read_recording
+from probar_tui.replay.tape import Tape
+from probar_tui.runner.clock import PageClock
+from probar_tui.runner.runner import Runner
 from tests.modules import growing
 
 PAGE = """<!doctype html><link rel=icon href="data:,"><body data-state=loading style="height: 200vh">
@@ -43,25 +44,26 @@ FILES = {
 }
 
 
-async def recorded(stage, path, person):
+async def recorded(environment, path, person):
     """`person` gets Playwright's page, and sends real input."""
-    deck = Deck(Recording(browser=stage.browser.name), stage.base_url, 10_000)
-    tab = await stage.browser.new_tab(stage.viewport, touch=True)
-    await deck.set(dense=True)
-    await deck.record(tab)
-    await tab.goto(stage.base_url)
+    tape = Tape(Recording(browser=environment.browser.name), PageClock(), environment.base_url)
+    recorder = Recorder(tape)
+    tab = await environment.browser.new_tab(environment.viewport, touch=True)
+    await tape.clock.configure(frequent_checkpoints=True)
+    await recorder.start(tab)
+    await tab.goto(environment.base_url)
     await tab.loaded()
     await person(tab._page)
-    await deck.mark()
-    await deck.flush()
+    await tape.mark()
+    await tape.flush()
     await tab.close()
-    return await deck.save(path, {})
+    return await recorder.save(path, {})
 
 
-async def replayed(stage, path, held_to=None, prepare=None):
-    run = Playback(book_of(path, read_recording(path, with_secrets=True), held_to), stage)
-    run.instruments += [prepare] * bool(prepare)
-    return await run.verdict(await Debugger(run, Bus()).play())
+async def replayed(environment, path, held_to=None, hooks=()):
+    playback = Playback(path, read_recording(path, with_secrets=True), environment, held_to)
+    playback.run.hooks += hooks
+    return await playback.verdict(await Runner(playback.run).play())
 
 
 async def player(page):

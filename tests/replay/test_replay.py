@@ -11,15 +11,15 @@ import pytest_asyncio
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from probar_tui.config.browsers import Viewport
+from probar_tui.config.project import Project
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import InputError
 from probar_tui.core.events import Bus
-from probar_tui.core.lanes import Viewport
-from probar_tui.core.project import Project
-from probar_tui.core.settings import Settings
-from probar_tui.playbook.stage import Stage
 from probar_tui.replay.export import export
 from probar_tui.replay.recording import read_recording
 from probar_tui.replay.stops import stops_in
+from probar_tui.runner.environment import RunEnvironment
 from probar_tui.server.app import DevServer
 from tests.helpers import write
 from tests.playbook.harness import book_in, click, edge, failure, in_browser, machine, page, script
@@ -43,14 +43,14 @@ async def game_in(folder, browser, files=FILES):
             folder, write(folder, files), Settings(port=0, watch=False, proxy={"/api": str(api.make_url(""))})
         )
         async with DevServer(project, Bus()) as server:
-            yield SimpleNamespace(stage=Stage(browser, server.url, project, Viewport()), calls=calls)
+            yield SimpleNamespace(environment=RunEnvironment(browser, server.url, project, Viewport()), calls=calls)
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
+@pytest_asyncio.fixture(scope="module", loop_scope="session")
 async def played(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("game")
     async with game_in(folder, browser) as game:
-        await recorded(game.stage, folder / "a.probar-recording", player)
+        await recorded(game.environment, folder / "a.probar-recording", player)
     return folder / "a.probar-recording"
 
 
@@ -62,7 +62,7 @@ def the_password(clean_environment, monkeypatch):
 @pytest.mark.spec("E03")
 async def test_a_persons_play_is_identical_in_another_folder_on_another_port(played, browser, tmp_path):
     async with game_in(tmp_path, browser) as game:
-        result = await replayed(game.stage, played)
+        result = await replayed(game.environment, played)
     assert result.passed and result.compared > 2 and result.has_memory, result.divergence
     assert game.calls == [] and result.changed_files == [] and result.recording.uncontrolled == []
     assert [one.id for one in stops_in(result.recording)][1:3] == ["click #view", "press ArrowLeft"]
@@ -85,16 +85,16 @@ async def test_no_secret_is_in_the_file(played, monkeypatch):
 )
 async def test_a_changed_build_diverges_where_it_first_matters(played, browser, tmp_path, game, words):
     async with game_in(tmp_path, browser, {**FILES, "game.js": game}) as changed:
-        result = await replayed(changed.stage, played)
+        result = await replayed(changed.environment, played)
     pressed_ms = next(at for _, at, data in result.recording.visits[0][0].deliveries("input") if data.get("key"))
     assert not result.identical and words in result.divergence.what and result.divergence.frame >= pressed_ms * 0.06 - 1
     assert result.changed_files == ["/game.js"]
 
 
 async def test_it_becomes_a_playbook_that_passes(played, browser, tmp_path, impatient, monkeypatch):
-    monkeypatch.setattr("probar_tui.playbook.monitor.ASSERTION_WAIT_S", 0.5)
+    monkeypatch.setattr("probar_tui.runner.monitor.ASSERTION_WAIT_S", 0.5)
     async with game_in(tmp_path, browser) as game:
-        assert await export(read_recording(played), tmp_path / "out.yaml", game.stage) == ""
+        assert await export(read_recording(played), tmp_path / "out.yaml", game.environment) == ""
     text = (tmp_path / "out.yaml").read_text()
     assert all(
         words in text
@@ -114,13 +114,13 @@ async def test_an_empty_session_and_a_long_one(site, tmp_path):
 
     write(site.folder, {"index.html": page("new AudioContext(); document.createElement('canvas').getContext('webgl')")})
     for person, least in ((idle, 0), (restless, 1000)):
-        recording = await recorded(site.stage, tmp_path / "a.probar-recording", person)
+        recording = await recorded(site.environment, tmp_path / "a.probar-recording", person)
         assert len(recording.documents()[0].deliveries("input")) >= least and recording.uncontrolled == [
             "WebGL",
             "audio",
         ]
         assert (tmp_path / "a.probar-recording").stat().st_size < 100_000
-        assert (await replayed(site.stage, tmp_path / "a.probar-recording")).passed
+        assert (await replayed(site.environment, tmp_path / "a.probar-recording")).passed
 
 
 async def test_a_failed_test_leaves_a_recording_that_is_held_to_a_playbook(site, impatient, monkeypatch):
@@ -134,12 +134,12 @@ async def test_a_failed_test_leaves_a_recording_that_is_held_to_a_playbook(site,
     book = machine(*edges, steps=["start", "finish", "reset"], states={"idle": ["text('#out') === '0'"]})
     result = await site.play(book, html)
     assert b"s3cr3t" not in gzip.decompress(result.recording.read_bytes())
-    assert (await replayed(site.stage, result.recording)).passed
-    held = await replayed(site.stage, result.recording, book_in(site.folder, book))
+    assert (await replayed(site.environment, result.recording)).passed
+    held = await replayed(site.environment, result.recording, book_in(site.folder, book))
     assert held.identical and "text('#out') → \"12\"" in failure(held.run)
     narrower = machine("start: idle > busy", "stop: busy > idle")
     assert "not a declared state" in failure(
-        (await replayed(site.stage, result.recording, book_in(site.folder, narrower))).run
+        (await replayed(site.environment, result.recording, book_in(site.folder, narrower))).run
     )
     site.set(record=False)
     assert (await site.play(book)).recording is None
@@ -166,7 +166,7 @@ async def test_a_damaged_file_is_refused(played, tmp_path):
 
 async def test_a_recording_of_the_first_format_still_replays(browser, tmp_path):
     async with game_in(tmp_path, browser) as game:
-        result = await replayed(game.stage, Path(__file__).parent.parent / "stored/game-v1.probar-recording")
+        result = await replayed(game.environment, Path(__file__).parent.parent / "stored/game-v1.probar-recording")
     assert result.identical and result.has_memory, result.divergence or [one.message for one in result.run.steps]
 
 
@@ -179,7 +179,7 @@ async def test_a_checkpoint_never_falls_between_an_edit_and_its_event(browser, t
 
     still = "<!doctype html><body data-state=playing><input autofocus>"
     async with game_in(tmp_path, browser) as game:
-        (game.stage.project.root / "index.html").write_text(still)
-        await recorded(game.stage, path := tmp_path / "a.probar-recording", person)
-        result = await replayed(game.stage, path)
+        (game.environment.project.root / "index.html").write_text(still)
+        await recorded(game.environment, path := tmp_path / "a.probar-recording", person)
+        result = await replayed(game.environment, path)
     assert result.identical, result.divergence

@@ -6,10 +6,10 @@ import aiohttp
 import pytest
 from yarl import URL
 
+from probar_tui.config.project import Project
+from probar_tui.config.settings import Settings
 from probar_tui.core.events import Warned
-from probar_tui.core.project import Project
-from probar_tui.core.settings import Settings
-from probar_tui.workspace import Workspace
+from probar_tui.jobs.serve import Workspace
 from tests.helpers import until, write
 
 

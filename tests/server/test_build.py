@@ -4,11 +4,11 @@ from contextlib import AsyncExitStack
 import psutil
 import pytest
 
+from probar_tui.config.project import open_folder
 from probar_tui.core.events import Warned
-from probar_tui.core.project import open_folder
+from probar_tui.jobs.serve import Workspace
 from probar_tui.server.build import STRIKES
 from probar_tui.server.events import BuildEnded, BuildStarted
-from probar_tui.workspace import Workspace
 from tests.helpers import until, write
 
 # It waits while a file named `hold` exists, and fails on a source that says "bad".

@@ -5,7 +5,7 @@ import socket
 import aiohttp
 import pytest
 
-from probar_tui.core.errors import MachineError
+from probar_tui.core.errors import SetupError
 from probar_tui.files.stamp import Stamp, stamp_of
 from probar_tui.server import content, listen
 from tests.helpers import until, write
@@ -222,7 +222,7 @@ def test_a_port_taken_on_either_loopback_address_is_taken(monkeypatch, address, 
         pytest.skip("this machine has no IPv6")
     with other:
         port = other.getsockname()[1]
-        with pytest.raises(MachineError, match=f"Port {port} is already in use"):
+        with pytest.raises(SetupError, match=f"Port {port} is already in use"):
             listen.listen("localhost", port)
         monkeypatch.setattr(listen, "DEFAULT_PORT", port)
         for one in listen.listen("localhost", None):

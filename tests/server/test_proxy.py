@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from probar_tui.core import spellings
+from probar_tui.config import parsers
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ async def client():
     ("target", "arrives"), [("", "/api/a%20b?x=%2F"), ("/", "/a%20b?x=%2F"), ("/v2", "/v2/a%20b?x=%2F")]
 )
 async def test_a_target_with_a_path_replaces_the_prefix(serve, backend, target, arrives):
-    site = await serve({"apiary": "bees"}, proxy=spellings.proxies(f"/api/={backend.origin}{target}"))
+    site = await serve({"apiary": "bees"}, proxy=parsers.proxies(f"/api/={backend.origin}{target}"))
     assert f'"url": "{arrives}"'.encode() in (await site.get("api/a%20b?x=%2F")).body
     assert (await site.get("api/moved")).headers["Location"] == "/api/there"
     assert (await site.get("apiary")).body == b"bees"
@@ -89,7 +89,7 @@ async def test_a_reply_streams_and_a_cut_is_not_hidden(serve, backend, client, n
 
 
 async def test_a_websocket_is_bridged_for_the_apps_pages_only(serve, backend, client):
-    site = await serve(proxy=spellings.proxies(f"/api={backend.origin.replace('http', 'ws')}"))
+    site = await serve(proxy=parsers.proxies(f"/api={backend.origin.replace('http', 'ws')}"))
     async with client.ws_connect(f"{site.url}api/socket", protocols=["other", "game"]) as peer:
         await peer.send_str("a")
         await peer.send_bytes(b"b")

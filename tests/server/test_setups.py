@@ -9,9 +9,9 @@ import time
 import aiohttp
 import pytest
 
-from probar_tui.core import spellings
-from probar_tui.core.project import open_folder
-from probar_tui.core.settings import Fault
+from probar_tui.config import parsers
+from probar_tui.config.project import open_folder
+from probar_tui.config.settings import Fault
 from probar_tui.server import shaping, tls
 from tests.helpers import DEMO, until, write
 
@@ -132,7 +132,7 @@ async def test_css_swaps_under_a_base(serve, users_browser):
 
 
 async def test_headers_are_added_replaced_and_removed(serve):
-    given = spellings.headers(["X-Game: one", "cache-control: max-age=5", "Cross-Origin-Resource-Policy:"])
+    given = parsers.headers(["X-Game: one", "cache-control: max-age=5", "Cross-Origin-Resource-Policy:"])
     site = await serve({"a.js": ""}, headers=given)
     for path in ("a.js", "missing.js"):
         headers = (await site.get(path)).headers
@@ -143,17 +143,17 @@ async def test_headers_are_added_replaced_and_removed(serve):
 @pytest.mark.parametrize(
     ("read", "text"),
     [
-        (spellings.headers, "no colon"),
-        (spellings.headers, {"X\r\nY": "1"}),
-        (spellings.headers, "Content-Length: 5"),
-        (spellings.proxies, "/api=localhost:3000"),
-        (spellings.proxies, "/__probar=http://localhost:1"),
-        (spellings.base, "/a/../b"),
-        (spellings.base, "https://example.test/a"),
-        (spellings.throttle, "5g"),
-        (spellings.throttle, "0kbps"),
-        (spellings.mounts, {"/": "../up"}),
-        (spellings.encodings, {"*.gz": "zip"}),
+        (parsers.headers, "no colon"),
+        (parsers.headers, {"X\r\nY": "1"}),
+        (parsers.headers, "Content-Length: 5"),
+        (parsers.proxies, "/api=localhost:3000"),
+        (parsers.proxies, "/__probar=http://localhost:1"),
+        (parsers.base, "/a/../b"),
+        (parsers.base, "https://example.test/a"),
+        (parsers.throttle, "5g"),
+        (parsers.throttle, "0kbps"),
+        (parsers.mounts, {"/": "../up"}),
+        (parsers.encodings, {"*.gz": "zip"}),
     ],
 )
 def test_a_bad_spelling_is_refused(read, text):

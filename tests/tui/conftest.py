@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from probar_tui.core.project import open_folder
+from probar_tui.config.project import open_folder
+from probar_tui.jobs.serve import Workspace
 from probar_tui.tui import themes
 from probar_tui.tui.app import Dashboard
-from probar_tui.workspace import Workspace
 from tests.helpers import until, write
 
 

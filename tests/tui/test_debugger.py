@@ -8,7 +8,7 @@ from PIL import Image
 from probar_tui.browser.failure import PageFailure
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.playbook.load import load
-from probar_tui.tui.tabs.debugger.session import Launch
+from probar_tui.tui.tabs.debugger.launch import Launch
 from tests.helpers import DEMO, until, write
 from tests.score.projects import picture
 from tests.tui.site import pinned_url

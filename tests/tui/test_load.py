@@ -3,8 +3,8 @@ import json
 import pytest
 
 from probar_tui.core.events import Bus
+from probar_tui.jobs.load import LoadTest, Options
 from probar_tui.load.result import result_of
-from probar_tui.load.run import LoadRun
 from probar_tui.load.scenario import read_scenario
 from probar_tui.load.tally import Tally, Tick, bucket
 from tests.helpers import DEMO, until
@@ -14,7 +14,8 @@ from tests.tui.site import SITE, pinned_url
 @pytest.mark.parametrize("size", [(80, 24), (140, 36)], ids=["small", "large"])
 async def test_a_run_that_failed(dashboard, size):
     plan, _ = read_scenario(DEMO.parent / "wasm-boot.yaml")
-    run = LoadRun(plan, None, Bus())
+    test = LoadTest(Options(plan=plan), Bus())
+    run = test.load
     for second in range(20):
         stage, part = plan.stage_at(second + 0.5)
         users = round(stage.users.at(part))
@@ -25,7 +26,7 @@ async def test_a_run_that_failed(dashboard, size):
     run.is_over, run.result = True, result_of(run.totals, generators=1, lost=(), stopped=False)
     async with dashboard(SITE, size, prepare=pinned_url) as user:
         await user.press("4")
-        user.app.tabs["Load"]._switch(run)
+        user.app.tabs["Load"]._switch(test)
         await user.sees("FAILED", "✗ page latency_p95")
         await user.matches_snapshot()
 

@@ -11,11 +11,13 @@ from textual.message import Message
 from probar_tui.core.editor import edit
 from probar_tui.core.errors import Location, ProbarError, Problem
 from probar_tui.core.text import printable
+from probar_tui.jobs.serve import Workspace
 from probar_tui.tui.widgets.notes import Notes
-from probar_tui.workspace import Workspace
 
 
 class BaseTab(Container):
+    """One tab of the dashboard. The app calls `pull` on a timer, for it to draw what has changed."""
+
     @dataclass
     class LedTo(Message):
         """The user follows something to its place in another tab."""

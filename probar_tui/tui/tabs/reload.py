@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from probar_tui.core.errors import Location
 from probar_tui.core.text import count, one_line
 from probar_tui.core.units import format_clock
+from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.serving import CHANGE_STYLES
 from probar_tui.server.events import BuildEnded, FileChanged, Page
 from probar_tui.tui.keys import bindings
@@ -17,7 +18,6 @@ from probar_tui.tui.widgets.log import Log
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows, keep_end, spread
 from probar_tui.tui.widgets.status import build_standing
-from probar_tui.workspace import Workspace
 
 _ACTIONS = {"reload": ("reload", "blue"), "css": ("swap CSS", "cyan"), "none": ("no reload", "dim")}
 # In this order: each browser's agent string names those that it descends from as well.
@@ -48,6 +48,8 @@ def page_row(page: Page, width: int) -> Text:
 
 
 class ReloadTab(BaseTab):
+    """Shows builds and reloads, and the pages that are connected."""
+
     BINDINGS = bindings("Reload")
 
     def __init__(self, workspace: Workspace) -> None:

@@ -1,11 +1,9 @@
 """The Score tab: the grade, each criterion with its evidence, what to do next, and the trend."""
 
 import asyncio
-import subprocess
-import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rich.text import Text
@@ -15,21 +13,24 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.worker import Worker
 
+from probar_tui.config.project import Project, project_folder
 from probar_tui.core.errors import ProbarError
-from probar_tui.core.process import background
-from probar_tui.core.project import Project, project_folder
+from probar_tui.core.events import Bus, Warned
 from probar_tui.core.text import one_line
+from probar_tui.jobs import score as job
+from probar_tui.jobs.serve import Workspace
 from probar_tui.playbook.discover import playbook_files
 from probar_tui.reports import score as words
+from probar_tui.reports.console import problem_text
+from probar_tui.reports.transcript import follow_verification
 from probar_tui.score import history
-from probar_tui.score.material import Evidence
-from probar_tui.score.scoring import Category, Judged, Score, fingerprint, project_at, score_of
+from probar_tui.score.scoring import Category, Judged, Score, fingerprint, project_at
+from probar_tui.server.events import BuildStarted
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows, spread
-from probar_tui.workspace import Workspace
 
 LOOK_EVERY_S = 1.5
 
@@ -48,6 +49,8 @@ class Trend(Widget):
 
 
 class ScoreTab(BaseTab):
+    """Shows the project's score, and verifies it on request."""
+
     BINDINGS = bindings("Score")
 
     def __init__(self, workspace: Workspace) -> None:
@@ -120,17 +123,14 @@ class ScoreTab(BaseTab):
         return project_at(next(map(project_folder, playbook_files(own)), own.folder))
 
     async def _look(self) -> None:
-        def scored() -> tuple[Score, list[history.Entry]] | None:
-            if self._seen == (seen := fingerprint(project := self._project())):
-                return None
-            self._seen, score = seen, score_of(Evidence(project))
-            history.remember(project, score)
-            return score, history.read_history(history.usual_history(project))
-
         began_s = time.monotonic()
         try:
-            if found := await asyncio.to_thread(scored):
-                (self._score, self._trend.entries), self._trouble = found, ""
+            project = await asyncio.to_thread(self._project)
+            if self._seen != (seen := await asyncio.to_thread(fingerprint, project)):
+                self._seen = seen
+                score = (await job.run(job.Options(project=project), Bus())).score
+                entries = await asyncio.to_thread(history.read_history, history.usual_history(project))
+                self._score, self._trend.entries, self._trouble = score, entries, ""
         except ProbarError as error:
             self._score, self._trouble = None, one_line(f"{error.problem} {error.problem.hint}")
         except OSError:  # A file went while it was being read.
@@ -140,17 +140,21 @@ class ScoreTab(BaseTab):
         self._trend.refresh()
 
     async def _verify(self) -> None:
+        def say(lines: Iterable[Text]) -> None:
+            self._output.extend(one_line(part) for line in lines for part in line.plain.split("\n"))
+
         self._output.clear()
+        follow_verification(bus := Bus(), say)
+        bus.subscribe(Warned, lambda event: say([problem_text(event.problem, "warning")]))
+        bus.subscribe(BuildStarted, lambda event: say([Text(f"Building: {event.command}")]))
         with suppress(ProbarError):  # The list says what is wrong.
-            command = [sys.executable, "-P", "-m", "probar_tui", "score", "--verify", str(self._project().folder)]
-            async with background(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-                assert process.stdout is not None
-                async for line in process.stdout:
-                    self._output.append(one_line(line.decode(errors="replace").rstrip()))
-                if await process.wait():
-                    self.notify("Not all of the suite passed. Press r to read why.", severity="warning")
-                else:
-                    self.notify("The suite passed.")
+            project = self._project()
+            result = await job.run(job.Options(project=project, verify=True), bus)
+            say(words.score_lines(result.score, project.folder.name, verbose=False, width=80, has_run=True))
+            if result.passed:
+                self.notify("The suite passed.")
+            elif not result.interrupted:
+                self.notify("Not all of the suite passed. Press r to read why.", severity="warning")
         self._look_at_s = 0
 
     def _list(self, cursor: int | None = None) -> None:

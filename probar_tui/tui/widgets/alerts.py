@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from probar_tui.core.text import ending, one_line, printable, shorten
+from probar_tui.jobs.serve import Workspace
 from probar_tui.tui.widgets.notes import Notes
-from probar_tui.workspace import Workspace
 
 
 def output_lines(output: str) -> Iterator[Text]:
@@ -21,6 +21,8 @@ def _key(key: str, label: str) -> Text:
 
 
 class Alerts(Notes):
+    """The lines above the footer that ask for the user's attention."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(id="alerts", can_focus=False)
         self._workspace = workspace

@@ -9,6 +9,8 @@ _MB = 1024 * 1024
 
 
 class MemoryChart(Chart, can_focus=True):
+    """Draws the size of a page's memories over time."""
+
     def __init__(self) -> None:
         super().__init__()
         self._shown: object = None

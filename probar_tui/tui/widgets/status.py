@@ -7,8 +7,8 @@ from textual.widget import Widget
 
 from probar_tui.core.text import count, one_line, shorten
 from probar_tui.core.units import format_ms
+from probar_tui.jobs.serve import Workspace
 from probar_tui.server.build import Builder
-from probar_tui.workspace import Workspace
 
 _ISOLATION = {
     "on": ("isolated", "green"),
@@ -30,6 +30,8 @@ def build_standing(builder: Builder) -> Text:
 
 
 class StatusLine(Widget):
+    """The dashboard's top line."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace

@@ -19,6 +19,8 @@ _LEVELS = {"error": ("✗", "red"), "warning": ("⚠", "yellow"), "input": ("›
 
 
 class Inspector(Notes):
+    """Shows one of the console, the requests and the variables at a time."""
+
     def __init__(self) -> None:
         super().__init__(id="inspector")
         self.pane = PANES[0]

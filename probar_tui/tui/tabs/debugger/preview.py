@@ -23,6 +23,8 @@ def _pixels(picture: bytes, room: Size) -> Pixels:
 
 
 class Preview(Widget, can_focus=True):
+    """Draws the latest screenshot, scaled to its pane."""
+
     def __init__(self) -> None:
         super().__init__(id="page", classes="pane")
         self.picture: bytes | None = None

@@ -3,42 +3,25 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Bus
-from probar_tui.core.lanes import Lane
-from probar_tui.core.project import Project
-from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Debugger, Mode
-from probar_tui.debugger.pauses import Command, Paused, PlaybookReloaded, StepEnded, StepStarted, WentBack
-from probar_tui.playbook.load import Book
-from probar_tui.playbook.matrix import Matrix, Wanted
-from probar_tui.playbook.results import RunResult, StepResult
-from probar_tui.playbook.run import Run
-from probar_tui.playbook.stage import Stage
-from probar_tui.playbook.step import Step
-from probar_tui.replay.playback import Playback
-from probar_tui.testing import staged
+from probar_tui.debugger.controller import Debugger
+from probar_tui.debugger.pauses import STEPPING, Command, Paused, PlaybookReloaded, WentBack
+from probar_tui.jobs.assembly import RunEnded, RunStarted
+from probar_tui.jobs.serve import Workspace
+from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.runner.events import StepEnded, StepStarted
+from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.results import RunResult, StepResult
+from probar_tui.runner.run import Run
+from probar_tui.runner.step import Step
+from probar_tui.tui.tabs.debugger.launch import Launch
 
 PICTURES_KEPT = 200
 LIVE_PAUSES_S = (0.3, 2.0)
-
-
-@dataclass
-class Launch:
-    """What `probar test --step` asks of the tab, and where the tab leaves its results."""
-
-    books: list[Book]
-    mode: Mode
-    breakpoints: Breakpoints
-    url: str | None = None
-    headed: bool = False
-    wanted: Wanted = field(default_factory=Wanted)
-    updates_snapshots: bool = False
-    results: dict[tuple[Path, str], RunResult] = field(default_factory=dict)
 
 
 @dataclass
@@ -49,31 +32,29 @@ class Moment:
     """How many results the run had before it."""
 
 
-class _PicturedRun(Run):
-    """Waits for the last step's picture before it changes the page, so that a pause need not."""
+class _Preview(RunHook):
+    """Makes the run wait for the last step's picture before it changes the page, so that a pause need not."""
 
-    picturing: asyncio.Task[None] | None = None
+    def __init__(self) -> None:
+        self.picturing: asyncio.Task[None] | None = None
 
-    async def attempt(self, step: Step) -> StepResult | None:
-        await self._pictured()
-        return await super().attempt(step)
+    async def before_step(self, step: Step) -> None:
+        await self.before_finish()
 
-    async def finish(self, *, stopped: bool = False) -> RunResult:
-        await self._pictured()
-        return await super().finish(stopped=stopped)
-
-    async def _pictured(self) -> None:
+    async def before_finish(self) -> None:
         if self.picturing:
             await asyncio.wait([self.picturing])
 
 
-class _PicturedPlayback(_PicturedRun, Playback):
-    pass
-
-
 class Session:
+    """Follows one run of a job, and keeps what the tab draws."""
+
     def __init__(
-        self, book: Book, project: Project, launch: Launch, url: str | None, changed: Callable[[], object]
+        self,
+        playbook: CompiledPlaybook,
+        workspace: Workspace,
+        launch: Launch,
+        changed: Callable[[], object],
     ) -> None:
         self.debugger: Debugger | None = None
         """`None` while the browser starts."""
@@ -89,12 +70,14 @@ class Session:
         self.steps_owed = 0
         """Presses of Enter that came while a step was still running."""
         self.version = 0
-        self._book, self._launch, self._changed = book, launch, changed
-        self._task = asyncio.create_task(self._play(project, url))
+        self._playbook, self._launch, self._changed = playbook, launch, changed
+        self._preview = _Preview()
+        self._looking: asyncio.Task[None] | None = None
+        self._task = asyncio.create_task(self._play(workspace))
 
     @property
-    def book(self) -> Book:
-        return self.debugger.run.book if self.debugger else self._book
+    def playbook(self) -> CompiledPlaybook:
+        return self.debugger.run.playbook if self.debugger else self._playbook
 
     @property
     def alive(self) -> bool:
@@ -102,7 +85,7 @@ class Session:
 
     @property
     def tab(self) -> Tab | None:
-        return self.debugger.run.walker.scene.tab if self.debugger and self.debugger.run.walker else None
+        return self.debugger.run.tracker.tab if self.debugger and self.debugger.run.tracker else None
 
     def answer(self, command: Command) -> None:
         if self.debugger and self.debugger.pause:
@@ -119,7 +102,7 @@ class Session:
 
     def stop(self) -> None:
         if self.debugger:
-            self.debugger.stop()
+            self.debugger.runner.stop()
         else:
             self._task.cancel()
 
@@ -136,56 +119,47 @@ class Session:
         if not (self.debugger and self.tab) or self.tab.gone or self.tab.navigating:
             return False
         watched = await self.debugger.watched()
-        picture = await self.tab.glimpse() or self.picture
+        picture = await self.tab.try_screenshot() or self.picture
         if (picture, watched) == (self.picture, self.watched):
             return False
         self.picture, self.watched = picture, watched
         self._changed()
         return True
 
-    async def _play(self, project: Project, url: str | None) -> None:
+    async def _play(self, workspace: Workspace) -> None:
+        bus = Bus()
+        bus.subscribe(RunStarted, self._run_started)
+        bus.subscribe(RunEnded, self._run_ended)
         try:
-            lane = next(iter(Matrix(project, self._launch.wanted).lanes(self._book)), Lane())
-            lane = (
-                lane
-                if self._launch.wanted.browsers or self._book.playbook.browsers
-                else lane._replace(browser="chrome")
-            )
-            async with staged(project, url, headed=self._launch.headed, lane=lane) as stage:
-                await self._debug(
-                    replace(stage, own_server=not self._launch.url, updates_snapshots=self._launch.updates_snapshots)
-                )
+            await self._launch.run(self._playbook, workspace, bus)
         except ProbarError as error:
             self.problems = error.problems
         except Exception as error:  # The other tabs carry on.
             self.problems = (Problem(f"The debugger failed: {error!r}.", "This is a bug in probar."),)
         finally:
+            if self._looking:
+                self._looking.cancel()
+                await asyncio.wait([self._looking])
             self.touch()
 
-    async def _debug(self, stage: Stage) -> None:
-        bus = Bus()
-        run = (
-            _PicturedPlayback(self._book, stage, stepping=True)
-            if self._book.recording
-            else _PicturedRun(self._book, stage)
-        )
-        self.debugger = Debugger(run, bus, self._launch.mode, self._launch.breakpoints)
-        self.debugger.watches = self.watches
-        bus.subscribe(StepEnded, lambda event: self._ended(run, event.result))
+    def _run_started(self, event: RunStarted) -> None:
+        assert event.debugger is not None
+        run, bus = event.runner.run, event.runner.bus
+        self.debugger = event.debugger
+        self.debugger.mode, self.debugger.watches = self._launch.mode, self.watches
+        run.hooks.append(self._preview)
+        bus.subscribe(StepEnded, lambda ended: self._ended(run, ended.result))
         bus.subscribe(WentBack, self._went_back)
         bus.subscribe(Paused, self._paused)
         bus.subscribe(StepStarted, lambda _: self.touch())
         bus.subscribe(PlaybookReloaded, lambda _: self.touch())
-        live = asyncio.create_task(self._keep_looking())
-        try:
-            self.result = self._launch.results[self._book.path, self._book.name] = await self.debugger.play()
-            self.touch()
-        finally:
-            live.cancel()
-            with suppress(asyncio.CancelledError):
-                await live
+        self._looking = asyncio.create_task(self._keep_looking())
 
-    def _ended(self, run: _PicturedRun, result: StepResult) -> None:
+    def _run_ended(self, event: RunEnded) -> None:
+        self.result = self._launch.results[self._playbook.path, self._playbook.name] = event.result
+        self.touch()
+
+    def _ended(self, run: Run, result: StepResult) -> None:
         self.history.append(
             moment := Moment(result, results=len(run.results) - any(one is result for one in run.results[-1:]))
         )
@@ -201,7 +175,7 @@ class Session:
             self._changed()
 
         if result.status != "skipped" and self.tab and not self.tab.gone:
-            run.picturing = asyncio.create_task(picture())
+            self._preview.picturing = asyncio.create_task(picture())
         self.touch()
 
     def _went_back(self, event: WentBack) -> None:
@@ -210,7 +184,7 @@ class Session:
         self.touch()
 
     def _paused(self, event: Paused) -> None:
-        if self.steps_owed and event.pause.reason == "stepping" and self.debugger:
+        if self.steps_owed and event.pause.reason == STEPPING and self.debugger:
             self.steps_owed -= 1
             self.debugger.resume(Command.STEP)
         else:

@@ -13,19 +13,19 @@ from probar_tui.core.text import one_line
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Debugger, Mode
 from probar_tui.debugger.pauses import Command
-from probar_tui.playbook.load import Book
-from probar_tui.testing import fitted
+from probar_tui.jobs.serve import Workspace
+from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
-from probar_tui.tui.tabs.debugger.session import Launch, Moment, Session
-from probar_tui.tui.tabs.debugger.shelf import Shelf
+from probar_tui.tui.tabs.debugger.launch import Launch
+from probar_tui.tui.tabs.debugger.playbook_list import PlaybookList
+from probar_tui.tui.tabs.debugger.session import Moment, Session
 from probar_tui.tui.tabs.debugger.view import Panes
-from probar_tui.tui.tabs.debugger.words import Shelved, Upcoming
+from probar_tui.tui.tabs.debugger.words import ListedPlaybook, Upcoming
 from probar_tui.tui.widgets.dialogs import Choice, Question
 from probar_tui.tui.widgets.rows import Rows
-from probar_tui.workspace import Workspace
 
-SHELF_READ_S = 1
+LIST_READ_S = 1
 
 
 def _breakpoints(specs: Iterable[str]) -> Breakpoints:
@@ -34,6 +34,8 @@ def _breakpoints(specs: Iterable[str]) -> Breakpoints:
 
 
 class DebuggerTab(BaseTab):
+    """Lists the playbooks, and runs one step by step."""
+
     BINDINGS = bindings("Debugger")
 
     def __init__(self, workspace: Workspace, launch: Launch | None = None) -> None:
@@ -41,8 +43,10 @@ class DebuggerTab(BaseTab):
         self.session: Session | None = None
         self.panes = Panes()
         self._launch = launch or Launch([], "step", _breakpoints(workspace.project.settings.break_on))
-        self._shelf = Shelf(workspace.project, [book.path for book in self._launch.books if not book.recording])
-        self._shelf_read_at = float("-inf")
+        self._playbook_list = PlaybookList(
+            workspace.project, [playbook.path for playbook in self._launch.playbooks if not playbook.is_replay]
+        )
+        self._list_read_at = float("-inf")
         self._watches: list[str] = []
         self._asked_early: Mode | None = None
 
@@ -50,8 +54,8 @@ class DebuggerTab(BaseTab):
         yield self.panes
 
     def on_mount(self) -> None:
-        if self._launch.books:
-            self._start(self._launch.books[0], self._launch.mode)
+        if self._launch.playbooks:
+            self._start(self._launch.playbooks[0], self._launch.mode)
 
     def on_show(self) -> None:
         if self.session:
@@ -81,21 +85,23 @@ class DebuggerTab(BaseTab):
         if self.session:
             self.panes.show_session(self.session, self._launch.breakpoints)
             return
-        if time.monotonic() - self._shelf_read_at > SHELF_READ_S:
-            self._shelf_read_at = float("inf")
-            self.run_worker(self._read_shelf)  # type: ignore[arg-type]
-        self.panes.show_shelf(self._shelf.playbooks)
-        if self._asked_early and self._shelf.playbooks is not None:
+        if time.monotonic() - self._list_read_at > LIST_READ_S:
+            self._list_read_at = float("inf")
+            self.run_worker(self._read_list)  # type: ignore[arg-type]
+        self.panes.show_list(self._playbook_list.playbooks)
+        if self._asked_early and self._playbook_list.playbooks is not None:
             mode, self._asked_early = self._asked_early, None
             self._go(Command.STEP, mode)
 
     def available(self) -> set[str]:
         session, debugger, selected = self.session, self._debugger, self.panes.steps.selected
         usable = {"next_pane", "machine"} | (
-            {"edit"} if selected and not (session and session.book.recording) else set()
+            {"edit"} if selected and not (session and session.playbook.is_replay) else set()
         )
         if session is None:
-            can_start = self._shelf.playbooks is None or (isinstance(selected, Shelved) and selected.book)
+            can_start = self._playbook_list.playbooks is None or (
+                isinstance(selected, ListedPlaybook) and selected.playbook
+            )
             return usable | ({"step", "go_on"} if can_start else set())
         if not session.alive:
             return usable | {"again", "pick"}
@@ -162,14 +168,17 @@ class DebuggerTab(BaseTab):
         if (session := self.session) is None:
             return
         await self.action_pick()
-        if session.book.recording:
-            self._start(session.book, "step")
+        if session.playbook.is_replay:
+            self._start(session.playbook, "step")
             return
-        await self._read_shelf()
-        same_file = [one for one in self._shelf.playbooks or () if one.path == session.book.path]
-        books = sorted((one.book for one in same_file if one.book), key=lambda book: book.name != session.book.name)
-        if books:
-            self._start(books[0], self._launch.mode)
+        await self._read_list()
+        same_file = [one for one in self._playbook_list.playbooks or () if one.path == session.playbook.path]
+        playbooks = sorted(
+            (one.playbook for one in same_file if one.playbook),
+            key=lambda playbook: playbook.name != session.playbook.name,
+        )
+        if playbooks:
+            self._start(playbooks[0], self._launch.mode)
 
     def action_breakpoint(self) -> None:
         if self.session and isinstance(selected := self.panes.steps.selected, Upcoming):
@@ -185,7 +194,7 @@ class DebuggerTab(BaseTab):
 
     async def action_edit(self) -> None:
         selected, debugger = self.panes.steps.selected, self._debugger
-        if isinstance(selected, Shelved):
+        if isinstance(selected, ListedPlaybook):
             await self.edit(next((one.where for one in selected.problems if one.where), Location(selected.path)))
         elif debugger and (debugger.edit_problems or isinstance(selected, Upcoming)):
             await self.edit(debugger.place_to_edit(selected.step if isinstance(selected, Upcoming) else None))
@@ -234,24 +243,20 @@ class DebuggerTab(BaseTab):
     def _go(self, command: Command, mode: Mode = "step") -> None:
         if self.session:
             self.session.answer(command)
-        elif self._shelf.playbooks is None:
+        elif self._playbook_list.playbooks is None:
             self._asked_early = mode
-        elif isinstance(selected := self.panes.steps.selected, Shelved) and selected.book:
-            self._start(selected.book, mode)
+        elif isinstance(selected := self.panes.steps.selected, ListedPlaybook) and selected.playbook:
+            self._start(selected.playbook, mode)
 
-    def _start(self, book: Book, mode: Mode) -> None:
-        # The driven browser does not trust probar's certificate, and a memory budget needs a server that profiles.
-        project = fitted(self.workspace.project, [book])
-        is_fit = not project.settings.https and project == self.workspace.project
-        url = self._launch.url or (self.workspace.server.url if is_fit else None)
-        self.session = Session(book, project, replace(self._launch, mode=mode), url, self._redraw_soon)
+    def _start(self, playbook: CompiledPlaybook, mode: Mode) -> None:
+        self.session = Session(playbook, self.workspace, replace(self._launch, mode=mode), self._redraw_soon)
         self.session.watches = self._watches
         self._redraw_soon()
 
     def _redraw_soon(self) -> None:
         self.call_later(self.tick)
 
-    async def _read_shelf(self) -> None:
-        await asyncio.to_thread(self._shelf.read)
-        self._shelf_read_at = time.monotonic()
+    async def _read_list(self) -> None:
+        await asyncio.to_thread(self._playbook_list.read)
+        self._list_read_at = time.monotonic()
         self._redraw_soon()

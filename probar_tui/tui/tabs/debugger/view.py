@@ -7,8 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.playbook.load import Book
-from probar_tui.playbook.run import AFTERMATH
+from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.pauses import went_back_line
 from probar_tui.reports.runs import coverage_summary
 from probar_tui.reports.steps import movement
@@ -17,7 +16,7 @@ from probar_tui.tui.tabs.debugger.inspector import Inspector
 from probar_tui.tui.tabs.debugger.machine import Drawing, Progress
 from probar_tui.tui.tabs.debugger.preview import Preview
 from probar_tui.tui.tabs.debugger.session import Moment, Session
-from probar_tui.tui.tabs.debugger.words import Item, Shelved, Upcoming
+from probar_tui.tui.tabs.debugger.words import Item, ListedPlaybook, Upcoming
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows
 
@@ -28,6 +27,8 @@ def _has_run(moment: Moment) -> bool:
 
 
 class Panes(Container):
+    """Lays out the Debugger tab, and fills it from the list of playbooks or from a run."""
+
     def __init__(self) -> None:
         super().__init__(id="debugger")
         self.steps: Rows[Item] = Rows(words.item_row, id="steps")
@@ -43,7 +44,7 @@ class Panes(Container):
     def compose(self) -> ComposeResult:
         yield from (self.steps, self.state, self.page, self.inspector, self.machine)
 
-    def show_shelf(self, playbooks: Sequence[Shelved] | None) -> None:
+    def show_list(self, playbooks: Sequence[ListedPlaybook] | None) -> None:
         if self._listed is not playbooks or playbooks is None:
             same_list = isinstance(self._listed, list)
             self._listed = playbooks
@@ -51,17 +52,17 @@ class Panes(Container):
                 playbooks or (), None if same_list else 0, "Looking…" if playbooks is None else "None found."
             )
         entitle(self.steps, "Playbooks")
-        chosen = self.steps.selected if isinstance(self.steps.selected, Shelved) else None
+        chosen = self.steps.selected if isinstance(self.steps.selected, ListedPlaybook) else None
         entitle(
             self.state,
-            chosen.book.name if chosen and chosen.book else "Playbook",
+            chosen.playbook.name if chosen and chosen.playbook else "Playbook",
             chosen.path.name if chosen else "",
         )
         self.state.show(words.shelved_lines(chosen) if chosen else words.no_playbook_lines() if playbooks == [] else ())
         self.page.show(None, "The page appears here once the playbook runs.")
         entitle(self.page, "Page")
         self.inspector.pull(None)
-        self._show_machine(chosen.book if chosen else None, Progress(), "")
+        self._show_machine(chosen.playbook if chosen else None, Progress(), "")
 
     def show_session(self, session: Session, breakpoints: Breakpoints) -> None:
         if (listed := (session, session.version)) != self._listed:
@@ -82,12 +83,12 @@ class Panes(Container):
         pause = debugger.pause if debugger else None
         failed = pause is not None and pause.failure is not None
         ahead = debugger.run.ahead() if debugger and session.alive else []
-        current = (debugger.running or (pause and pause.step)) if debugger else None
-        if current and current is not AFTERMATH:
+        current = (debugger.runner.running or (pause and pause.step)) if debugger else None
+        if current and not current.is_final_look:
             ahead = [current] * (not failed) + ahead[1 if ahead and ahead[0].id == current.id else 0 :]
         for place, step in enumerate(ahead):
             is_next = place == 0 and not failed
-            running = is_next and debugger is not None and debugger.running is not None
+            running = is_next and debugger is not None and debugger.runner.running is not None
             items.append(Upcoming(step, is_next, running, breakpoints.before(step) is not None))
         done = len(session.history)
         last_run = max((n for n, one in enumerate(session.history) if _has_run(one)), default=done - 1)
@@ -97,18 +98,20 @@ class Panes(Container):
         if now != self._now:
             self._now = now
             self.steps.reveal()
-        entitle(self.steps, session.book.name, f"{done} of {len(items)}" if session.alive else "")
+        entitle(self.steps, session.playbook.name, f"{done} of {len(items)}" if session.alive else "")
         coverage = debugger.run.coverage() if debugger else None
         if debugger and coverage:
             visited = {name for name, seen in coverage.states.items() if seen}
             taken = coverage.transitions.keys() - coverage.uncovered.keys()
             progress = Progress(debugger.run.state, visited, taken, ahead[0].id if ahead and not failed else None)
-            self._show_machine(session.book, progress, coverage_summary(coverage))
+            self._show_machine(session.playbook, progress, coverage_summary(coverage))
 
     def _show_now(self, session: Session, upcoming: Upcoming | None) -> None:
         debugger = session.debugger
         if upcoming and debugger:
-            entitle(self.state, f"Later: {upcoming.step.id}", f"line {session.book.locate(upcoming.step.keys).line}")
+            entitle(
+                self.state, f"Later: {upcoming.step.id}", f"line {session.playbook.locate(upcoming.step.keys).line}"
+            )
             self.state.show(words.step_lines(upcoming.step, "Step:", debugger.run.variables))
         else:
             state, pause = (debugger.run.state, debugger.pause) if debugger else (None, None)
@@ -141,8 +144,8 @@ class Panes(Container):
             yield Text()
         yield from words.pause_lines(debugger)
 
-    def _show_machine(self, book: Book | None, progress: Progress, coverage: str) -> None:
-        graph = book.graph if book else None
+    def _show_machine(self, playbook: CompiledPlaybook | None, progress: Progress, coverage: str) -> None:
+        graph = playbook.graph if playbook else None
         if graph is not (self._drawing.graph if self._drawing else None) or progress != self._progress or not graph:
             if graph is not (self._drawing.graph if self._drawing else None):
                 self._drawing = Drawing(graph) if graph else None

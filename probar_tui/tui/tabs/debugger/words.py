@@ -6,17 +6,18 @@ from pathlib import Path
 
 from rich.text import Text
 
+from probar_tui.actions.checks import Verdict
+from probar_tui.actions.variables import Variables
 from probar_tui.core.errors import Problem
 from probar_tui.core.text import count, one_line, printable
 from probar_tui.core.units import format_ms
 from probar_tui.debugger.controller import Debugger
-from probar_tui.playbook.load import Book
-from probar_tui.playbook.results import RunResult, StepResult, Verdict
-from probar_tui.playbook.step import Step
-from probar_tui.playbook.variables import Variables
+from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.console import problem_text
 from probar_tui.reports.runs import coverage_summary, verdict_line
 from probar_tui.reports.steps import MARKS, action_lines, indented, movement, note_text, trouble_lines, verdict_parts
+from probar_tui.runner.results import RunResult, StepResult
+from probar_tui.runner.step import Step
 from probar_tui.tui.tabs.debugger.session import Moment
 from probar_tui.tui.widgets.rows import spread
 
@@ -30,11 +31,11 @@ machine:
 
 
 @dataclass(frozen=True)
-class Shelved:
+class ListedPlaybook:
     """A playbook in the list, or a file that would be one."""
 
     path: Path
-    book: Book | None = None
+    playbook: CompiledPlaybook | None = None
     problems: tuple[Problem, ...] = ()
 
 
@@ -46,7 +47,7 @@ class Upcoming:
     has_breakpoint: bool
 
 
-Item = Shelved | Moment | Upcoming
+Item = ListedPlaybook | Moment | Upcoming
 
 
 def _id(name: str, attempts: int, width: int) -> str:
@@ -55,9 +56,11 @@ def _id(name: str, attempts: int, width: int) -> str:
 
 
 def item_row(item: Item, width: int) -> Text:
-    if isinstance(item, Shelved):
-        label = Text(f"  {one_line(item.book.name)}") if item.book else Text(f"✗ {one_line(item.path.name)}", "red")
-        return spread(label, Text(one_line(item.path.name) * (width >= 44 and bool(item.book)), "dim"), width)
+    if isinstance(item, ListedPlaybook):
+        label = (
+            Text(f"  {one_line(item.playbook.name)}") if item.playbook else Text(f"✗ {one_line(item.path.name)}", "red")
+        )
+        return spread(label, Text(one_line(item.path.name) * (width >= 44 and bool(item.playbook)), "dim"), width)
     if isinstance(item, Moment):
         result = item.result
         mark, colour = MARKS[result.status]
@@ -87,15 +90,17 @@ def no_playbook_lines() -> Iterator[Text]:
     yield Text(EXAMPLE, "cyan")
 
 
-def shelved_lines(shelved: Shelved) -> Iterator[Text]:
-    if book := shelved.book:
+def shelved_lines(shelved: ListedPlaybook) -> Iterator[Text]:
+    if playbook := shelved.playbook:
         yield Text.assemble(("enter", "bold blue"), " steps through it, ", ("c", "bold blue"), " runs it to the end.\n")
-        yield from [Text(printable(book.playbook.description.strip()) + "\n")] * bool(book.playbook.description)
-        sizes = (len(book.graph.states), "state"), (len(book.graph.transitions), "transition")
-        steps = book.playbook.playbook.steps
+        yield from [Text(printable(playbook.definition.description.strip()) + "\n")] * bool(
+            playbook.definition.description
+        )
+        sizes = (len(playbook.graph.states), "state"), (len(playbook.graph.transitions), "transition")
+        steps = playbook.steps
         facts = [count(*size) for size in sizes if size[0]] + [count(len(steps), "step") if steps else "planned paths"]
         yield Text(" · ".join(facts), "dim")
-        yield from problem_lines(book.warnings, "warning")
+        yield from problem_lines(playbook.warnings, "warning")
     yield from problem_lines(shelved.problems)
 
 
@@ -140,8 +145,8 @@ def pause_lines(debugger: Debugger) -> Iterator[Text]:
     if pause and pause.repeats:
         yield Text.assemble(("This has run before: ", "bold yellow"), one_line(pause.repeats))
         yield Text("r runs it again; enter keeps its first result.")
-    if step := debugger.running or (pause and pause.step):
-        title = "Running:" if debugger.running else "Failed:" if pause and pause.failure else "Next:"
+    if step := debugger.runner.running or (pause and pause.step):
+        title = "Running:" if debugger.runner.running else "Failed:" if pause and pause.failure else "Next:"
         yield from step_lines(step, title, variables)
 
 

@@ -11,6 +11,7 @@ from textual.widgets import Input
 from probar_tui.core.errors import Location
 from probar_tui.core.text import count
 from probar_tui.core.units import format_clock
+from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.memory import memory_lines
 from probar_tui.reports.trace import Tracer
 from probar_tui.server.events import PageLogged, RequestServed
@@ -24,10 +25,11 @@ from probar_tui.tui.widgets.log import Log
 from probar_tui.tui.widgets.memory import MemoryChart
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows
-from probar_tui.workspace import Workspace
 
 
 class FilesTab(BaseTab):
+    """Shows the served files and the requests for them."""
+
     BINDINGS = bindings("Files")
 
     def __init__(self, workspace: Workspace) -> None:

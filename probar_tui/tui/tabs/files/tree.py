@@ -7,13 +7,13 @@ from textual import work
 
 from probar_tui.core.text import count
 from probar_tui.core.units import format_size
+from probar_tui.jobs.serve import Workspace
 from probar_tui.lint.results import LintResult
 from probar_tui.tui.tabs.files.draw import file_row
 from probar_tui.tui.tabs.files.outline import Row, matches, missing, outline
 from probar_tui.tui.widgets.marks import tally
 from probar_tui.tui.widgets.notes import entitle
 from probar_tui.tui.widgets.rows import Rows
-from probar_tui.workspace import Workspace
 
 MISSING_SHOWN = 8
 

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 
 from probar_tui.core.errors import Location
 from probar_tui.core.text import count, one_line
+from probar_tui.jobs.serve import Workspace
 from probar_tui.lint.results import Finding, LintResult
 from probar_tui.reports.lint import MARKS, summary
 from probar_tui.tui.keys import bindings
@@ -17,12 +18,13 @@ from probar_tui.tui.tabs.lint.excerpt import excerpt
 from probar_tui.tui.widgets.marks import tally
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows, keep_end, spread
-from probar_tui.workspace import Workspace
 
 _FILTERS = {"Findings": tuple(MARKS), "Errors and warnings": ("error", "warning"), "Errors": ("error",)}
 
 
 class LintTab(BaseTab):
+    """Shows lint's findings, and the source of the selected one."""
+
     BINDINGS = bindings("Lint")
 
     def __init__(self, workspace: Workspace) -> None:

@@ -8,7 +8,7 @@ from textual.containers import Grid
 from textual.content import Content
 from textual.widgets import Input, Label
 
-from probar_tui.core import spellings
+from probar_tui.config import parsers
 from probar_tui.core.errors import InputError
 from probar_tui.core.text import one_line
 from probar_tui.load import plan
@@ -21,7 +21,7 @@ _FIELDS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "url": (
         "Address",
         "this app; or /a/path, or http://host/",
-        lambda text: text if text[0] == "/" else spellings.address(text),
+        lambda text: text if text[0] == "/" else parsers.address(text),
     ),
     "users": ("Users", "10; or 1-100 for a ramp", plan.read_users),
     "duration_s": ("Duration", "10s", plan.read_seconds),

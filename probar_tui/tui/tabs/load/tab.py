@@ -11,13 +11,16 @@ from textual.app import ComposeResult
 
 from probar_tui.core.errors import Location, ProbarError, Problem, short_path
 from probar_tui.core.events import Bus
-from probar_tui.core.project import open_folder
-from probar_tui.core.storage import FORMATS, write_atomically
+from probar_tui.core.storage import write_atomically
 from probar_tui.core.text import count, one_line
+from probar_tui.jobs import load
+from probar_tui.jobs.load import LoadTest
+from probar_tui.jobs.serve import Workspace
 from probar_tui.load.flags import Flags
 from probar_tui.load.pageload import last_page_load, scenario_files, write_scenario
-from probar_tui.load.plan import MAX_USERS, Plan, read_users
+from probar_tui.load.plan import MAX_USERS, read_users
 from probar_tui.load.run import LoadRun
+from probar_tui.reports.formats import FORMATS
 from probar_tui.reports.load import load_lines
 from probar_tui.reports.load_files import renderers
 from probar_tui.tui.keys import bindings
@@ -27,20 +30,21 @@ from probar_tui.tui.tabs.load.view import RunView
 from probar_tui.tui.widgets.dialogs import Question, Reading
 from probar_tui.tui.widgets.notes import entitle
 from probar_tui.tui.widgets.rows import Rows
-from probar_tui.workspace import Workspace
 
 RELIST_S = 1
 _QUICK, _RECORD = "A quick test…", "A scenario from the last page load"
 
 
 class LoadTab(BaseTab):
+    """Lists the load scenarios, and runs one."""
+
     BINDINGS = bindings("Load")
 
-    def __init__(self, workspace: Workspace, launch: LoadRun | None = None) -> None:
+    def __init__(self, workspace: Workspace, launch: LoadTest | None = None) -> None:
         super().__init__(workspace)
         self._choices = Rows(self._choice_row, id="choices")
         self._view = RunView()
-        self._run = launch
+        self._test = launch
         self._playing: asyncio.Task[None] | None = None
         self._answers: dict[str, str] = {}
         self._listed_s, self._page_requests = 0.0, 0
@@ -51,7 +55,7 @@ class LoadTab(BaseTab):
 
     def on_mount(self) -> None:
         entitle(self._choices, "Load tests", "scenarios are kept in scenarios/")
-        self._switch(self._run)
+        self._switch(self._test)
 
     def badge(self) -> str:
         if (run := self._run) is None:
@@ -93,10 +97,11 @@ class LoadTab(BaseTab):
         choice, project = self._choices.selected, self.workspace.project
         try:
             if isinstance(choice, Path):
-                plan, root = await asyncio.to_thread(_read, choice)
-                self._switch(LoadRun(plan, open_folder(root) if root else project, Bus()))
+                self._start(await asyncio.to_thread(load.settle, Flags(), choice, usual=project))
             elif choice == _QUICK:
-                self.app.push_screen(Form(self._answers, lambda plan: self._switch(LoadRun(plan, project, Bus()))))
+                self.app.push_screen(
+                    Form(self._answers, lambda plan: self._start(load.Options(plan=plan, project=project)))
+                )
             elif requests := last_page_load(self.workspace.server.traffic.log):
                 path, self._listed_s = write_scenario(project, requests), 0
                 self.pull()
@@ -149,8 +154,8 @@ class LoadTab(BaseTab):
         )
 
     def action_again(self) -> None:
-        if self._run:
-            self._switch(self._run.again())
+        if self._test:
+            self._start(self._test.options)
 
     def action_pick(self) -> None:
         self._switch(None)
@@ -165,11 +170,18 @@ class LoadTab(BaseTab):
 
         self.app.push_screen(Question(title, example, value), answered)
 
-    def _switch(self, run: LoadRun | None) -> None:
-        had_focus, self._run, self._listed_s = self.has_focus_within or bool(run), run, 0
-        self._choices.display, self._view.display = run is None, run is not None
-        if run and not run.is_over:
-            self._playing = asyncio.create_task(_play(run))
+    @property
+    def _run(self) -> LoadRun | None:
+        return self._test.load if self._test else None
+
+    def _start(self, options: load.Options) -> None:
+        self._switch(LoadTest(options, Bus()))
+
+    def _switch(self, test: LoadTest | None) -> None:
+        had_focus, self._test, self._listed_s = self.has_focus_within or bool(test), test, 0
+        self._choices.display, self._view.display = test is None, test is not None
+        if test and not test.load.is_over:
+            self._playing = asyncio.create_task(_play(test))
         self.pull()
         if had_focus:
             self.take_focus()
@@ -183,13 +195,6 @@ class LoadTab(BaseTab):
         )
 
 
-def _read(path: Path) -> tuple[Plan, Path | None]:
-    from probar_tui.load.scenario import read_scenario  # pydantic is slow to import.
-
-    plan, root = read_scenario(path)
-    return Flags().plan(plan), root
-
-
-async def _play(run: LoadRun) -> None:
+async def _play(test: LoadTest) -> None:
     with suppress(ProbarError):  # The run keeps it, for the view.
-        await run.play()
+        await test.run()

@@ -21,6 +21,8 @@ _BAR = 20
 
 
 class RunView(Container):
+    """Draws a load test while it runs, and its result."""
+
     def __init__(self) -> None:
         super().__init__(id="running")
         self._run: LoadRun | None = None

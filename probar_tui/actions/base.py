@@ -1,0 +1,44 @@
+"""What every action has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import MISSING, dataclass, fields, is_dataclass
+from typing import Any, ClassVar
+
+from probar_tui.actions.context import ActionContext
+from probar_tui.config.fields import Shape, Text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action(Shape, ABC):
+    """One thing that a playbook does. It is a dataclass, and its fields are its keys in the file."""
+
+    needs_touch: ClassVar[bool] = False
+    in_page: ClassVar[bool] = True
+
+    type: str
+    description: Text = ""
+    ignore_errors: bool = False
+    """Carry on if this action fails."""
+
+    @abstractmethod
+    async def perform(self, context: ActionContext) -> None:
+        """Raises `PageFailure` to fail the step. It needs no timeout: the step's deadline cancels it."""
+
+    def expressions(self) -> Iterator[str]:
+        """The JavaScript expressions in it, to be checked before the run."""
+        return iter(())
+
+    def parameters(self) -> dict[str, Any]:
+        """The keys that the playbook gave."""
+        return {key: value for key, value in given_keys(self).items() if key not in ("type", "description")}
+
+
+def given_keys(shape: Any) -> dict[str, Any]:
+    """Those whose value is not the default."""
+    values = {one.name: getattr(shape, one.name) for one in fields(shape)}
+    defaults = {
+        one.name: one.default if one.default_factory is MISSING else one.default_factory() for one in fields(shape)
+    }
+    changed = {key: value for key, value in values.items() if value != defaults[key]}
+    return {key: given_keys(value) if is_dataclass(value) else value for key, value in changed.items()}

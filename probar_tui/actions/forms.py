@@ -1,0 +1,64 @@
+"""Actions with the keyboard, and on a form's fields."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from probar_tui.actions.base import Action
+from probar_tui.actions.context import ActionContext
+from probar_tui.config.fields import Milliseconds, OptionalSelector, Selector, Text, Texts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Type(Action):
+    type: Literal["type"]
+    selector: OptionalSelector = None
+    """The field whose value is replaced. Without it, keys go to whatever has the focus."""
+    text: Text
+    delay_ms: Milliseconds | None = None
+    """Type key by key, this far apart."""
+
+    async def perform(self, context: ActionContext) -> None:
+        tab_input, text = context.tab.input, context.variables.expand(self.text)
+        if self.selector:
+            selector, at_once = context.element(self.selector), self.delay_ms is None
+            if await tab_input.fill(selector, text if at_once else "") and at_once:
+                return
+            await tab_input.focus(selector)
+        await tab_input.type(text, self.delay_ms or 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Press(Action):
+    type: Literal["press"]
+    selector: OptionalSelector = None
+    key: Text
+    """Such as Enter, ArrowLeft or Control+z."""
+    hold_ms: Milliseconds = 0
+
+    async def perform(self, context: ActionContext) -> None:
+        await context.tab.input.focus(self.selector and context.element(self.selector))
+        await context.tab.input.press(context.variables.expand(self.key), self.hold_ms)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Select(Action):
+    type: Literal["select"]
+    selector: Selector
+    value: Texts
+    """The options' values or labels."""
+
+    async def perform(self, context: ActionContext) -> None:
+        await context.tab.input.select(
+            context.element(self.selector), [context.variables.expand(one) for one in self.value]
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upload(Action):
+    type: Literal["upload"]
+    selector: Selector
+    path: Texts
+
+    async def perform(self, context: ActionContext) -> None:
+        files = [context.existing_file(name) for name in self.path]
+        await context.tab.input.upload(context.element(self.selector), files)

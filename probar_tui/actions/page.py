@@ -1,0 +1,70 @@
+"""Actions on the page as a whole."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from probar_tui.actions.base import Action
+from probar_tui.actions.context import ActionContext
+from probar_tui.config.fields import OptionalSelector, Read, Text, lowered
+from probar_tui.core.storage import write_atomically
+
+
+@dataclass(frozen=True, kw_only=True)
+class Navigate(Action):
+    type: Literal["navigate"]
+    url: Text
+
+    async def perform(self, context: ActionContext) -> None:
+        await context.tab.goto(context.address(self.url))
+        await context.tab.loaded()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script(Action):
+    type: Literal["script"]
+    code: Text
+    """An expression, or statements that may await and return."""
+    var: Text | None = None
+    """The variable that keeps the result."""
+
+    async def perform(self, context: ActionContext) -> None:
+        value = await context.monitor.run(self.code)
+        if self.var:
+            context.variables.set(self.var, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screenshot(Action):
+    type: Literal["screenshot"]
+    name: Text = "screenshot"
+    """Kept as NAME.png with the run's other output, under .probar/."""
+    path: Text | None = None
+    selector: OptionalSelector = None
+
+    async def perform(self, context: ActionContext) -> None:
+        name = re.sub(r"[^\w.-]+", "-", context.variables.expand(self.name)).removesuffix(".png")
+        path = (
+            context.folder / context.variables.expand(self.path) if self.path else context.output_folder / f"{name}.png"
+        )
+        selector = self.selector and context.element(self.selector)
+        jpeg = path.suffix.lower() in (".jpg", ".jpeg")
+        write_atomically(path, await context.tab.screenshot(jpeg=jpeg, selector=selector))
+
+
+Answer = Annotated[Literal["granted", "denied"], Read(lowered)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Permissions(Action):
+    type: Literal["permissions"]
+    microphone: Answer | None = None
+    camera: Answer | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.microphone or self.camera):
+            raise ValueError("it changes nothing; give 'microphone' or 'camera'")
+
+    async def perform(self, context: ActionContext) -> None:
+        answers = dict.fromkeys(context.tab.granted, "granted") | self.parameters()
+        await context.tab.grant({device for device, answer in answers.items() if answer == "granted"})

@@ -1,0 +1,80 @@
+"""Actions with the mouse or a finger."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import PositiveInt
+
+from probar_tui.actions.base import Action
+from probar_tui.actions.context import ActionContext
+from probar_tui.browser.input import Button, Point
+from probar_tui.config.fields import Read, Selector, Text, lowered
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gesture(Action):
+    selector: Selector
+    at: Point | None = None
+    """[x, y] in pixels from the element's top left corner. Without it, the centre."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Click(Gesture):
+    type: Literal["click"]
+    button: Button = "left"
+    count: PositiveInt = 1
+
+    async def perform(self, context: ActionContext) -> None:
+        await context.tab.input.click(context.element(self.selector), self.at, self.button, self.count)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hover(Gesture):
+    type: Literal["hover"]
+
+    async def perform(self, context: ActionContext) -> None:
+        await context.tab.input.hover(context.element(self.selector), self.at)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tap(Gesture):
+    needs_touch = True
+    type: Literal["tap"]
+
+    async def perform(self, context: ActionContext) -> None:
+        await context.tab.input.tap(context.element(self.selector), self.at)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drag(Gesture):
+    type: Literal["drag"]
+    to: Text | None = None
+    """The selector of the element to drop it on."""
+    by: Point | None = None
+    """[right, down] in pixels."""
+
+    def __post_init__(self) -> None:
+        if (self.to is None) == (self.by is None):
+            raise ValueError("a drag needs either 'to' (a selector) or 'by' ([right, down])")
+
+    async def perform(self, context: ActionContext) -> None:
+        tab_input = context.tab.input
+        if self.by:
+            await tab_input.drag_by(context.element(self.selector), self.at, self.by)
+        elif self.to:
+            await tab_input.wait_for(target := context.element(self.to), "visible")
+            await tab_input.drag_to(context.element(self.selector), self.at, target)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Swipe(Gesture):
+    needs_touch = True
+    type: Literal["swipe"]
+    direction: Annotated[Literal["left", "right", "up", "down"], Read(lowered)]
+    distance: float = 150
+    """In pixels."""
+
+    async def perform(self, context: ActionContext) -> None:
+        right, down = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}[self.direction]
+        by = (right * self.distance, down * self.distance)
+        await context.tab.input.swipe(context.element(self.selector), self.at, by)

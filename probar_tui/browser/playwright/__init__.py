@@ -1,0 +1,9 @@
+"""Browsers that Playwright drives.
+
+driver          Playwright's Node.js process
+browser, flags  browser processes and their arguments
+tab, input      one page, and gestures on it
+interception    responses from servers that are not probar's
+sampler         the CPU profiler
+errors          Playwright's errors as `PageFailure`s
+"""

@@ -1,0 +1,87 @@
+"""Opens tabs in browsers that Playwright has started."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import (
+    contextmanager,
+)
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import Browser as PlaywrightBrowser
+from playwright.async_api import Playwright
+
+from probar_tui.browser.failure import BrowserDied, Unresponsive, cannot
+from probar_tui.browser.playwright.errors import translated
+from probar_tui.browser.playwright.tab import PlaywrightTab
+from probar_tui.browser.tab import Tab
+from probar_tui.config.browsers import Viewport
+
+NEW_TAB_TIMEOUT_S = 60
+_PHONE = {"chromium": "Pixel 5", "webkit": "iPhone 14"}
+
+
+class PlaywrightBrowsers:
+    """The browser processes of one engine, each started when a tab first needs it."""
+
+    def __init__(
+        self, engine: str, playwright: Playwright, launch: Callable[[str], Awaitable[PlaywrightBrowser]]
+    ) -> None:
+        self.engine = self.name = engine
+        self._playwright, self._launch = playwright, launch
+        self._browsers: dict[str, PlaywrightBrowser] = {}
+
+    async def started(self, flag: str) -> PlaywrightBrowser:
+        """What is settled when a browser starts needs a browser of its own. One that has died is started anew."""
+        if flag not in self._browsers or not self._browsers[flag].is_connected():
+            self._browsers[flag] = await self._launch(flag)
+            self.name = f"{self.engine} {self._browsers[flag].version}"
+        return self._browsers[flag]
+
+    async def new_tab(
+        self, viewport: Viewport, *, touch: bool = False, audio: Path | None = None, loop: bool = False
+    ) -> Tab:
+        flag = f"--use-file-for-fake-audio-capture={audio}{'' if loop else '%noloop'}" if audio else ""
+        if flag and self.engine != "chromium":
+            raise cannot(self.engine, "play a file as the microphone")
+        options: dict[str, Any] = {"locale": viewport.locale or None, "timezone_id": viewport.timezone or None}
+        if self.engine == "firefox":
+            if viewport.mobile:
+                raise cannot(self.engine, "emulate a phone")
+            flag = "dark" * viewport.dark
+        else:
+            options |= {"has_touch": touch or viewport.touch, "color_scheme": "dark" if viewport.dark else "light"}
+        if viewport.mobile:
+            options |= {"is_mobile": True, "user_agent": self._playwright.devices[_PHONE[self.engine]]["user_agent"]}
+        try:
+            async with asyncio.timeout(NEW_TAB_TIMEOUT_S) as limit:
+                browser = await self.started(flag)
+                with _while_it_lives(browser, limit), translated():
+                    context = await browser.new_context(
+                        viewport={"width": viewport.width, "height": viewport.height}, **options
+                    )
+                    # Every wait is ended by its step's deadline, which stands still while the debugger is paused.
+                    context.set_default_timeout(0)
+                    await context.add_init_script("window.__probarDriven = true;")
+                    return PlaywrightTab(await context.new_page(), self.engine)
+        except TimeoutError:
+            raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
+
+
+@contextmanager
+def _while_it_lives(browser: PlaywrightBrowser, limit: asyncio.Timeout) -> Iterator[None]:
+    """Playwright waits for ever for a page that was opening when its browser died, so its death ends `limit`."""
+
+    def died(_: object) -> None:
+        if not limit.expired():
+            limit.reschedule(0)
+
+    browser.on("disconnected", died)
+    try:
+        yield
+    except asyncio.CancelledError:
+        if limit.expired() and not browser.is_connected():
+            raise BrowserDied from None
+        raise
+    finally:
+        browser.remove_listener("disconnected", died)

@@ -1,0 +1,149 @@
+"""Real mouse, key and touch input. Each gesture waits until its element can take it."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from playwright.async_api import Error, Locator, Page, Position
+
+from probar_tui.browser.failure import PageFailure, cannot
+from probar_tui.browser.input import MOVES, Button, Point
+from probar_tui.browser.playwright.errors import translated
+
+FLING_S = 0.6
+"""A tap during the fling that follows a swipe would only stop it."""
+_KEEPS_ITS_TEXT = "element => /^(number|email)$/.test((element.control ?? element).type)"
+"""In Firefox, Playwright types after what such a field holds."""
+_COVERING = """element => {
+  const box = element.getBoundingClientRect();
+  const top = element.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+  return top && !element.contains(top) ? top.cloneNode().outerHTML.replace(/<\\/[^>]+>$/, "").slice(0, 120) : "";
+}"""
+
+
+def _position(point: Point | None) -> Position | None:
+    return {"x": point[0], "y": point[1]} if point else None
+
+
+class PlaywrightInput:
+    """`Input` through Playwright's locators."""
+
+    def __init__(self, page: Page, engine: str) -> None:
+        self._page, self._engine = page, engine
+
+    def locate(self, selector: str) -> Locator:
+        """The first visible match."""
+        return self._page.locator(selector).filter(visible=True).first
+
+    async def wait_for(self, selector: str, state: Literal["visible", "hidden"]) -> None:
+        with translated():
+            await self.locate(selector).wait_for(state=state)
+
+    async def ask(self, selector: str, function: str) -> Any:
+        with translated():
+            return await self._page.locator(selector).first.evaluate(function)
+
+    async def click(
+        self, selector: str, at: Point | None = None, button: Button = "left", clicks: int = 1, hold_ms: float = 0
+    ) -> None:
+        with translated():
+            await self.locate(selector).click(position=_position(at), button=button, click_count=clicks, delay=hold_ms)
+
+    async def hover(self, selector: str, at: Point | None = None) -> None:
+        with translated():
+            await self.locate(selector).hover(position=_position(at))
+
+    async def tap(self, selector: str, at: Point | None = None) -> None:
+        if self._engine == "firefox":  # It would be dropped without a word.
+            raise cannot(self._engine, "send touches")
+        with translated():
+            await self.locate(selector).tap(position=_position(at))
+
+    async def focus(self, selector: str | None) -> None:
+        if selector:
+            with translated():
+                await self.locate(selector).focus()
+
+    async def fill(self, selector: str, text: str) -> bool:
+        with translated():
+            field = self.locate(selector)
+            try:
+                if text and self._engine == "firefox" and await field.evaluate(_KEEPS_ITS_TEXT):
+                    await field.fill("")
+                await field.fill(text)
+            except Error as error:
+                if "Element is not an <input>" in error.message:
+                    return False
+                raise
+        return True
+
+    async def type(self, text: str, delay_ms: float = 0) -> None:
+        with translated():
+            await self._page.keyboard.type(text, delay=delay_ms)
+
+    async def press(self, key: str, hold_ms: float = 0) -> None:
+        with translated():
+            await self._page.keyboard.press(key, delay=hold_ms)
+
+    async def select(self, selector: str, choices: Sequence[str]) -> None:
+        with translated():
+            await self.locate(selector).select_option(choices)
+
+    async def upload(self, selector: str, files: Sequence[Path]) -> None:
+        with translated():
+            element = self._page.locator(selector).first
+            if await element.evaluate("element => (element.control ?? element).type === 'file'"):
+                await element.set_input_files(files)
+                return
+            async with self._page.expect_file_chooser() as chooser:
+                await self.locate(selector).click()
+            await (await chooser.value).set_files(files)
+
+    async def drag_to(self, selector: str, at: Point | None, target: str) -> None:
+        with translated():
+            await self.locate(selector).drag_to(self.locate(target), source_position=_position(at), steps=MOVES)
+
+    async def drag_by(self, selector: str, at: Point | None, by: Point) -> None:
+        with translated():
+            x, y = await self._start(selector, at)
+            await self._page.mouse.move(x, y)
+            await self._page.mouse.down()
+            await self._page.mouse.move(x + by[0], y + by[1], steps=MOVES)
+            await self._page.mouse.up()
+
+    async def swipe(self, selector: str, at: Point | None, by: Point) -> None:
+        if self._engine != "chromium":
+            raise cannot(self._engine, "swipe")
+        with translated():
+            x, y = await self._start(selector, at)
+            session = await self._page.context.new_cdp_session(self._page)
+            for move in range(MOVES + 1):
+                finger = {"x": x + by[0] * move / MOVES, "y": y + by[1] * move / MOVES}
+                touch = {"type": "touchMove" if move else "touchStart", "touchPoints": [finger]}
+                await session.send("Input.dispatchTouchEvent", touch)
+            await session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+            await asyncio.sleep(FLING_S)
+            await session.detach()
+
+    async def obstacle(self, selector: str) -> str | None:
+        with translated():
+            if not await self._page.locator(selector).count():
+                return None
+            element = self.locate(selector)
+            if not await element.count():
+                return "is not visible"
+            if not await element.is_enabled():
+                return "is disabled"
+            if covering := await element.evaluate(_COVERING):
+                return f"is covered by {covering}"
+            return "is there, but did not take the action"
+
+    async def _start(self, selector: str, at: Point | None) -> Point:
+        element = self.locate(selector)
+        await element.scroll_into_view_if_needed()
+        box = await element.bounding_box()
+        if box is None:
+            raise PageFailure(f"'{selector}' disappeared.")
+        x, y = at or (box["width"] / 2, box["height"] / 2)
+        return box["x"] + x, box["y"] + y

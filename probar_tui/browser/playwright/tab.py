@@ -1,0 +1,164 @@
+"""A page that Playwright drives."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import CDPSession, ConsoleMessage, Error, FloatRect, Page, Request, Response, Route
+
+from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure
+from probar_tui.browser.playwright import interception
+from probar_tui.browser.playwright.errors import translated
+from probar_tui.browser.playwright.input import PlaywrightInput
+from probar_tui.browser.playwright.sampler import CdpSampler
+from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, Reply, Tab
+from probar_tui.core.text import shorten
+from probar_tui.core.waiting import within
+
+
+class PlaywrightTab(Tab):
+    """A `Tab` in Chromium, Firefox or Playwright's WebKit, with a browser context of its own."""
+
+    input: PlaywrightInput
+
+    def __init__(self, page: Page, engine: str) -> None:
+        super().__init__(engine)
+        self._page, self.input = page, PlaywrightInput(page, engine)
+        self._session: CDPSession | None = None
+        page.on("console", self._logged)
+        page.on("pageerror", self._threw)
+        page.on("crash", self._crashed)
+        page.on("close", lambda _: self._lost(BrowserDied("Run again; check the machine's memory.")))
+        page.on("request", lambda request: self._in_flight.add(request))
+        page.on("response", self._answered)
+        page.on("requestfinished", self._ended)
+        page.on("requestfailed", self._ended)
+        # Playwright would dismiss it, which turns every "Are you sure?" into a dead end.
+        page.on("dialog", self._accept)
+
+    @property
+    def url(self) -> str:
+        return self._page.url
+
+    @property
+    def navigating(self) -> bool:
+        return any(request.is_navigation_request() for request in self._in_flight)
+
+    async def watch_responses(
+        self,
+        seen: Callable[[Reply], object],
+        is_worker: Callable[[str], bool],
+        rewrite: Callable[[bytes], bytes],
+        own_scripts: Mapping[str, bytes],
+    ) -> None:
+        with translated():
+            await interception.watch_responses(self._page, seen, is_worker, rewrite, own_scripts)
+
+    async def prepare(self, script: str) -> None:
+        with translated():
+            await self._page.add_init_script(script)
+
+    async def expose(self, name: str, receive: Callable[[Any], object]) -> None:
+        with translated():
+            await self._page.expose_function(name, receive)
+
+    async def evaluate(self, expression: str) -> Any:
+        with translated():
+            return await self._page.evaluate(expression)
+
+    async def goto(self, url: str) -> None:
+        with translated(f"Cannot open {url}"):
+            response = await self._page.goto(url, wait_until="commit")
+        if response:
+            self._require(url, response.status, response.status_text)
+
+    async def loaded(self) -> None:
+        with translated():
+            await self._page.wait_for_load_state("load")
+
+    async def intercept(self, matches: Callable[[str], bool], decide: Callable[[str, str], Awaitable[bool]]) -> None:
+
+        async def hold(route: Route) -> None:
+            release = await decide(route.request.method, route.request.url)
+            with suppress(Error):
+                await (route.continue_() if release else route.abort())
+
+        with translated():
+            await self._page.context.route(matches, hold)
+
+    async def grant(self, devices: set[str]) -> None:
+        if self.engine != "chromium":
+            await super().grant(devices)
+            return
+        with translated():
+            await self._page.context.clear_permissions()
+            await self._page.context.grant_permissions(sorted(devices))
+        self.granted = devices
+
+    async def screenshot(self, *, jpeg: bool = False, selector: str | None = None, area: Area | None = None) -> bytes:
+        with translated():
+            if area:
+                x, y, width, height = area
+                return await self._page.screenshot(full_page=True, clip=FloatRect(x=x, y=y, width=width, height=height))
+            if selector:
+                return await self.input.locate(selector).screenshot()
+            # Hiding the caret would change the page's styles, which the app can see.
+            return await self._page.screenshot(type="jpeg" if jpeg else "png", caret="initial")
+
+    async def evaluate_briefly(self, expression: str) -> Any:
+        """For what a user types: a script that holds the page for too long is ended. Raises `TimeoutError`."""
+        if self.engine != "chromium":
+            return await super().evaluate_briefly(expression)
+        with translated():
+            async with asyncio.timeout(PATIENCE_S):  # A page that is busy already takes no new session.
+                self._session = self._session or await self._page.context.new_cdp_session(self._page)
+                await self._session.send("Runtime.getIsolateId")
+            try:
+                return await within(self._page.evaluate(expression), PATIENCE_S)
+            except TimeoutError:
+                asking = asyncio.ensure_future(self.responds())
+                answered, _ = await asyncio.wait([asking], timeout=0.5)
+                if not answered:  # With nothing running, it would end the next script.
+                    await within(self._session.send("Runtime.terminateExecution"), PATIENCE_S)
+                await asking
+                raise
+
+    async def sample(self) -> CdpSampler:
+        with translated():
+            sampler = CdpSampler(await self._page.context.new_cdp_session(self._page))
+        await sampler.start()
+        return sampler
+
+    async def close(self) -> None:
+        self.gone = True
+        with suppress(Exception):  # The browser or its driver may be dead.
+            await within(self._page.context.close(), PATIENCE_S)
+
+    def _crashed(self, _page: Page) -> None:
+        self._lost(PageFailure("The page crashed.", "It may have run out of memory.", kind=FailureKind.PAGE_CRASH))
+
+    def _logged(self, message: ConsoleMessage) -> None:
+        if not message.location["url"].endswith("/favicon.ico") and not message.text.startswith("[DOM] "):
+            self.console.append(ConsoleLine(message.type, shorten(message.text, MAX_LINE_CHARS)))
+
+    def _threw(self, error: Error) -> None:
+        frames = [line.strip() for line in (error.stack or "").splitlines() if line.lstrip().startswith("at ")]
+        self._uncaught(f"{error.name}: {error.message}" if error.name else error.message, frames)
+
+    async def _accept(self, dialog: Any) -> None:
+        self.console.append(ConsoleLine("info", f"Accepted the {dialog.type} dialog: {shorten(dialog.message, 200)}"))
+        with suppress(Error):
+            await dialog.accept(dialog.default_value)
+
+    def _answered(self, response: Response) -> None:
+        self._note(response.request.method, response.url, response.status)
+        if response.headers.get("content-type", "").startswith("text/event-stream"):
+            self._in_flight.discard(response.request)  # It never ends.
+
+    def _ended(self, request: Request) -> None:
+        self._in_flight.discard(request)
+        self._last_traffic = time.monotonic()
+        if request.failure and not request.failure.endswith(("ERR_ABORTED", "BINDING_ABORTED")):
+            self._note(request.method, request.url, None, request.failure)

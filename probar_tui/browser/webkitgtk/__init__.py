@@ -1,0 +1,7 @@
+"""WebKitGTK, driven through WebDriver.
+
+browser    the process and its display
+tab        one page
+webdriver  the session, and gestures
+relay      a proxy that injects probar's scripts and receives their messages
+"""

@@ -1,0 +1,174 @@
+"""A W3C WebDriver session, and real mouse and key input through it."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import httpx
+
+from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, Unresponsive, cannot
+from probar_tui.browser.input import MOVES, Button, Point
+from probar_tui.page import script
+
+COMMAND_S = 20
+"""Its web process may hang, and then a command is never answered."""
+POLL_S = 0.025
+_NAMES = (
+    "Unidentified Cancel Help Backspace Tab Clear Return Enter Shift Control Alt Pause Escape Space PageUp PageDown End"
+    " Home ArrowLeft ArrowUp ArrowRight ArrowDown Insert Delete"
+)
+_KEYS = {name: chr(0xE000 + place) for place, name in enumerate(_NAMES.split())}
+_KEYS |= {f"F{n}": chr(0xE030 + n) for n in range(1, 13)} | {"Meta": "\ue03d", "ControlOrMeta": _KEYS["Control"]}
+_KEYS |= {"Enter": _KEYS["Return"], "\n": _KEYS["Return"], "Space": " "}
+_FILL = """(field, text) => {
+  if (!field.matches("input, textarea") && !field.isContentEditable) return false;
+  field.focus();
+  if (/^(color|date|time|month|range|week)/.test(field.type)) {
+    field.value = text;
+    for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, {bubbles: true}));
+  } else {
+    field.select ? field.select() : getSelection().selectAllChildren(field);
+    document.execCommand(text ? "insertText" : "delete", false, text);
+  }
+  return true;
+}"""
+_SELECT = """(list, wanted) => {
+  const chosen = [...list.options].filter((one) => wanted.includes(one.value) || wanted.includes(one.label));
+  if (chosen.length < wanted.length) return false;
+  for (const option of list.options) option.selected = chosen.includes(option);
+  for (const type of ["input", "change"]) list.dispatchEvent(new Event(type, {bubbles: true}));
+  return true;
+}"""
+
+
+class Session:
+    def __init__(self, client: httpx.AsyncClient, name: str) -> None:
+        self._client, self._name = client, name
+
+    async def command(self, path: str, body: object = None, method: str = "") -> Any:
+        url = f"/session/{self._name}/{path}".rstrip("/")
+        try:
+            reply = await self._client.request(
+                method or ("GET" if body is None else "POST"), url, json=body, timeout=COMMAND_S
+            )
+            value = reply.json()["value"]
+        except httpx.TimeoutException:
+            raise Unresponsive("WebKit has stopped responding.", "Its web process may have hung; run again.") from None
+        except (httpx.HTTPError, ValueError, RuntimeError):
+            raise BrowserDied from None
+        if reply.is_error:
+            raise PageFailure(f"WebKit: {value.get('message') or value.get('error')}")
+        return value
+
+
+class WebDriverInput:
+    """`Input` through WebDriver's actions."""
+
+    def __init__(self, session: Session, evaluate: Callable[[str], Awaitable[Any]]) -> None:
+        self._session, self._evaluate = session, evaluate
+
+    async def wait_for(self, selector: str, state: Literal["visible", "hidden"]) -> None:
+        await self._until(f"Boolean(found.first({json.dumps(selector)})) === {json.dumps(state == 'visible')}")
+
+    async def ask(self, selector: str, function: str) -> Any:
+        await self._until(f"found.all({json.dumps(selector)}).length")
+        return await self._ask(f"({function})(found.all({json.dumps(selector)})[0])")
+
+    async def click(
+        self, selector: str, at: Point | None = None, button: Button = "left", clicks: int = 1, hold_ms: float = 0
+    ) -> None:
+        number = ("left", "middle", "right").index(button)
+        press = [{"type": "pointerDown", "button": number}, _pause(hold_ms), {"type": "pointerUp", "button": number}]
+        await self._act("pointer", [_move(await self._aim(selector, at)), *press * clicks])
+
+    async def hover(self, selector: str, at: Point | None = None) -> None:
+        await self._act("pointer", [_move(await self._aim(selector, at))])
+
+    async def tap(self, selector: str, at: Point | None = None) -> None:
+        raise cannot("WebKitGTK", "send touches")
+
+    async def swipe(self, selector: str, at: Point | None, by: Point) -> None:
+        raise cannot("WebKitGTK", "swipe")
+
+    async def upload(self, selector: str, files: Sequence[Path]) -> None:
+        raise cannot("WebKitGTK", "upload files")
+
+    async def focus(self, selector: str | None) -> None:
+        if selector:
+            await self.wait_for(selector, "visible")
+            await self._ask(f"found.first({json.dumps(selector)}).focus()")
+
+    async def fill(self, selector: str, text: str) -> bool:
+        await self._until(f"found.first({json.dumps(selector)})?.matches(':not(:disabled, [readonly])')")
+        return bool(await self._ask(f"({_FILL})(found.first({json.dumps(selector)}), {json.dumps(text)})"))
+
+    async def type(self, text: str, delay_ms: float = 0) -> None:
+        await self._act(
+            "key", [step for char in text for step in (*_strokes([_KEYS.get(char, char)], 0), _pause(delay_ms))]
+        )
+
+    async def press(self, key: str, hold_ms: float = 0) -> None:
+        names = [name or "+" for name in key.replace("++", "+").split("+")] if key != "+" else [key]
+        keys = [_KEYS.get(name) or (name[-1].lower() if name.startswith(("Key", "Digit")) else name) for name in names]
+        if unknown := next((one for one in keys if len(one) != 1), None):
+            raise cannot("WebKitGTK", f"press '{unknown}'")
+        await self._act("key", _strokes(keys, hold_ms))
+
+    async def select(self, selector: str, choices: Sequence[str]) -> None:
+        await self.wait_for(selector, "visible")
+        await self._until(f"({_SELECT})(found.first({json.dumps(selector)}), {json.dumps(list(choices))})")
+
+    async def drag_to(self, selector: str, at: Point | None, target: str) -> None:
+        (x, y), end = await self._aim(selector, at), await self._aim(target, None)
+        await self.drag_by(selector, at, (end[0] - x, end[1] - y))
+
+    async def drag_by(self, selector: str, at: Point | None, by: Point) -> None:
+        x, y = await self._aim(selector, at)
+        moves = [_move((x + by[0] * move / MOVES, y + by[1] * move / MOVES)) for move in range(MOVES + 1)]
+        await self._act(
+            "pointer", [moves[0], {"type": "pointerDown", "button": 0}, *moves[1:], {"type": "pointerUp", "button": 0}]
+        )
+
+    async def obstacle(self, selector: str) -> str | None:
+        found = await self._ask(f"found.aim({json.dumps(selector)})")
+        return found and (found["obstacle"] or "is there, but did not take the action")
+
+    async def _aim(self, selector: str, at: Point | None) -> Point:
+        x, y = await self._until(
+            f"((aim) => aim && !aim.obstacle && aim.point)(found.aim({json.dumps(selector)}, {json.dumps(at)}))"
+        )
+        return x, y
+
+    async def _ask(self, expression: str) -> Any:
+        return await self._evaluate(f"((found) => {expression})(({script('locate')})({script('finder')}))")
+
+    async def _until(self, expression: str) -> Any:
+        while True:
+            try:
+                if value := await self._ask(expression):
+                    return value
+            except DocumentChanged:
+                pass
+            await asyncio.sleep(POLL_S)
+
+    async def _act(self, kind: str, steps: list[dict[str, Any]]) -> None:
+        steps = [step for step in steps if step != _pause(0)]
+        await self._session.command("actions", {"actions": [{"type": kind, "id": kind, "actions": steps}]})
+
+
+def _pause(ms: float) -> dict[str, Any]:
+    return {"type": "pause", "duration": round(ms)}
+
+
+def _move(point: Point) -> dict[str, Any]:
+    return {"type": "pointerMove", "x": round(point[0]), "y": round(point[1]), "duration": 0}
+
+
+def _strokes(keys: list[str], hold_ms: float) -> list[dict[str, Any]]:
+    return [
+        *({"type": "keyDown", "value": key} for key in keys),
+        _pause(hold_ms),
+        *({"type": "keyUp", "value": key} for key in keys[::-1]),
+    ]

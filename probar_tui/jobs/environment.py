@@ -1,0 +1,74 @@
+"""Starts what a run needs: a browser, and a server unless the app has an address."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from probar_tui.browser.launch import launched
+from probar_tui.config.browsers import BrowserConfig
+from probar_tui.config.project import Project, private
+from probar_tui.core.events import Bus
+from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.runner.environment import RunEnvironment
+from probar_tui.server.events import RequestServed
+
+if TYPE_CHECKING:
+    from probar_tui.server.app import DevServer
+
+
+def with_profiling_for(project: Project, playbooks: Iterable[CompiledPlaybook]) -> Project:
+    """With the memory profile on, if a playbook has a budget for it."""
+    return project.having(
+        memory_profile=project.settings.memory_profile or any(playbook.needs_memory for playbook in playbooks)
+    )
+
+
+@asynccontextmanager
+async def with_new_server(environment: RunEnvironment, project: Project) -> AsyncIterator[RunEnvironment]:
+    """The same browser, with a server of these settings."""
+    from probar_tui.server import app
+
+    async with AsyncExitStack() as stack:
+        url = (
+            (await stack.enter_async_context(app.DevServer(private(project), Bus()))).url
+            if environment.own_server
+            else environment.base_url
+        )
+        yield replace(environment, project=project, base_url=url)
+
+
+@asynccontextmanager
+async def open_environment(
+    project: Project,
+    url: str | None = None,
+    *,
+    headed: bool = False,
+    browser_config: BrowserConfig = BrowserConfig(),
+    server: "DevServer | None" = None,
+) -> AsyncIterator[RunEnvironment]:
+    """The app is at `url`; else on `server`, which is running; else on a server that is started for it."""
+    async with AsyncExitStack() as stack:
+        own_server, served = url is None, set[Path]()
+        if url is None:
+            from probar_tui.server import app  # aiohttp is slow to import.
+
+            server = server or await stack.enter_async_context(app.DevServer(private(project), Bus()))
+            url, locate = server.url, server.access.locate
+
+            def note(request: RequestServed) -> None:
+                if request.file:
+                    served.add(Path(locate(request.file)))
+
+            stack.callback(server.bus.subscribe(RequestServed, note))
+        launching = launched(browser_config.browser, project.settings.chrome_args, headed=headed)
+        yield RunEnvironment(
+            browser=await stack.enter_async_context(launching),
+            base_url=url,
+            project=project,
+            viewport=browser_config.viewport,
+            own_server=own_server,
+            browser_name=browser_config.browser,
+            served=served,
+        )

@@ -1,0 +1,129 @@
+"""The job behind `probar record`: a person's visit, or a playbook's run, to a file."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from probar_tui.browser.failure import PageFailure
+from probar_tui.config.project import Project, open_folder
+from probar_tui.core.errors import InputError, Location, SetupError
+from probar_tui.core.events import Bus, Event, Warned
+from probar_tui.core.storage import spare_other_kinds
+from probar_tui.core.waiting import within
+from probar_tui.files.packed import GZIP_MAGIC
+from probar_tui.jobs.assembly import RunEnded, RunStarted, assemble
+from probar_tui.jobs.build import build_project
+from probar_tui.jobs.environment import open_environment
+from probar_tui.jobs.export import Exported, export_playbook
+from probar_tui.jobs.result import JobResult
+from probar_tui.jobs.selection import select
+from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.replay.recorder import Recorder
+from probar_tui.replay.recording import Recording, read_recording
+from probar_tui.replay.run_recorder import RunRecorder
+from probar_tui.replay.tape import Tape
+from probar_tui.runner.clock import PageClock
+from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    output: Path
+    path: Path | None = None
+    url: str | None = None
+    playbook: Path | None = None
+    export_playbook: Path | None = None
+    duration_ms: float | None = None
+    headless: bool = False
+    timeout_ms: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class VisitStarted(Event):
+    """The page is open for a person to use."""
+
+    url: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordResult(JobResult):
+    recording: Recording
+    exported: Exported | None = None
+
+
+async def run(options: Options, bus: Bus) -> RecordResult:
+    project, playbook = _subject(options, bus)
+    if not options.url:
+        await build_project(project, bus)
+    is_headed = not (playbook or options.headless)
+    async with open_environment(project.having(record=True), options.url, headed=is_headed) as environment:
+        if playbook:
+            ending = await _record_playbook(Run(playbook, environment), options.output, bus)
+        else:
+            ending = await _record_visit(environment, options, bus)
+    recording, exported = read_recording(options.output), None
+    if options.export_playbook:
+        exported = await export_playbook(recording, options.export_playbook, project, options.url)
+    return RecordResult(
+        passed=ending.passed and not (exported and exported.failure),
+        interrupted=ending.interrupted,
+        setup_failed=ending.setup_failed,
+        recording=recording,
+        exported=exported,
+    )
+
+
+def _subject(options: Options, bus: Bus) -> tuple[Project, CompiledPlaybook | None]:
+    if options.path and options.url:
+        raise InputError("PATH and --url both say where the app is.", "Give one of them.")
+    if options.playbook and options.duration_ms:
+        raise InputError("A playbook's run ends by itself.", "Leave out --duration.")
+    spare_other_kinds(options.output, GZIP_MAGIC, "a recording")
+    flags = {"timeout_ms": options.timeout_ms}
+    if options.playbook is None:
+        return open_folder(options.path, flags), None
+    selection = select([options.playbook], options.path, options.url, flags)
+    for warning in selection.warnings:
+        bus.publish(Warned("playbook", warning))
+    if len(selection.playbooks) > 1:
+        raise InputError("This file holds several tests.", "Record one at a time.", Location(options.playbook))
+    project, playbooks = next(selection.groups())
+    return project, playbooks[0]
+
+
+async def _record_playbook(run: Run, output: Path, bus: Bus) -> JobResult:
+    run.hooks.append(recorder := RunRecorder(run, output))
+    runner, _ = assemble(run, history=recorder)
+    bus.publish(RunStarted(runner, None))
+    result = await runner.play()
+    bus.publish(RunEnded(runner, result))
+    return JobResult(
+        passed=result.status == "passed", interrupted=runner.interrupted, setup_failed=result.is_setup_failure
+    )
+
+
+async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus) -> JobResult:
+    """Ctrl+C is how the user says that the visit is over, so it is no interruption."""
+    tape = Tape(Recording(browser=environment.browser.name), PageClock(), environment.base_url)
+    recorder, tab, closed = Recorder(tape), await environment.browser.new_tab(environment.viewport), asyncio.Event()
+    tab.on_failure = lambda _: closed.set() if tab.gone else None
+    await tape.clock.configure(frequent_checkpoints=True)
+    await recorder.start(tab)
+    try:
+        await tab.goto(environment.base_url)
+    except PageFailure as failure:
+        raise SetupError(failure.message, failure.hint) from failure
+    bus.publish(VisitStarted(environment.base_url))
+    try:
+        with suppress(TimeoutError):
+            await within(closed.wait(), options.duration_ms and options.duration_ms / 1000)
+    except asyncio.CancelledError:
+        if task := asyncio.current_task():
+            task.uncancel()
+    await tape.flush()
+    await tape.mark()
+    await tape.flush()
+    await recorder.save(options.output, {})
+    return JobResult(passed=True)

@@ -1,0 +1,108 @@
+"""Writes a first config and playbook from what an app did when it was booted."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from probar_tui.browser.tab import Tab
+from probar_tui.config.project import CONFIG_NAME, site_in
+from probar_tui.page import script
+
+_OUTPUT_FOLDERS = ("dist", "build", "out", "public", "www", "web", "site", "static", "docs")
+_BUILDS = {
+    "Trunk.toml": "trunk build",
+    "Cargo.toml": "wasm-pack build --target web",
+    "Makefile": "make",
+    "package.json": "npm run build",
+    "CMakeLists.txt": "cmake --build build",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    folder: Path
+    root: Path
+
+
+def _holds_an_app(folder: Path) -> bool:
+    modules = (folder.glob(f"{'*/' * depth}*.wasm*") for depth in range(3))
+    built = (
+        one for found in modules for one in found if not {"target", "node_modules"} & set(one.relative_to(folder).parts)
+    )
+    return any(folder.glob("*.html")) and any(built)
+
+
+def layout_of(path: Path) -> Layout:
+    """A build empties its output folder, so with `probar init dist` the config goes in the current folder."""
+    is_output = Path.cwd() in path.parents and path.relative_to(Path.cwd()).parts[0] in _OUTPUT_FOLDERS
+    if is_output and any(site_in(path).glob("*.html")) and not (path / CONFIG_NAME).exists():
+        return Layout(Path.cwd(), site_in(path))
+    # Trunk's source folder has an index.html too, and its output is the app.
+    candidates = (site_in(path / name) for name in ("dist", ".", *_OUTPUT_FOLDERS))
+    return Layout(path, next(filter(_holds_an_app, candidates), site_in(path)))
+
+
+def _quoted(text: str) -> str:
+    """As a YAML string, which a JSON string is."""
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def config_text(layout: Layout, page: str) -> str:
+    lines = [
+        "# probar's settings for this project. A flag or a PROBAR_ variable overrides each.",
+        f"root: {_quoted(layout.root.relative_to(layout.folder).as_posix())}",
+    ]
+    if page:
+        lines.append(f"entry: {_quoted(page)}")
+    command = next((command for name, command in _BUILDS.items() if (layout.folder / name).exists()), "make")
+    return "\n".join([*lines, "", "# To build at the start and on every save of a source:", f"# build: {command}", ""])
+
+
+async def observe_page(tab: Tab) -> dict[str, Any]:
+    seen: dict[str, Any] = await tab.evaluate(f"({script('sights')})()")
+    return seen
+
+
+def invariants(seen: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """What was true once the app had started. A text is held only to having changed: it may hold a time."""
+
+    def js(text: str) -> str:
+        return "'" + re.sub(r"(?<=\$)\{", r"\\{", json.dumps(text, ensure_ascii=False)[1:-1].replace("'", "\\'")) + "'"
+
+    yield "The WebAssembly module is instantiated", "wasm_instances() > 0"
+    if seen["state"]:
+        yield "The app says that it is ready", f"document.body.dataset.state === {js(seen['state'])}"
+    for selector, before in seen["changed"]:
+        yield f"{selector} has been filled in", f"text({js(selector)}) !== {js(before)}"
+    for selector in seen["gone"]:
+        yield f"{selector} has gone", f"!element_visible({js(selector)})"
+    for selector in seen["shown"]:
+        yield f"{selector} is shown", f"element_visible({js(selector)})"
+
+
+def playbook_text(name: str, checks: list[tuple[str, str]], button: str) -> str:
+    listed = "".join(
+        f"        - description: {_quoted(what)}\n          condition: {_quoted(how)}\n" for what, how in checks
+    )
+    return f"""\
+version: "1.0"
+name: {_quoted(f"{name} boots")}
+url: /
+
+machine:
+  initial: loading
+  states:
+    loading: {{}}
+    ready:
+      final_state: true
+      invariants:
+{listed}
+  transitions:
+    # With no actions, a transition is one that the app takes by itself.
+    - {{id: boot, from: loading, to: ready, event: wasm_ready}}
+    # To go further, declare a state above and a way into it:
+    # - {{id: press, from: ready, to: pressed, actions: [{{type: click, selector: {_quoted(button or "button")}}}]}}
+"""

@@ -1,0 +1,81 @@
+"""Plays a recording in a fresh page."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import urljoin
+
+from probar_tui.browser.failure import DocumentChanged
+from probar_tui.browser.tab import Tab
+from probar_tui.replay.recording import Place
+from probar_tui.replay.tape import Tape
+from probar_tui.runner.clock import TAPE
+
+LEAVING_S = 0.15
+RunScript = Callable[[dict[str, Any]], Awaitable[None]]
+
+
+class Player:
+    """Plays a recording. What differs from it is noted in the tape's `divergence`, and the replay goes on."""
+
+    def __init__(self, tape: Tape, patience_ms: float) -> None:
+        self._tape, self._patience_ms = tape, patience_ms
+        self._playing = -1
+        """The number of the document that is open."""
+
+    async def cue(self, tab: Tab, visit: int) -> None:
+        """Readies a fresh tab to play a visit from its start."""
+        await self._tape.attach(tab, visit)
+        self._playing = -1
+        await self._cue_document(0)
+
+    async def play_to(self, place: Place, run_script: RunScript) -> None:
+        """Plays on from where it is."""
+        documents, tab = self._tape.recording.visits[place.visit], self._tape.tab
+        for number in range(max(0, self._playing), place.document + 1):
+            if number != self._playing:
+                await self._reach(number)
+            end = place.item if number == place.document else len(documents[number].items)
+            play = f"{TAPE}.play({min(end, len(documents[number].items))}, {self._patience_ms})"
+            try:  # A link that the last call clicked may have been followed since.
+                while data := await tab.evaluate(f"{TAPE}?.name() === 'replay {number}' ? {play} : 'left'"):
+                    if data == "left":
+                        raise DocumentChanged("The page navigated away.")
+                    await run_script(data)
+            except DocumentChanged:
+                if number == len(documents) - 1:
+                    what = "the page navigated, and did not in the recording"
+                    self._tape.diverge(Place(place.visit, number, end), what)
+
+    async def _cue_document(self, number: int) -> None:
+        tape = self._tape
+        documents = tape.recording.visits[tape.visit]
+        if number < len(documents):
+            tape.documents[name := f"replay {number}"] = number
+            document = vars(documents[number]) | {"name": name}
+            document["responses"] = {key: asdict(response) for key, response in documents[number].responses.items()}
+            await tape.tab.prepare(f"{TAPE}?.cue(JSON.parse({json.dumps(json.dumps(document))}))")
+
+    async def _reach(self, number: int) -> None:
+        """Waits for the document if the app is on its way there, and otherwise goes there, as its user did."""
+        tape, base = self._tape, self._tape.recording.base
+        url = tape.recording.visits[tape.visit][number].url
+
+        async def arrived() -> bool:
+            return bool(await tape.clock.ask(f"{TAPE}?.name()") == f"replay {number}")
+
+        if number:
+            await asyncio.sleep(LEAVING_S)
+        if not (number and (tape.tab.navigating or await arrived())):
+            if url.startswith(base):
+                url = "./" + url.removeprefix(base)
+            if number and "#" in url:  # Or it may be only a move within the same document.
+                await tape.tab.goto("about:blank")
+            await tape.tab.goto(urljoin(tape.base_url, url))
+        async with asyncio.timeout(self._patience_ms / 1000):
+            while not await arrived():
+                await asyncio.sleep(0.02)
+        self._playing = number
+        await self._cue_document(number + 1)

@@ -1,0 +1,13 @@
+"""Plays a playbook in a browser.
+
+runner                     the one loop
+run, environment           one run's state; its browser, server and project
+step, sources/             one thing to do; where steps come from
+hooks/                     how features take part
+tracker, rules             which state the app is in, and whether the graph allows it
+executor, monitor          performing actions; judging conditions in the page
+deadline, clock            a step's time limit; the app's clock
+closing, teardown          the checks and the actions that end a run
+outcome, explain, masking  a step's result, why it failed, and hiding secrets
+results, events            what a run gives back
+"""

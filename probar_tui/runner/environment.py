@@ -1,0 +1,30 @@
+"""Where a run takes place."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from probar_tui.actions.variables import Variables
+from probar_tui.browser.tab import Browser
+from probar_tui.config.browsers import BrowserConfig, Viewport
+from probar_tui.config.project import Project
+
+
+@dataclass(frozen=True)
+class RunEnvironment:
+    """The browser, the server and the project of a run. Several runs may share one."""
+
+    browser: Browser
+    base_url: str
+    project: Project
+    viewport: Viewport
+    own_server: bool = True
+    browser_name: str = "chrome"
+    updates_snapshots: bool = False
+    handed_on: dict[Path, Variables] = field(default_factory=dict)
+    """The tests of one spec share their variables."""
+    served: set[Path] = field(default_factory=set)
+    """The files that its own server has been asked for."""
+
+    @property
+    def browser_config(self) -> BrowserConfig:
+        return BrowserConfig(self.browser_name, self.viewport)

@@ -1,0 +1,54 @@
+"""Fills in a step's result from how the step ended."""
+
+from dataclasses import replace
+
+from probar_tui.actions.checks import CheckFailure
+from probar_tui.actions.snapshot import SnapshotFailure, Unverified
+from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported
+from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.runner.explain import advice
+from probar_tui.runner.results import StepResult
+from probar_tui.runner.step import Arrival, taking
+from probar_tui.runner.tracker import StateTracker
+
+
+def passed(result: StepResult, arrival: Arrival, playbook: CompiledPlaybook) -> StepResult:
+    result = replace(result, verdicts=arrival.verdicts)
+    if arrival.transition and arrival.transition.id != result.id:
+        step = taking(playbook, arrival.transition)
+        result = replace(
+            result, id=step.id, event=step.event, description=step.description, where=playbook.locate(step.keys)
+        )
+    if not arrival.verified:
+        message = f"Nothing shows that the app is in '{result.state}'."
+        hint = "Give the state an invariant, or the machine an 'observe'."
+        return replace(result, status="unverified", message=message, hint=hint)
+    doubt = next((one.check for one in arrival.verdicts if not one.holds), None)
+    return replace(result, message=f"Warning: {doubt.description or doubt.condition}") if doubt else result
+
+
+def never_made(playbook: CompiledPlaybook) -> list[StepResult]:
+    return [
+        StepResult(
+            "unknown key", "check", "unverified", f"{one.message} Its check was not made.", one.hint, "", one.where
+        )
+        for one in playbook.lost_checks
+    ]
+
+
+async def failed(
+    result: StepResult, failure: PageFailure, tracker: StateTracker | None
+) -> tuple[StepResult, bytes | None]:
+    """The result, and a picture of the page if it can give one."""
+    result = replace(result, message=failure.message, hint=failure.hint, stack=failure.stack)
+    if isinstance(failure, Unsupported):
+        return replace(result, status="unverified" if isinstance(failure, Unverified) else "unsupported"), None
+    verdicts = failure.verdicts if isinstance(failure, CheckFailure) else ()
+    is_opening = result.kind == "open" or bool(tracker and tracker.playbook.is_replay)
+    # Later on, the address is one that the playbook or the app chose.
+    kind = FailureKind.ACTION if failure.kind is FailureKind.NO_SERVER and not is_opening else failure.kind
+    mismatch = failure.mismatch if isinstance(failure, SnapshotFailure) else None
+    result = replace(result, status="failed", verdicts=verdicts, failure_kind=kind, mismatch=mismatch)
+    if tracker is None or tracker.tab.gone or failure.kind in (FailureKind.HANG, FailureKind.NO_SERVER):
+        return result, None
+    return replace(result, hint=await advice(tracker, failure)), await tracker.tab.try_screenshot(jpeg=False)

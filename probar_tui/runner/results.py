@@ -1,0 +1,99 @@
+"""What a run found."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from probar_tui.actions.checks import Mismatch, Verdict
+from probar_tui.browser.failure import FailureKind
+from probar_tui.browser.tab import ConsoleLine, PageRequest
+from probar_tui.config.browsers import BrowserConfig
+from probar_tui.core.errors import Location
+from probar_tui.diagnosis.memory import Memory
+from probar_tui.runner.step import StepKind
+
+StepStatus = Literal["passed", "failed", "skipped", "unverified", "unsupported"]
+RunStatus = Literal["passed", "failed", "incomplete"]
+
+
+@dataclass(frozen=True)
+class StepResult:
+    id: str
+    kind: StepKind
+    status: StepStatus
+    message: str = ""
+    hint: str = ""
+    description: str = ""
+    where: Location | None = None
+    event: str = ""
+    source: str | None = None
+    state: str | None = None
+    """The state that the app was in afterwards."""
+    verdicts: tuple[Verdict, ...] = ()
+    stack: tuple[str, ...] = ()
+    duration_ms: float = 0
+    attempts: int = 1
+    failure_kind: FailureKind | None = None
+    """Set on each step that failed."""
+    mismatch: Mismatch | None = None
+
+    @property
+    def is_setup_failure(self) -> bool:
+        """No server answered or the browser died, which is no fault of the app."""
+        return self.failure_kind in (FailureKind.NO_SERVER, FailureKind.BROWSER_DIED)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    states: dict[str, bool]
+    transitions: dict[str, str | None]
+    """For each transition, why it was left out; `None` where it was taken."""
+
+    @property
+    def uncovered(self) -> dict[str, str]:
+        return {name: reason for name, reason in self.transitions.items() if reason is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    """The result of one playbook in one browser."""
+
+    playbook: Path
+    name: str
+    browser: str
+    viewport: str
+    steps: tuple[StepResult, ...]
+    paths: tuple[tuple[str, ...], ...]
+    """The states entered, a path for each fresh page."""
+    coverage: Coverage | None
+    stopped: bool = False
+    """The user ended the run before its last step."""
+    notes: tuple[str, ...] = ()
+    console: tuple[ConsoleLine, ...] = ()
+    failed_requests: tuple[PageRequest, ...] = ()
+    screenshot: Path | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    profiled: bool = False
+    memory: Memory | None = None
+    browser_config: BrowserConfig = field(default_factory=BrowserConfig)
+    baselines: frozenset[Path] = frozenset()
+    controls: tuple[str, ...] = ()
+    """The markup of the buttons and fields that it saw."""
+    recording: Path | None = None
+    doubted: bool = False
+    """The user went back past a step that had not passed, or to a page that was not as it had been."""
+
+    @property
+    def status(self) -> RunStatus:
+        if any(step.status == "failed" for step in self.steps):
+            return "failed"
+        clean = all(step.status == "passed" and step.attempts == 1 for step in self.steps)
+        return "passed" if clean and self.steps and not (self.stopped or self.doubted) else "incomplete"
+
+    @property
+    def is_setup_failure(self) -> bool:
+        return any(step.is_setup_failure for step in self.steps)
+
+    @property
+    def duration_ms(self) -> float:
+        return sum(step.duration_ms for step in self.steps)

@@ -1,3 +1,0 @@
-from tests.playbook.harness import browser
-
-__all__ = ["browser"]

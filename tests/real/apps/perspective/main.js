@@ -1,0 +1,11 @@
+import perspective from "./client/dist/cdn/perspective.js";
+import "./viewer/dist/cdn/perspective-viewer.js";
+import "./viewer-datagrid/dist/cdn/perspective-viewer-datagrid.js";
+
+const rows = Array.from({ length: 200 }, (_, day) => ({ Station: day % 2 ? "Coast" : "Hills", Rain: day }));
+const engine = await perspective.worker();
+const table = await engine.table(rows, { name: "rainfall" });
+const viewer = document.querySelector("perspective-viewer");
+await viewer.load(engine);
+await viewer.restore({ table: "rainfall", settings: true });
+document.getElementById("out").textContent = `${await table.size()} days`;

@@ -66,8 +66,12 @@ class Accessible(Action):
 
     @property
     def aspects(self) -> list[Aspect]:
-        wanted = {*self.checks, *["tab_order"] * bool(self.tab_order)}
-        return [one for one in ASPECTS if one in wanted and (one != "contrast" or "color-contrast" not in self.ignore)]
+        wanted = {*self.checks, *(["tab_order"] if self.tab_order else [])}
+        return [
+            aspect
+            for aspect in ASPECTS
+            if aspect in wanted and (aspect != "contrast" or "color-contrast" not in self.ignore)
+        ]
 
     async def perform(self, context: ActionContext) -> None:
         selector = json.dumps(self.selector and context.variables.expand_selector(self.selector))
@@ -90,7 +94,7 @@ class Accessible(Action):
             else:
                 words = f"The page has nothing to check {aspect.replace('_', ' ')} on"
                 verdicts.append(Verdict(Check(f"accessible {aspect}", words, required=False), False))
-        if failed := next((one for one in verdicts if one.fails), None):
+        if failed := next((verdict for verdict in verdicts if verdict.fails), None):
             raise CheckFailure(f"The page is not accessible: {failed.check.description}", tuple(verdicts))
         context.seen += verdicts
 
@@ -110,5 +114,5 @@ class Accessible(Action):
 def _notes(faults: list[Any]) -> tuple[str, ...]:
     return (
         *(f"{element} {what}" for element, what in faults[:SHOWN]),
-        *[f"and {len(faults) - SHOWN} more"] * (len(faults) > SHOWN),
+        *([f"and {len(faults) - SHOWN} more"] if len(faults) > SHOWN else []),
     )

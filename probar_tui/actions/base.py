@@ -36,9 +36,10 @@ class Action(Shape, ABC):
 
 def given_keys(shape: Any) -> dict[str, Any]:
     """Those whose value is not the default."""
-    values = {one.name: getattr(shape, one.name) for one in fields(shape)}
+    values = {field.name: getattr(shape, field.name) for field in fields(shape)}
     defaults = {
-        one.name: one.default if one.default_factory is MISSING else one.default_factory() for one in fields(shape)
+        field.name: field.default if field.default_factory is MISSING else field.default_factory()
+        for field in fields(shape)
     }
     changed = {key: value for key, value in values.items() if value != defaults[key]}
     return {key: given_keys(value) if is_dataclass(value) else value for key, value in changed.items()}

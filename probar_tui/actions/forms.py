@@ -49,7 +49,7 @@ class Select(Action):
 
     async def perform(self, context: ActionContext) -> None:
         await context.tab.input.select(
-            context.element(self.selector), [context.variables.expand(one) for one in self.value]
+            context.element(self.selector), [context.variables.expand(option) for option in self.value]
         )
 
 

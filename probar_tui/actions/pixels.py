@@ -42,10 +42,10 @@ def framed(picture: bytes, keep: Box | None, masks: Sequence[Box]) -> tuple[Imag
     if keep and (keep[2] <= keep[0] or keep[3] <= keep[1]):
         return Image.new("RGB", (1, 1)), True
     shown = Image.new("L", image.size, 255)
-    for left, top, right, bottom in (one for one in masks if one[2] > one[0] and one[3] > one[1]):
+    for left, top, right, bottom in (mask for mask in masks if mask[2] > mask[0] and mask[3] > mask[1]):
         ImageDraw.Draw(image).rectangle((left, top, right - 1, bottom - 1), _MASK)
         ImageDraw.Draw(shown).rectangle((left, top, right - 1, bottom - 1), 0)
-    image, shown = (one.crop(keep) if keep else one for one in (image, shown))
+    image, shown = (other.crop(keep) if keep else other for other in (image, shown))
     return image, is_blank(image, shown)
 
 
@@ -53,7 +53,7 @@ def is_blank(image: Image.Image, mask: Image.Image | None = None) -> bool:
     """All but a few pixels are of one shade, in each channel."""
     counts = image.histogram(mask)
     channels = (counts[start : start + 256] for start in (0, 256, 512))
-    return all(sum(one) - max(sum(one[level : level + 9]) for level in range(248)) < 10 for one in channels)
+    return all(sum(channel) - max(sum(channel[level : level + 9]) for level in range(248)) < 10 for channel in channels)
 
 
 def difference(before: Image.Image, after: Image.Image) -> Difference:
@@ -61,7 +61,7 @@ def difference(before: Image.Image, after: Image.Image) -> Difference:
         sizes = "It is {}x{}, and its baseline {}x{}.".format(*after.size, *before.size)
         return Difference(after.width * after.height, 1, encoded(after), sizes)
     red, green, blue = ImageChops.difference(before, after).split()
-    changed = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda level: 255 * (level > SHADE))
+    changed = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda level: 255 if level > SHADE else 0)
     if not (pixels := changed.histogram()[255]):
         return Difference(0, 0, b"")
     faded = Image.blend(after.convert("L").convert("RGB"), Image.new("RGB", after.size, "white"), 0.7)

@@ -28,13 +28,13 @@ class Call:
 
     def walk(self) -> Iterator["Call"]:
         yield self
-        for one in self.inner.values():
-            yield from one.walk()
+        for call in self.inner.values():
+            yield from call.walk()
 
     def hottest(self, most: int) -> list[tuple[str, float]]:
         spent: Counter[str] = Counter()
-        for one in self.walk():
-            spent[one.name] += one.own_ms  # type: ignore[assignment]
+        for call in self.walk():
+            spent[call.name] += call.own_ms  # type: ignore[assignment]
         return [(name, own_ms) for name, own_ms in spent.most_common(most) if own_ms]
 
 
@@ -77,7 +77,7 @@ def _add(root: Call, thread: str, samples: dict[str, Any]) -> None:
             continue
         named = [_named(frame) for frame in reversed(frames) if frame["url"] or frame is frames[0]]
         call = root
-        for name, is_wasm in [(thread, False), *(one for one in named if not _WRAPPER.match(one[0]))][:MAX_DEPTH]:
+        for name, is_wasm in [(thread, False), *(call for call in named if not _WRAPPER.match(call[0]))][:MAX_DEPTH]:
             call.total_ms += microseconds / 1000
             call = call.inner.setdefault(name, Call(name, is_wasm))
         call.total_ms += microseconds / 1000

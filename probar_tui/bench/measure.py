@@ -112,7 +112,7 @@ async def _own_metrics(run: Run) -> dict[str, float]:
     """A page in which one has no value yet is left out."""
     playbook, values = run.playbook.definition, {}
     sources = {"rtf": "rtf()"} if "rtf" in playbook.functions or playbook.performance.rtf_target else {}
-    for name, source in (sources | {name: one.expression for name, one in playbook.metrics.items()}).items():
+    for name, source in (sources | {name: metric.expression for name, metric in playbook.metrics.items()}).items():
         with suppress(PageFailure):
             value = await run.tracker.monitor.read(source) if run.tracker else None
             if type(value) in (int, float) and math.isfinite(value or 0):

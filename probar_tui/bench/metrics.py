@@ -87,7 +87,7 @@ def stamped(folder: Path) -> Figures:
 
 
 def write_figures(path: Path, figures: Figures) -> None:
-    metrics = {name: {"value": one.value, **asdict(one)} for name, one in figures.metrics.items()}
+    metrics = {name: {"value": metric.value, **asdict(metric)} for name, metric in figures.metrics.items()}
     write_atomically(
         path, json.dumps({"format_version": FORMAT_VERSION, **asdict(figures), "metrics": metrics}, indent=2) + "\n"
     )
@@ -122,7 +122,7 @@ def read_figures(path: Path) -> Figures:
 
 
 def _are_numbers(values: object) -> bool:
-    return isinstance(values, list) and bool(values) and all(type(one) in (int, float) for one in values)
+    return isinstance(values, list) and bool(values) and all(type(value) in (int, float) for value in values)
 
 
 def _metrics(data: Any, name: str) -> Iterator[tuple[str, Metric]]:
@@ -134,9 +134,11 @@ def _metrics(data: Any, name: str) -> Iterator[tuple[str, Metric]]:
         unit = said.get("unit", found[1] if (found := _UNIT.search(name.lower())) else "")
         yield name, Metric(samples, str(unit), bool(said.get("higher_is_better", _HIGHER.search(name.lower()))))
     elif isinstance(data, list):
-        for one in data:
+        for entry in data:
             yield from (
-                _metrics(one, f"{name}.{one['name']}".lstrip(".")) if isinstance(one, dict) and "name" in one else ()
+                _metrics(entry, f"{name}.{entry['name']}".lstrip("."))
+                if isinstance(entry, dict) and "name" in entry
+                else ()
             )
     else:
         for key, value in said.items():
@@ -152,7 +154,7 @@ def compare(baseline: Figures | None, current: Figures, threshold: float) -> lis
             rows.append(Row(name, None, new.value, None, "new", new.unit))
             continue
         delta = (new.value - old.value) / abs(old.value) * 100 if old.value else None if new.value else 0
-        status = _status(old, new, threshold, drift * (new.unit != "bytes"), measured=bool(current.pace_ms))
+        status = _status(old, new, threshold, 0 if new.unit == "bytes" else drift, measured=bool(current.pace_ms))
         rows.append(Row(name, old.value, new.value, delta, status, new.unit))
     return rows
 
@@ -165,7 +167,7 @@ def _good(samples: list[float]) -> float:
 def _status(old: Metric, new: Metric, threshold: float, drift: float, *, measured: bool) -> Status:
     """Noise only ever slows a run, so a real change shows in the good repeats as well as in the usual ones."""
     sign = -1 if new.higher_is_better or old.higher_is_better else 1
-    before, after = (sorted(sign * value for value in one.samples) for one in (old, new))
+    before, after = (sorted(sign * value for value in metric.samples) for metric in (old, new))
 
     def worse(earlier: float, later: float) -> float:
         return round((later - earlier) / abs(earlier), 9) if earlier else math.inf if later > 0 else 0
@@ -191,7 +193,7 @@ def align_names(names: Sequence[str], old: Figures | None, new: Figures, *, is_p
     if is_plain or old is None or old.playbook is None:
         return {}
     if old.playbook:
-        old.metrics = {f"{old.playbook}.{name}": one for name, one in old.metrics.items()}
+        old.metrics = {f"{old.playbook}.{name}": metric for name, metric in old.metrics.items()}
     own = tuple(f"{name}." for name in names)
     return {name: old.metrics.pop(name) for name in list(old.metrics) if is_part and not name.startswith(own)}
 

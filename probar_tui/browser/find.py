@@ -73,5 +73,5 @@ def is_webdriver(executable: str) -> bool:
 def missing(name: str) -> SetupError:
     places = _PLACES.get(name) or _PLACES[ENGINES[name]]
     download = f"{sys.executable} -m playwright install {'msedge' if name == 'edge' else ENGINES[name]}"
-    package = f"sudo apt-get install {places.debian}, or " * bool(places.debian and shutil.which("apt-get"))
+    package = f"sudo apt-get install {places.debian}, or " if places.debian and shutil.which("apt-get") else ""
     return SetupError(f"No {places.title} was found.", f"To install it, run: {package}{download}")

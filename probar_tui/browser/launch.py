@@ -57,7 +57,7 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
 
         async def launch(flag: str) -> PlaywrightBrowser:
             options: dict[str, dict[str, Any]] = {
-                "chromium": {"args": [*args, *[flag] * bool(flag)]},
+                "chromium": {"args": [*args, *([flag] if flag else [])]},
                 "firefox": {"firefox_user_prefs": _FIREFOX | {_THEME: int(flag != "dark")}},
             }
             own = options.get(engine, {})

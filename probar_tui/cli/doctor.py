@@ -28,10 +28,11 @@ def command(format_name: str, report: tuple[Path, ...]) -> int:
 
     findings = run(doctor.run())
     lines = []
-    for one in findings:
-        lines.append(Text.assemble(_MARKS[one.status], (f" {one.name:<11}", "bold"), one_line(one.detail)))
-        lines += [Text(f"{'':13}{one_line(one.remedy)}", "dim")] * bool(one.remedy)
-    missing = {one.name for one in findings if one.status == "missing"}
+    for finding in findings:
+        lines.append(Text.assemble(_MARKS[finding.status], (f" {finding.name:<11}", "bold"), one_line(finding.detail)))
+        if finding.remedy:
+            lines.append(Text(f"{'':13}{one_line(finding.remedy)}", "dim"))
+    missing = {other.name for other in findings if other.status == "missing"}
     deliver_lines(
         format_name, report, lines, json=lambda: as_json({"passed": not missing, "checks": [*map(asdict, findings)]})
     )

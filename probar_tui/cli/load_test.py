@@ -81,10 +81,14 @@ def _compare(before: Path, after: Path, format_name: str, report: tuple[Path, ..
 
     old, new = read_result(before), read_result(after)
     differences = compare(old, new)
-    verdicts = {one.verdict for one in differences}
-    notes = ["The two runs had different stages or requests."] * (old.workload != new.workload)
-    notes += ["Too few seconds to tell noise from change: run each for longer."] * ("inconclusive" in verdicts)
-    data = {"differ": bool(verdicts & {"better", "worse"}), "metrics": [one._asdict() for one in differences]}
+    verdicts = {difference.verdict for difference in differences}
+    notes = ["The two runs had different stages or requests."] if old.workload != new.workload else []
+    if "inconclusive" in verdicts:
+        notes.append("Too few seconds to tell noise from change: run each for longer.")
+    data = {
+        "differ": bool(verdicts & {"better", "worse"}),
+        "metrics": [difference._asdict() for difference in differences],
+    }
     lines = list(comparison_lines(differences, notes))
     deliver_lines(format_name, report, lines, json=lambda: as_json(data | {"notes": notes}))
     return ExitCode.FAILED if "worse" in verdicts else ExitCode.OK

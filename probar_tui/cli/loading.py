@@ -73,7 +73,8 @@ def _plainly(test: LoadTest, bus: Bus) -> LoadResult:
     try:
         return running.run(test.run())
     finally:
-        sys.stderr.write("\r\x1b[K" * is_live)
+        if is_live:
+            sys.stderr.write("\r\x1b[K")
 
 
 def _in_dashboard(test: LoadTest) -> LoadResult:

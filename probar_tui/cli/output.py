@@ -69,7 +69,7 @@ def output_options(*formats: str) -> Callable[[F], F]:
 def _keep_apart(options: Mapping[str, Any]) -> None:
     """A file that the command writes is named once."""
     values = ((name, value if isinstance(value, tuple) else (value,)) for name, value in options.items())
-    named = [(name, one.resolve()) for name, some in values for one in some if isinstance(one, Path)]
+    named = [(name, path.resolve()) for name, some in values for path in some if isinstance(path, Path)]
     for name, path in named:
         if name in _WRITTEN and any(path == other and name != by for by, other in named):
             raise InputError("This file is given twice, and would be written over.", "Name another.", Location(path))

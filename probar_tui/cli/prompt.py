@@ -97,7 +97,7 @@ class Prompt:
             return
         if name or not choices:
             self._out.print(one_line(f"There is no such way on from here. {did_you_mean(name, choices)}"))
-        self._print(Text(one_line(f"  t {one.id:<24} → {one.to}")) for one in choices.values())
+        self._print(Text(one_line(f"  t {choice.id:<24} → {choice.to}")) for choice in choices.values())
 
     def _go_back(self, name: str, *, jumping: bool) -> None:
         debugger, results = self._debugger, self._debugger.run.results
@@ -108,7 +108,9 @@ class Prompt:
         elif ways:
             self._print(Text(one_line(f"  j {count + 1:<4} to before {step}")) for count, step in ways.items())
         else:
-            self._out.print("There is no earlier step to go back to." + " 'record' is off." * (not debugger.timeline))
+            self._out.print(
+                "There is no earlier step to go back to." + ("" if debugger.timeline else " 'record' is off.")
+            )
 
     def _toggle(self, name: str) -> None:
         run = self._debugger.run

@@ -55,11 +55,11 @@ def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
     deliver_lines(
         format_name,
         report,
-        [line for one in reviews for line in review_lines(one)],
+        [line for review in reviews for line in review_lines(review)],
         json=lambda: as_json(reviews_json(reviews)),
         junit=lambda: reviews_junit(reviews),
     )
-    return ExitCode.BAD_INPUT if any(one.errors for one in reviews) else ExitCode.OK
+    return ExitCode.BAD_INPUT if any(review.errors for review in reviews) else ExitCode.OK
 
 
 def _export(files: Sequence[Path], root: Path | None, kind: str) -> int:

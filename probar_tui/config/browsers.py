@@ -43,7 +43,7 @@ class BrowserConfig(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.browser} {self.viewport}" + " dark" * self.viewport.dark
+        return f"{self.browser} {self.viewport}" + (" dark" if self.viewport.dark else "")
 
 
 def _words(value: object) -> Iterator[str]:

@@ -76,7 +76,7 @@ def site_in(folder: Path) -> Path:
 
 
 def _stored_settings(config: Path) -> tuple[Settings, Sequence[Problem]]:
-    variables = {one.name: text for one in fields(Settings) if (text := os.environ.get(_variable(one.name)))}
+    variables = {field.name: text for field in fields(Settings) if (text := os.environ.get(_variable(field.name)))}
     if not variables and not config.is_file():
         return Settings(), []
     from probar_tui.config.validation import validate  # Slow to import; see `fields`.

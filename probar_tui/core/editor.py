@@ -22,7 +22,7 @@ def edit(where: Location) -> None:
             raise SetupError("No editor is set.", f"Set EDITOR, or open {where} yourself: saving it is enough.")
         name, file, line = Path(editor[0]).stem.lower(), str(where.file.absolute()), where.line or 1
         if name in _GOTO_FLAG | _COLON_LINE:
-            arguments = [*["--goto"] * (name in _GOTO_FLAG), f"{file}:{line}"]
+            arguments = [*(["--goto"] if name in _GOTO_FLAG else []), f"{file}:{line}"]
         else:
             arguments = [file] if name == "notepad" else [f"+{line}", file]
         subprocess.run([*editor, *arguments], check=False)

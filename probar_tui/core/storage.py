@@ -48,6 +48,6 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 def _keep_out_of_git(path: Path) -> None:
     """A run's recording can hold a real server's responses."""
-    for folder in (one for one in path.parents if one.name == STATE_FOLDER):
+    for folder in (parent for parent in path.parents if parent.name == STATE_FOLDER):
         with suppress(OSError), (folder / ".gitignore").open("x") as file:
             file.write("*\n")

@@ -21,7 +21,7 @@ class Breakpoints(BreakOn):
         """A breakpoint that can never be hit is a slip."""
         graphs = [playbook.graph for playbook in playbooks]
         states = {name for graph in graphs for name in graph.states}
-        events = {one.event for graph in graphs for one in graph.transitions.values() if one.event}
+        events = {transition.event for graph in graphs for transition in graph.transitions.values() if transition.event}
         for kind, wanted, known in (("state", self.states, states), ("event", self.events, events)):
             for name in sorted(wanted - known):
                 hint = did_you_mean(name, known, f"There is: {', '.join(sorted(known)[:20]) or 'none'}.")

@@ -118,7 +118,9 @@ class Debugger(RunHook):
             self.resume(Command.RETRY)
 
     def toggle_watch(self, source: str) -> None:
-        self.watches = [one for one in self.watches if one != source] + [source] * (source not in self.watches)
+        self.watches = [watch for watch in self.watches if watch != source] + (
+            [source] if source not in self.watches else []
+        )
 
     def place_to_edit(self, step: Step | None) -> Location:
         """The step in the playbook, or what is wrong in the last edit."""
@@ -128,7 +130,7 @@ class Debugger(RunHook):
     async def watched(self) -> list[tuple[str, str]]:
         watches = list(self.watches)
         return list(
-            zip(watches, await asyncio.gather(*(self.evaluate(one, acts=False) for one in watches)), strict=True)
+            zip(watches, await asyncio.gather(*(self.evaluate(watch, acts=False) for watch in watches)), strict=True)
         )
 
     async def reload_if_edited(self) -> None:
@@ -226,7 +228,9 @@ class Debugger(RunHook):
 
     async def _go_back(self, results: int, failure: StepResult | None = None) -> None:
         assert self.timeline is not None
-        dropped = [one.id for one in (*self.run.results[results:], failure) if one and one.status != "passed"]
+        dropped = [
+            result.id for result in (*self.run.results[results:], failure) if result and result.status != "passed"
+        ]
         self._doubts += [f"The run went back past '{name}', which had not passed." for name in dropped[:1]]
         self._side_effects.undo(results)
         self._returning = True
@@ -234,7 +238,8 @@ class Debugger(RunHook):
             difference = await self.timeline.go_back(results)
         finally:
             self._returning = False
-        self._doubts += [difference] * bool(difference)
+        if difference:
+            self._doubts.append(difference)
         self._owed_pause = _WENT_BACK
         self._bus.publish(WentBack(results, difference))
 

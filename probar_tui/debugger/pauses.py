@@ -40,7 +40,7 @@ class Pause:
     @property
     def commands(self) -> tuple[Command, ...]:
         extra = (Command.RETRY, Command.SKIP) if self.failure else (Command.FAIL_REQUEST,) if self.request else ()
-        return (Command.STEP, Command.CONTINUE, *extra, *[Command.REPEAT] * bool(self.repeats), Command.STOP)
+        return (Command.STEP, Command.CONTINUE, *extra, *([Command.REPEAT] if self.repeats else []), Command.STOP)
 
 
 @dataclass(frozen=True, slots=True)

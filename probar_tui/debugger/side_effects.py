@@ -27,14 +27,14 @@ class SideEffectGuard:
         self._undone: list[_Done] = []
 
     def undo(self, results: int) -> None:
-        self._undone[:0] = [one for one in self._done if one.results >= results]
-        self._done = [one for one in self._done if one.results < results]
+        self._undone[:0] = [done for done in self._done if done.results >= results]
+        self._done = [done for done in self._done if done.results < results]
 
     async def perform(self, action: Action, perform: Perform, variables: Variables) -> None:
         """An action that is not repeated sets its variables as it did the first time."""
         if action.type not in _WITH_EFFECTS:
             return await perform()
-        first = next((one for one in self._undone if one.action == action), None)
+        first = next((done for done in self._undone if done.action == action), None)
         before = dict(variables.values)
         try:
             said = " ".join(variables.show(key, value) for key, value in action.parameters().items())
@@ -44,7 +44,7 @@ class SideEffectGuard:
                 for name, value in first.variables.items():
                     variables.set(name, value)
         finally:
-            self._undone = [one for one in self._undone if one is not first]
+            self._undone = [done for done in self._undone if done is not first]
             changed = {name: value for name, value in variables.values.items() if before.get(name) != value}
             self._done.append(_Done(self.results, action, changed))
         return None

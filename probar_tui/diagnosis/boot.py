@@ -114,18 +114,20 @@ class Booting:
             problems.append(_found("memory-threshold", memory.alert, "Its growth events name the functions."))
         elif self._threshold and not memory and not problems:
             problems.append(_found("memory-unseen", "The threshold was not checked: no memory was seen.", "Export it."))
-        made = [(source_of(one, fetched), one) for one in self._visit.said("instantiated")]
-        modules = [(name_of(found.path if found else one.url) or NAMELESS, name_of(one.source)) for found, one in made]
+        made = [(source_of(report, fetched), report) for report in self._visit.said("instantiated")]
+        modules = [
+            (name_of(found.path if found else report.url) or NAMELESS, name_of(report.source)) for found, report in made
+        ]
         return Boot(
-            tab.url if not tab.gone else url,
-            tuple(problems),
-            tuple(dict.fromkeys(modules)),
-            self._started_at and (self._started_at - began) * 1000,
-            bool(self._visit.hello and self._visit.hello.isolated),
-            tuple(filter(None, (logged(one, self._stacks, fetched) for one in self._lines))),
-            () if problems else tuple(mishaps(self._visit, fetched)),
-            bool(self._profiler),
-            memory,
+            url=tab.url if not tab.gone else url,
+            problems=tuple(problems),
+            modules=tuple(dict.fromkeys(modules)),
+            boot_ms=self._started_at and (self._started_at - began) * 1000,
+            isolated=bool(self._visit.hello and self._visit.hello.isolated),
+            console=tuple(filter(None, (logged(line, self._stacks, fetched) for line in self._lines))),
+            warnings=() if problems else tuple(mishaps(self._visit, fetched)),
+            profiled=bool(self._profiler),
+            memory=memory,
         )
 
     async def _settle(self) -> None:
@@ -157,7 +159,7 @@ class Booting:
             hint = "If the app is just slow, pass a longer --timeout."
             return _found("timeout", f"The page was still loading after {format_ms(timeout_ms)}.", hint)
         hint = "Check that the page loads its script and calls init(). If it waits for a click, write a playbook."
-        but = ", except a few bytes from a script" * bool(self._probed_at)
+        but = ", except a few bytes from a script" if self._probed_at else ""
         message = f"The page loaded, and instantiated no WebAssembly module{but}."
         return _found("no-module", message, hint + failed_fetch(self._fetched()))
 
@@ -184,7 +186,7 @@ class Booting:
             self._death = failure
 
     def _is_worker(self, url: str) -> bool:
-        return any(one.url == url for one in self._visit.said("worker"))
+        return any(report.url == url for report in self._visit.said("worker"))
 
     def _note_reply(self, reply: Reply) -> None:
         size_bytes, opener = (

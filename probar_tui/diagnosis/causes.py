@@ -30,7 +30,7 @@ _WORKERS = ("worker", "sharedworker")
 
 def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[Diagnosed]:
     """May read modules, so it is for a thread."""
-    started = visit.compiling or not all(is_probe(one, fetched) for one in visit.said("instantiated"))
+    started = visit.compiling or not all(is_probe(report, fetched) for report in visit.said("instantiated"))
     errors = errors_of(visit, started=visit.compiling or bool(visit.counts["instantiated"]))
     ailing = bool(errors or visit.counts["worker_failed"]) or not started
     diagnostics = [
@@ -64,7 +64,7 @@ def _as_events(diagnostics: list[Diagnostic]) -> list[Diagnosed]:
 
 def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator[Diagnostic]:
     """A browser keeps asking for the script of the worker that it has, whether or not the page is probar's."""
-    asked = [one for one in fetched if one.destination == "serviceworker" and one.status == 404]
+    asked = [other for other in fetched if other.destination == "serviceworker" and other.status == 404]
     if asked and not visit.counts["registers"]:
         what = (
             f"A service worker left by another project ('{name_of(asked[-1].path)}') answers this address's requests."
@@ -95,9 +95,11 @@ def _blocked(visit: Visit, *, ailing: bool) -> Iterator[Diagnostic]:
 def _no_shared_memory(visit: Visit, fetched: Sequence[Fetched], *, ailing: bool) -> Iterator[Diagnostic]:
     if not ailing or visit.hello is None or visit.hello.isolated:
         return
-    complained = any(_SHARED.search(one.text) for one in visit.said("uncaught", "log", "refused", "worker_failed"))
-    imports = (read(source_of(one, fetched), read_imports) or () for one in visit.said("refused"))
-    if not (complained or any(one.shared for found in imports for one in found)):
+    complained = any(
+        _SHARED.search(report.text) for report in visit.said("uncaught", "log", "refused", "worker_failed")
+    )
+    imports = (read(source_of(report, fetched), read_imports) or () for report in visit.said("refused"))
+    if not (complained or any(other.shared for found in imports for other in found)):
         return
     if visit.hello.secure:
         what = "The app needs SharedArrayBuffer, and the page is not cross-origin isolated."
@@ -126,21 +128,21 @@ def _bare(name: str, where: str = "") -> Diagnostic:
 def _bare_imports(visit: Visit) -> Iterator[Diagnostic]:
     for report in visit.said("uncaught", "log", "worker_failed"):
         if found := _BARE.search(report.text):
-            yield _bare(found[1], f" in the worker '{name_of(report.source)}'" * bool(report.source))
+            yield _bare(found[1], f" in the worker '{name_of(report.source)}'" if report.source else "")
 
 
 def _unloaded_scripts(
     visit: Visit, fetched: Sequence[Fetched], *, ailing: bool, elsewhere_too: bool = False
 ) -> Iterator[Diagnostic]:
     # An app that starts has done without what it loads with `async` or import().
-    if not (ailing or any(one.text == "script" and not one.handled for one in visit.said("unloaded"))):
+    if not (ailing or any(report.text == "script" and not report.handled for report in visit.said("unloaded"))):
         return
     workers = {path_of(report.url) for report in visit.said("worker")}
-    latest = {one.path: one for one in fetched if one.path not in workers and not one.is_module}
+    latest = {other.path: other for other in fetched if other.path not in workers and not other.is_module}
     own = [
-        one
-        for one in latest.values()
-        if one.destination in ("script", *_WORKERS) and (one.problem or one.status >= 400)
+        fetched
+        for fetched in latest.values()
+        if fetched.destination in ("script", *_WORKERS) and (fetched.problem or fetched.status >= 400)
     ]
     for request in own:
         if request.status >= 400:
@@ -167,7 +169,7 @@ def _unloaded_scripts(
 
 def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: bool) -> Iterator[Diagnostic]:
     for report in visit.said("worker_failed"):
-        script = next((one for one in reversed(fetched) if one.path == path_of(report.url)), None)
+        script = next((other for other in reversed(fetched) if other.path == path_of(report.url)), None)
         subject = f"The worker '{name_of(report.url)}' failed to start"
         if script and script.status >= 400:
             cause = missing(script, "worker-failed")

@@ -31,15 +31,17 @@ def brief(text: str) -> str:
 
 def errors_of(visit: Visit, *, started: bool) -> list[Report]:
     """Apps often end in `.catch(console.error)`. One that runs may log an error and live, but not a plain bug."""
-    logged = (one for one in visit.said("log") if one.level == "error" and one.stack)
-    thrown = [one for one in visit.said("uncaught") if not one.handled]
-    return thrown + [one for one in logged if _BUG.search(one.text) or not started]
+    logged = (report for report in visit.said("log") if report.level == "error" and report.stack)
+    thrown = [report for report in visit.said("uncaught") if not report.handled]
+    return thrown + [report for report in logged if _BUG.search(report.text) or not started]
 
 
 def failed_fetch(fetched: Sequence[Fetched]) -> str:
     """A sentence on data that the app asked for and did not get, which may or may not be why it failed."""
-    latest = {one.path: one for one in fetched if one.destination in ("empty", "fetch", "xhr")}
-    return next((f" It may be because {missing(one, '').what}" for one in latest.values() if one.status >= 400), "")
+    latest = {other.path: other for other in fetched if other.destination in ("empty", "fetch", "xhr")}
+    return next(
+        (f" It may be because {missing(fetched, '').what}" for fetched in latest.values() if fetched.status >= 400), ""
+    )
 
 
 def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Diagnostic]:
@@ -48,16 +50,16 @@ def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stac
             what = f"panicked at {brief(panic[1])}" if panic[1] else f"panicked: {brief(panic[2])}"
             yield Diagnostic("panic", f"The module {what}.", f"Mend the code there.{failed_fetch(fetched)}")
             return
-    traps = [one for one in visit.said("refused") if one.text.startswith("RuntimeError")]
+    traps = [report for report in visit.said("refused") if report.text.startswith("RuntimeError")]
     for error in [*errors, *traps][:1]:
         frames = stacks.frames(error.stack, fetched)
         yield _unparsed(error, visit, fetched) or _mistake(error, frames, fetched) or _symptom(error, frames, fetched)
 
 
 def _unparsed(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
-    for reply in (one for one in visit.said("unparsed") if one.text in error.text):
+    for reply in (report for report in visit.said("unparsed") if report.text in error.text):
         if (reply.status or 0) >= 400:
-            seen = next((one for one in reversed(fetched) if one.path == path_of(reply.url)), None)
+            seen = next((other for other in reversed(fetched) if other.path == path_of(reply.url)), None)
             return missing(seen or Fetched(reply.url, int(reply.status or 0)), "data-missing")
         what = f"'{name_of(reply.url)}' is not JSON: {brief(reply.text.partition(': ')[2])}."
         return Diagnostic("data-invalid", what, "Mend the file; `probar lint` gives the line.")
@@ -74,7 +76,7 @@ def _mistake(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -
         return Diagnostic("built-for-node", what, "Build for the web, as with `wasm-pack build --target web`.")
     if found := _TOO_EARLY.search(error.text):
         name = found[found.lastindex or 0]
-        exports = (export.name for one in fetched if one.is_module for export in read(one, read_exports) or ())
+        exports = (export.name for other in fetched if other.is_module for export in read(other, read_exports) or ())
         if not found[1] or name.startswith("__wbindgen") or name in exports:
             what = f"The module is called before it is ready{place}."
             return Diagnostic("module-not-ready", what, "Wait for it first, as with `await init()`.")
@@ -82,10 +84,12 @@ def _mistake(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -
 
 
 def _symptom(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Diagnostic:
-    where, lead = f" in the worker '{name_of(error.source)}'" * bool(error.source), failed_fetch(fetched)
+    where, lead = f" in the worker '{name_of(error.source)}'" if error.source else "", failed_fetch(fetched)
     reason = error.text.partition("RuntimeError: ")[2]
-    if reason and (inside := [one for one in frames if "wasm-function" in one]):
-        hook = " A Rust panic shows its message once console_error_panic_hook is set." * ("unreachable" in reason)
+    if reason and (inside := [frame for frame in frames if "wasm-function" in frame]):
+        hook = (
+            " A Rust panic shows its message once console_error_panic_hook is set." if "unreachable" in reason else ""
+        )
         what = f"The module trapped{where}: {brief(reason)}, {inside[0]}."
         return Diagnostic("trap", what, f"Mend that function, or the call that led to it.{lead or hook}")
     how, place = "The app logged" if error.kind == "log" else "Uncaught", f", {frames[0]}" if frames else ""

@@ -109,8 +109,10 @@ class Listener:
                     self._bus.publish(Warned("memory", Problem(text, "Its growth events name the functions.")))
 
     def _begin(self, page: Page, hello: Report | None) -> None:
-        still_open = {one.id for one in self._server.pages}
-        self._visits = dict([*((name, one) for name, one in self._visits.items() if name in still_open)][-MAX_VISITS:])
+        still_open = {page.id for page in self._server.pages}
+        self._visits = dict(
+            [*((name, visit) for name, visit in self._visits.items() if name in still_open)][-MAX_VISITS:]
+        )
         self._visits[page.id], self._reloaded = Visit(hello), True
 
     def _think_soon(self) -> None:
@@ -119,20 +121,25 @@ class Listener:
             self._woken.set()
 
     async def _pass_on(self, reports: list[Report]) -> None:
-        fetched = self._served.since(0) if any("wasm-function" in one.stack + one.text for one in reports) else []
-        for line in await asyncio.to_thread(lambda: [logged(one, self._stacks, fetched) for one in reports]):
+        fetched = (
+            self._served.since(0) if any("wasm-function" in report.stack + report.text for report in reports) else []
+        )
+        for line in await asyncio.to_thread(lambda: [logged(report, self._stacks, fetched) for report in reports]):
             if line:
                 self._bus.publish(line)
 
     async def _think(self) -> None:
         # A service worker may keep the page from ever reaching us, which leaves only the browser's requests.
-        visits = [(one, [*self._evidence(one)]) for one in self._visits.values()]
+        visits = [(visit, [*self._evidence(visit)]) for visit in self._visits.values()]
         if not len(self._server.pages):
-            left = [one for one in self._served.since(time.time() - 60) if one.destination == "serviceworker"]
-            visits += [(Visit(), left)] * (not any(visit.counts["registers"] for visit, _ in visits))
-        known, self._reloaded = set() if self._reloaded else {one.problem for one in self.diagnoses}, False
+            left = [
+                fetched for fetched in self._served.since(time.time() - 60) if fetched.destination == "serviceworker"
+            ]
+            if not any(visit.counts["registers"] for visit, _ in visits):
+                visits.append((Visit(), left))
+        known, self._reloaded = set() if self._reloaded else {diagnose.problem for diagnose in self.diagnoses}, False
         found = await asyncio.to_thread(lambda: [diagnose(visit, seen, self._stacks) for visit, seen in visits])
-        self.diagnoses[:] = {one.problem: one for some in found for one in some}.values()
+        self.diagnoses[:] = {diagnosed.problem: diagnosed for some in found for diagnosed in some}.values()
         for diagnosis in self.diagnoses:
             if diagnosis.problem not in known:
                 self._bus.publish(diagnosis)

@@ -83,17 +83,17 @@ class Profile:
                 self._began_ms = report.at or self._began_ms
             self._sizes, self._used = {}, {}
         elif report.kind == "terminated":
-            context = next((one[1] for one in self._sizes if one[0] == report.url), None)
-            self._sizes = {one: size for one, size in self._sizes.items() if one[1] != context}
+            context = next((size[1] for size in self._sizes if size[0] == report.url), None)
+            self._sizes = {memory: size for memory, size in self._sizes.items() if memory[1] != context}
         elif report.kind == "memory" and report.size is not None and (len(self._sizes) < MAX_MEMORIES or not is_new):
             self._sizes[key] = int(report.size)
             self._used |= {key: int(report.used)} if report.used is not None else {}
-            self._sizes = {one: size for one, size in self._sizes.items() if size or is_new}
+            self._sizes = {memory: size for memory, size in self._sizes.items() if size or is_new}
         else:
             return None
         if not (self.samples or report.kind == "memory"):
             return None
-        self._used = {one: used for one, used in self._used.items() if one in self._sizes}
+        self._used = {memory: used for memory, used in self._used.items() if memory in self._sizes}
         at_ms = max(0, report.at - self._began_ms) if report.at and report.kind == "memory" else self.elapsed_ms
         total, is_first = sum(self._sizes.values()), not self.samples
         self.samples.append(Sample(at_ms, total, sum(self._used.values()) if self._used else None))
@@ -113,13 +113,19 @@ class Profile:
         _, size_bytes, used_bytes = self.samples[-1]
         growth = tuple(self._growth)
         return Memory(
-            self._initial_bytes, self._peak_bytes, size_bytes, used_bytes, growth, self._threshold_bytes, self._leak()
+            initial_bytes=self._initial_bytes,
+            peak_bytes=self._peak_bytes,
+            current_bytes=size_bytes,
+            in_use_bytes=used_bytes,
+            growth=growth,
+            threshold_bytes=self._threshold_bytes,
+            leak=self._leak(),
         )
 
     def _leak(self) -> str:
         """Steady growth: each fifth of the time so far ends higher than the last, in use if that is known."""
-        counted = [(one.at_ms, one.used_bytes) for one in self.samples if one.used_bytes is not None]
-        points = counted or [(one.at_ms, one.size_bytes) for one in self.samples]
+        counted = [(sample.at_ms, sample.used_bytes) for sample in self.samples if sample.used_bytes is not None]
+        points = counted or [(sample.at_ms, sample.size_bytes) for sample in self.samples]
         start_ms, span_ms = points[0][0], self.elapsed_ms - points[0][0]
         edges = (start_ms + span_ms * part / LEAK_PARTS for part in range(LEAK_PARTS + 1))
         levels = [next((size for at_ms, size in reversed(points) if at_ms <= edge), 0) for edge in edges]

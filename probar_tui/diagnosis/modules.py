@@ -51,9 +51,9 @@ def module_causes(
 ) -> Iterator[tuple[Diagnostic, Report | None]]:
     """Each with the report that it explains. An app that works may have tried a module and then taken another."""
     if not ailing and visit.counts["instantiated"]:
-        loaded = {source_of(one, fetched) for one in visit.said("instantiated")}
-        fetched = [one for one in fetched if one not in loaded and one.status < 400]
-    latest = {one.path: one for one in fetched}
+        loaded = {source_of(report, fetched) for report in visit.said("instantiated")}
+        fetched = [other for other in fetched if other not in loaded and other.status < 400]
+    latest = {other.path: other for other in fetched}
     for request in latest.values():
         if request.is_module and request.status >= 400:
             yield missing(request, "module-missing"), None
@@ -115,12 +115,12 @@ def _why_unlinked(refusal: Report, module: Fetched | None, text: str) -> Diagnos
 
 
 def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
-    modules = {source_of(one, fetched) for one in visit.said("instantiated")}
+    modules = {source_of(report, fetched) for report in visit.said("instantiated")}
     exports = [read(module, read_exports) for module in modules if module]
-    if not exports or any(found is None or any(one.name == name for one in found) for found in exports):
+    if not exports or any(found is None or any(export.name == name for export in found) for found in exports):
         return None
     subject = " or ".join(sorted(f"'{name_of(module.path)}'" for module in modules if module))
-    names = [one.name for found in exports for one in found or ()]
+    names = [export.name for found in exports for export in found or ()]
     if (near := nearest(name, names, 1)) and not any(map(GENERATED.match, names)):
         remedy = "Correct the call; if the JavaScript is generated, build both again."
         return Diagnostic("export-missing", f"{subject} has no export '{name}', but there is '{near[0]}'.", remedy)
@@ -131,7 +131,7 @@ def _minified_apart(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> 
     """Emscripten's optimised glue offers exactly what its own module imports, under names that mean nothing."""
     for made in visit.said("instantiated") if "is not a function" in error.text else ():
         module, offered = source_of(made, fetched), (made.provided or {}).get("a")
-        wanted = {one.name for one in read(module, read_imports) or () if one.module == "a"}
+        wanted = {other.name for other in read(module, read_imports) or () if other.module == "a"}
         if module and offered and wanted and wanted != offered:
             evidence = f"the glue offers {len(offered)} imports, and the module takes {len(wanted)}"
             return named(f"'{name_of(module.path)}'", stale_glue(evidence))

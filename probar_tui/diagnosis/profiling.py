@@ -16,7 +16,7 @@ async def profile_tab(tab: Tab, profile: Profile, settings: Settings, *, own_ser
 
     def hear(data: Any) -> None:
         if report := read_report(data):
-            workers.update([report.url] * (report.kind == "worker"))
+            workers.update([report.url] if report.kind == "worker" else [])
             profile.hear(report)
 
     await tab.expose("__probarMemory", hear)

@@ -53,9 +53,12 @@ def read_report(data: Any) -> Report | None:
     numbers = {name: given[name] for name in _NUMBERS if name in given}
     flags = {name: given[name] for name in _FLAGS if name in given}
     sound = (
-        all(isinstance(one, str) for one in texts.values())
-        and all(isinstance(one, int | float) and 0 <= one < 2**53 and math.isfinite(one) for one in numbers.values())
-        and all(isinstance(one, bool) for one in flags.values())
+        all(isinstance(text, str) for text in texts.values())
+        and all(
+            isinstance(number, int | float) and 0 <= number < 2**53 and math.isfinite(number)
+            for number in numbers.values()
+        )
+        and all(isinstance(flag, bool) for flag in flags.values())
         and texts.get("level", "log") in LEVELS
     )
     if not sound:

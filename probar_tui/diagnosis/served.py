@@ -31,7 +31,9 @@ class Served:
     def since(self, began: float) -> list[Fetched]:
         """The same request gives the same object, so what has been read from it can be kept."""
         self._snapshot = self._index.snapshot()
-        made = {id(one): self._made.get(id(one)) or (one, self._fetched(one)) for one in self._requests}
+        made = {
+            id(request): self._made.get(id(request)) or (request, self._fetched(request)) for request in self._requests
+        }
         self._made = made
         return [fetched for _, fetched in made.values() if fetched.at >= began]
 
@@ -53,15 +55,15 @@ class Served:
         is_whole = file is not None and request.status in (200, 304) and "Content-Encoding" not in sent
         entry = self._index.get(file) if file and is_whole else None
         return Fetched(
-            path_of(request.url),
-            request.status,
-            request.content_type,
-            entry.size if entry and request.status == 304 else request.size_bytes,
-            "serviceworker" if "Service-Worker" in asked else asked.get("Sec-Fetch-Dest", ""),
-            request.problem,
-            (lambda: similar_files(self._snapshot, file)) if file else tuple,
-            partial(_open, self._access.locate(file)) if file and is_whole else None,
-            request.at,
+            path=path_of(request.url),
+            status=request.status,
+            content_type=request.content_type,
+            size_bytes=entry.size if entry and request.status == 304 else request.size_bytes,
+            destination="serviceworker" if "Service-Worker" in asked else asked.get("Sec-Fetch-Dest", ""),
+            problem=request.problem,
+            similar=(lambda: similar_files(self._snapshot, file)) if file else tuple,
+            open=partial(_open, self._access.locate(file)) if file and is_whole else None,
+            at=request.at,
         )
 
 

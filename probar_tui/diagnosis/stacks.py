@@ -62,7 +62,7 @@ class Stacks:
 
 def _module_at(url: str, fetched: Sequence[Fetched]) -> Fetched | None:
     """A module made from a buffer has no address, and is known only where it is the only one."""
-    modules = {one.path: one for one in fetched if one.is_module and one.status < 400}
+    modules = {other.path: other for other in fetched if other.is_module and other.status < 400}
     if url.startswith("http"):
         return modules.get(path_of(url))
     return next(iter(modules.values())) if len(modules) == 1 else None

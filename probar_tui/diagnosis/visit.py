@@ -76,8 +76,12 @@ def source_of(report: Report, fetched: Sequence[Fetched]) -> Fetched | None:
     """The request that a module came from. For a buffer, the one of that size."""
     newest_first = list(reversed(fetched))
     if report.url:
-        return next((one for one in newest_first if one.path == path_of(report.url)), None)
-    sized = (one for one in newest_first if one.is_module and report.size is not None and one.size_bytes == report.size)
+        return next((fetched for fetched in newest_first if fetched.path == path_of(report.url)), None)
+    sized = (
+        fetched
+        for fetched in newest_first
+        if fetched.is_module and report.size is not None and fetched.size_bytes == report.size
+    )
     return next(sized, None)
 
 

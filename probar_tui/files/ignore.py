@@ -20,7 +20,7 @@ _REPORT = r"(.*[-_.])?(reports?|results?|baselines?|junit)([-_.].*)?\.(json|xml|
 _BY_PRODUCT = re.compile(f"{_SCRATCH}|{_LITTER}|{_REPORT}", re.IGNORECASE | re.DOTALL)
 _OWN_FOLDERS = frozenset({PLAYBOOK_FOLDER, "snapshots", "recordings", "baselines", "reports"})
 _INERT = "json jsonl ndjson xml html out md csv yaml yml toml dot scss sass less styl"
-_INERT_EXTENSIONS = frozenset({"", *(f".{one}" for one in _INERT.split())})
+_INERT_EXTENSIONS = frozenset({"", *(f".{suffix}" for suffix in _INERT.split())})
 
 
 def is_scratch(name: str) -> bool:

@@ -58,7 +58,7 @@ _EXTENSIONS = {
     "model/gltf+json": "gltf",
     "model/gltf-binary": "glb",
 }
-_TYPES = {f".{one}": kind for kind, extensions in _EXTENSIONS.items() for one in extensions.split()}
+_TYPES = {f".{suffix}": kind for kind, extensions in _EXTENSIONS.items() for suffix in extensions.split()}
 _COLOURS = {
     WASM: "bold magenta",
     HTML: "blue",

@@ -56,7 +56,7 @@ def list_folder(access: Access, folder: str) -> Listing:
             try:
                 is_folder = entry.is_dir()
                 if (has_private_parent or is_private(name)) and access.refuse_name(
-                    join(folder, name) + "/" * is_folder
+                    join(folder, name) + ("/" if is_folder else "")
                 ):
                     continue
                 if entry.is_symlink():

@@ -44,7 +44,7 @@ def read_tree(access: Access, name: str, depth: int | None = None, glob: str | N
         if level > MAX_DEPTH:
             return Node(name, 0, [], f"more than {MAX_DEPTH} folders deep", 0)
         mounted = access.mounted_in(folder)
-        files, folders = [], [read(join(folder, one), one, level + 1) for one in mounted]
+        files, folders = [], [read(join(folder, mount), mount, level + 1) for mount in mounted]
         try:
             with os.scandir(access.locate(folder)) as found:
                 entries = sorted(found, key=by_name)
@@ -58,7 +58,8 @@ def read_tree(access: Access, name: str, depth: int | None = None, glob: str | N
             try:
                 is_folder = entry.is_dir()
                 if own in mounted or (
-                    (in_private or is_private(own)) and access.refuse_name(join(folder, own) + "/" * is_folder)
+                    (in_private or is_private(own))
+                    and access.refuse_name(join(folder, own) + ("/" if is_folder else ""))
                 ):
                     continue
                 if is_folder and not entry.is_symlink():
@@ -67,8 +68,8 @@ def read_tree(access: Access, name: str, depth: int | None = None, glob: str | N
                     files.append(_leaf(access, folder, entry, is_root))
             except OSError as error:
                 files.append(Node(own, note=_why(error), files=0))
-        children = files + [one for one in folders if one.files or keep is None]
-        size, total = sum(one.size for one in children), sum(one.files for one in children)
+        children = files + [folder for folder in folders if folder.files or keep is None]
+        size, total = sum(node.size for node in children), sum(node.files for node in children)
         return Node(name, size, children if depth is None or level < depth else [], files=total)
 
     gc.disable()  # It would go through the whole tree again and again as that grows, and find no cycle.
@@ -82,7 +83,9 @@ def _leaf(access: Access, folder: str, entry: os.DirEntry[str], is_root: bool) -
     if entry.is_symlink():
         refused = access.refuse_link(join(folder, entry.name))
         if refused or entry.is_dir():
-            return Node(entry.name, note=f"link to {os.readlink(entry.path)}" + ", not served" * bool(refused), files=0)
+            return Node(
+                entry.name, note=f"link to {os.readlink(entry.path)}" + (", not served" if refused else ""), files=0
+            )
     status = entry.stat()
     # Asking the system costs as much as the stat, so it is left for files that not everyone may read.
     readable = status.st_mode & 0o444 == 0o444 or is_root or os.access(entry.path, os.R_OK)

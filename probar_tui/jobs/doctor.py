@@ -45,7 +45,7 @@ async def run() -> list[Finding]:
 
 def _project(project: Project) -> Iterator[Finding]:
     config = project.folder / CONFIG_NAME
-    yield from (Finding("settings", "warning", str(one), one.hint) for one in project.warnings)
+    yield from (Finding("settings", "warning", str(warning), warning.hint) for warning in project.warnings)
     if not config.is_file():
         yield Finding("settings", "info", f"no {CONFIG_NAME} here; `probar init` writes one")
     elif not project.warnings:
@@ -91,8 +91,8 @@ def _port(project: Project) -> Finding:
     asked = project.settings.port
     port = DEFAULT_PORT if asked is None else asked
     try:
-        for one in listen(project.settings.host, port):
-            one.close()
+        for listener in listen(project.settings.host, port):
+            listener.close()
     except ProbarError as error:
         if asked is None:
             return Finding("port", "info", f"{port} is taken; probar uses the next free one")
@@ -103,7 +103,7 @@ def _port(project: Project) -> Finding:
 def _watches() -> Iterator[Finding]:
     with suppress(OSError, ValueError):
         limit = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
-        remedy = "For a large project: sudo sysctl fs.inotify.max_user_watches=524288" * (limit < FEW_WATCHES)
+        remedy = "For a large project: sudo sysctl fs.inotify.max_user_watches=524288" if limit < FEW_WATCHES else ""
         yield Finding("watching", "warning" if remedy else "ok", f"up to {limit:,} folders", remedy)
 
 

@@ -30,7 +30,10 @@ class Layout:
 def _holds_an_app(folder: Path) -> bool:
     modules = (folder.glob(f"{'*/' * depth}*.wasm*") for depth in range(3))
     built = (
-        one for found in modules for one in found if not {"target", "node_modules"} & set(one.relative_to(folder).parts)
+        path
+        for found in modules
+        for path in found
+        if not {"target", "node_modules"} & set(path.relative_to(folder).parts)
     )
     return any(folder.glob("*.html")) and any(built)
 

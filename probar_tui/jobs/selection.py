@@ -46,7 +46,7 @@ def select(files: Sequence[Path], root: Path | None, url: str | None, flags: Map
     playbooks = playbooks_in(reviews)
     projects = {playbook.path: app_of(playbook.path, root, url, flags) for playbook in playbooks}
     pictured: dict[tuple[Path, str], CompiledPlaybook] = {}
-    for playbook in (one for one in playbooks if one.has_snapshots):
+    for playbook in (playbook for playbook in playbooks if playbook.has_snapshots):
         if (
             twin := pictured.setdefault((projects[playbook.path].folder, playbook.output_name), playbook)
         ).path != playbook.path:

@@ -118,8 +118,8 @@ class Workspace:
             project = await asyncio.to_thread(reopen)
             Workspace(project)  # Its globs and breakpoints are read only here.
             if project.settings.port not in (None, 0, self.server.port):
-                for one in listen(project.settings.host, project.settings.port):
-                    one.close()
+                for listener in listen(project.settings.host, project.settings.port):
+                    listener.close()
         except ProbarError as error:
             hint = f"{error.problem.hint} The old settings stay meanwhile.".strip()
             self.bus.publish(Warned("probar", replace(error.problem, hint=hint)))

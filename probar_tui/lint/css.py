@@ -39,7 +39,7 @@ def lint_styles(source: Source, facts: Facts, *, is_attribute: bool = False) -> 
     if _brackets_match(source, facts):
         text, sheet = source.text.replace("\f", " "), _Sheet(source, facts)
         parse = tinycss2.parse_blocks_contents if is_attribute else tinycss2.parse_stylesheet
-        sheet.block(parse(text, skip_comments=True, skip_whitespace=True), "&" * is_attribute)
+        sheet.block(parse(text, skip_comments=True, skip_whitespace=True), "&" if is_attribute else "")
 
 
 def _brackets_match(source: Source, facts: Facts) -> bool:
@@ -121,11 +121,11 @@ class _Sheet:
             first = [token for token in node.prelude if token.type != "whitespace"][:1]
             self._facts.links += self._urls(first, strings=True)
         elif node.content is not None:
-            if meant := next((one for one in _AT_RULES if one != name and sorted(one) == sorted(name)), None):
+            if meant := next((rule for rule in _AT_RULES if rule != name and sorted(rule) == sorted(name)), None):
                 self._say(node, "warning", Code.UNKNOWN_PROPERTY, f"Unknown rule '@{name}'", f"Use @{meant}.")
             self._has_rules = True
             inner = tinycss2.parse_blocks_contents(node.content, skip_comments=True, skip_whitespace=True)
-            self.block(inner, selector * bool(_GROUPING.fullmatch(name)), (*at_rules, name))
+            self.block(inner, selector if _GROUPING.fullmatch(name) else "", (*at_rules, name))
 
     def _selector(self, rule: Any) -> None:
         ids = 0

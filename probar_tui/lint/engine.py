@@ -63,11 +63,12 @@ class Engine:
         if {"html", "js", "wasm"} & set(files.values()):
             around = sorted({*named, *_pages_above(site, self._scope.paths)})
             realms.follow(*([file for file in around if kind_of(file) == kind] for kind in ("html", "js")))
-        findings += (one for one in realms.findings if one.spot.file in files)
+        findings += (finding for finding in realms.findings if finding.spot.file in files)
         for file in files:
             findings += check_module(site, file, facts_of, realms)
         ordered = sorted(
-            self._graded(findings), key=lambda one: (one.spot.file, *(n or 0 for n in one.spot[1:]), one.code)
+            self._graded(findings),
+            key=lambda finding: (finding.spot.file, *(n or 0 for n in finding.spot[1:]), finding.code),
         )
         return LintResult(files, tuple(dict.fromkeys(ordered)))
 
@@ -94,17 +95,17 @@ class Engine:
 
     def _graded(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """The last rule that matches decides."""
-        for one in findings:
+        for finding in findings:
             severity = next(
                 (
                     rule.severity
                     for rule, matches in reversed(self._rules)
-                    if fnmatchcase(one.code, rule.code) and (matches is None or matches(one.spot.file))
+                    if fnmatchcase(finding.code, rule.code) and (matches is None or matches(finding.spot.file))
                 ),
-                one.severity,
+                finding.severity,
             )
             if severity != "off":
-                yield one._replace(severity=severity, message=shorten(one.message, MAX_MESSAGE_CHARS))
+                yield finding._replace(severity=severity, message=shorten(finding.message, MAX_MESSAGE_CHARS))
 
 
 def _files(site: Site, top: str) -> Collection[str]:

@@ -18,15 +18,15 @@ def check_module(site: Site, file: str, facts_of: FactsOf, realms: Realms) -> It
     if not (module := facts_of(file).module):
         return
     users = [*realms.users.get(file, ())]
-    glue = [one for one in dict.fromkeys((*users, *_beside(site, file, facts_of))) if one.generated]
-    glue = [one for one in glue if "WebAssembly" in one.words or one.calls]
+    glue = [fromkey for fromkey in dict.fromkeys((*users, *_beside(site, file, facts_of))) if fromkey.generated]
+    glue = [candidate for candidate in glue if "WebAssembly" in candidate.words or candidate.calls]
     if judged := _against_glue(module, glue) if glue else _against_users(module, users, realms):
         diagnostic, severity, script = judged
         message = f"It {diagnostic.what}".replace("its JavaScript glue", f"its glue {script.spot.file}")
         yield Finding(Spot(file), severity, _CODES[diagnostic.code], message, diagnostic.remedy)
     isolating = "cross-origin-embedder-policy" in map(str.lower, site.settings.headers)
     if module.shares_memory and site.settings.isolation == "off" and not isolating:
-        has_fallback = any("crossOriginIsolated" in one.words and not one.generated for one in realms.reached)
+        has_fallback = any("crossOriginIsolated" in script.words and not script.generated for script in realms.reached)
         message = "It uses shared memory, which needs cross-origin isolation, and isolation is off"
         suggestion = "Set isolation: on, and send COOP and COEP headers from your host too."
         yield Finding(Spot(file), "warning" if has_fallback else "error", Code.NOT_ISOLATED, message, suggestion)
@@ -36,25 +36,25 @@ def _beside(site: Site, file: str, facts_of: FactsOf) -> Iterator[Script]:
     """Build tools name the glue after the module."""
     folder, _, name = file.rpartition("/")
     stem = name[: -len(".wasm")]
-    for other in (f"{one}{ending}" for one in (stem, stem.removesuffix("_bg")) for ending in (".js", ".mjs")):
+    for other in (f"{name}{ending}" for name in (stem, stem.removesuffix("_bg")) for ending in (".js", ".mjs")):
         if other in site.listing(folder).files and (script := facts_of(join(folder, other)).script):
             yield script
 
 
 def _against_glue(module: Module, glue: list[Script]) -> tuple[Diagnostic, Severity, Script] | None:
     """A name that is nowhere in the glue's text is one that it cannot provide."""
-    words = frozenset().union(*(one.words for one in glue))
-    if module.links_at_run_time or any(len(one.errors) == 2 for one in glue):
+    words = frozenset().union(*(script.words for script in glue))
+    if module.links_at_run_time or any(len(script.errors) == 2 for script in glue):
         return None
-    minified = {one.name for one in module.imports if one.module == "a"}
-    offers = [keys for one in glue for keys in one.minified_imports]
+    minified = {other.name for other in module.imports if other.module == "a"}
+    offers = [keys for script in glue for keys in script.minified_imports]
     if minified and offers and not any(minified <= keys for keys in offers):
         return stale_glue(f"the glue has no list of the module's {len(minified)} imports"), "error", glue[0]
     if minified and offers and minified not in offers:
         return stale_glue(f"the glue lists more imports than the module's {len(minified)}"), "warning", glue[0]
-    imports = [one for one in module.imports if GENERATED.match(one.name) or one.module == "env"]
-    imports = [one for one in imports if re.fullmatch(r"[\w$]+", one.name)]
-    if diagnostic := check_imports(imports, {one.module: words for one in imports}):
+    imports = [other for other in module.imports if GENERATED.match(other.name) or other.module == "env"]
+    imports = [other for other in imports if re.fullmatch(r"[\w$]+", other.name)]
+    if diagnostic := check_imports(imports, {other.module: words for other in imports}):
         if {"a"} in offers and diagnostic.code != "glue-mismatch":
             return stale_glue("the glue is minified, and the module's imports are not"), "error", glue[0]
         # A page can add to the glue's import object, and an import map can supply `env`.
@@ -66,16 +66,20 @@ def _against_glue(module: Module, glue: list[Script]) -> tuple[Diagnostic, Sever
 
 
 def _against_users(module: Module, users: list[Script], realms: Realms) -> tuple[Diagnostic, Severity, Script] | None:
-    imports = [one for one in module.imports if not one.module.startswith("wasm:")]
+    imports = [other for other in module.imports if not other.module.startswith("wasm:")]
     for script in users:
         names_one = sum(load.role == "wasm" for load in script.loads) == 1
         if names_one and script.provides is not None and (diagnostic := check_imports(imports, script.provides)):
             return diagnostic._replace(remedy=f"{diagnostic.remedy} See {script.spot.file}."), "error", script
-    makers = [one for one in users if "WebAssembly" in one.words and one.provides is None and "Proxy" not in one.words]
+    makers = [
+        user for user in users if "WebAssembly" in user.words and user.provides is None and "Proxy" not in user.words
+    ]
     scripts = {*makers, *realms.reached}
-    if makers and not any(one.opaque or any("//" in load.url for load in one.loads) for one in scripts):
-        imports = [one for one in imports if one.module not in known("any") | known("page") and one.name.isidentifier()]
-        words = {one.name for one in imports if any(one.name in script.words for script in scripts)}
-        if diagnostic := check_imports(imports, {one.module: words for one in imports}):
+    if makers and not any(script.opaque or any("//" in load.url for load in script.loads) for script in scripts):
+        imports = [
+            other for other in imports if other.module not in known("any") | known("page") and other.name.isidentifier()
+        ]
+        words = {other.name for other in imports if any(other.name in script.words for script in scripts)}
+        if diagnostic := check_imports(imports, {other.module: words for other in imports}):
             return diagnostic, "warning", makers[0]
     return None

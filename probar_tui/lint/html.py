@@ -87,7 +87,7 @@ class _Reader(HTMLParser):
         if tag in self.CDATA_CONTENT_ELEMENTS:
             self._raw = tag, given, start + len(text)
         found = reversed(list(_ATTRIBUTE.finditer(text, len(tag) + 1)))
-        self._places = {one[1].lower(): start + one.start(one.lastindex or 0) for one in found}
+        self._places = {match[1].lower(): start + match.start(match.lastindex or 0) for match in found}
         if "data-trunk" not in given:  # Trunk replaces these when it builds the page.
             self._check_attributes(tag, given, spot)
             self.facts.links += self._links(tag, given)
@@ -153,7 +153,9 @@ class _Reader(HTMLParser):
         for name in _ADDRESSES.get(tag, ()):
             value = given.get(name, "").strip()
             if value and not value.startswith("#") and not _PLACEHOLDER.search(value):
-                urls = [(one[1], one.start(1)) for one in _CANDIDATE.finditer(value)] if "srcset" in name else None
+                urls = (
+                    [(match[1], match.start(1)) for match in _CANDIDATE.finditer(value)] if "srcset" in name else None
+                )
                 for url, offset in urls or [(value, 0)]:
                     spot = self._source.at(self._place(name) + offset)
                     yield Link(url, spot, needed, tag in ("a", "area", "iframe"), given.get("integrity", ""))
@@ -162,7 +164,7 @@ class _Reader(HTMLParser):
         kind = given.get("type", "").strip().lower()
         if kind == "importmap":
             self._import_map(inner)
-            if any(one.goal == "module" for one in self._page.scripts):
+            if any(script.goal == "module" for script in self._page.scripts):
                 message = "The import map comes after a module, which cannot use it"
                 self.facts.add(inner.at(0), "warning", Code.BAD_IMPORT_MAP, message, "Move it above the first module.")
         elif (kind == "module" or _CLASSIC.fullmatch(kind)) and "nomodule" not in given and self._is_plain(inner):

@@ -57,9 +57,13 @@ def locate(paths: Sequence[Path], flags: Mapping[str, Any]) -> tuple[Project, tu
             raise InputError("The served folder does not exist.", "Build the app first.", Location(project.root))
         return project, ("",)
     if project.root == project.folder or not common.is_relative_to(project.root):
-        above = (one for one in common.parents if one.is_relative_to(Path.cwd()) or one.is_relative_to(project.folder))
-        tops = [one for one in (common, *above) if (one / INDEX_NAME).is_file()] or [common]
+        above = (
+            parent
+            for parent in common.parents
+            if parent.is_relative_to(Path.cwd()) or parent.is_relative_to(project.folder)
+        )
+        tops = [path for path in (common, *above) if (path / INDEX_NAME).is_file()] or [common]
         # A page in about/ belongs to the site around it, and one in dist/ does not.
-        top = next((one for one in tops if one.name.lower() in _OUTPUTS or [one] == wanted), tops[-1])
+        top = next((top for top in tops if top.name.lower() in _OUTPUTS or [top] == wanted), tops[-1])
         project = replace(project, root=top)
     return project, tuple("/".join(path.relative_to(project.root).parts) for path in wanted)

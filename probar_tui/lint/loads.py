@@ -81,20 +81,22 @@ class Loads:
             if child.type == "identifier" and node.type == "import_statement":
                 default = child
             elif child.type in ("named_imports", "export_clause"):
-                for one in parts(child):
-                    wanted.append(name := one.child_by_field_name("name") or one)
+                for other in parts(child):
+                    wanted.append(name := other.child_by_field_name("name") or other)
                     if child.type == "export_clause":
-                        yield tree.name(one.child_by_field_name("alias") or name)
+                        yield tree.name(other.child_by_field_name("alias") or name)
             elif child.type == "namespace_export":
                 yield tree.name(child.children[-1])
         if node.type == "export_statement":
             if any(child.type == "default" for child in node.children):
                 yield "default"
             elif declared := node.child_by_field_name("declaration"):
-                for one in [declared] if declared.child_by_field_name("name") else parts(declared):
-                    yield from map(tree.text, bound_by(one.child_by_field_name("name")))
+                for other in [declared] if declared.child_by_field_name("name") else parts(declared):
+                    yield from map(tree.text, bound_by(other.child_by_field_name("name")))
         if (origin := node.child_by_field_name("source")) and (url := tree.string(origin)) is not None:
-            names = [(tree.name(one), self._source.at(one.start_byte)) for one in wanted if one]
+            names = [
+                (tree.name(identifier), self._source.at(identifier.start_byte)) for identifier in wanted if identifier
+            ]
             names += [("default", self._source.at(default.start_byte))] if default else []
             typed = any(child.type == "import_attribute" for child in children)
             self._script.loads.append(
@@ -106,11 +108,11 @@ class Loads:
     def _call(self, name: str, arguments: list[Node]) -> Iterator[Load]:
         first, options = arguments[0], self._tree.text(arguments[1]) if arguments[1:] else ""
         if name == "importScripts":
-            for one in arguments:
-                self._script.opaque |= self._tree.string(one) is None
-                yield from self._load("importScripts", one, "script", from_script=False)
+            for node in arguments:
+                self._script.opaque |= self._tree.string(node) is None
+                yield from self._load("importScripts", node, "script", from_script=False)
         elif name == "import":
-            yield from (one._replace(typed=bool(options)) for one in self._load("dynamic", first, "module"))
+            yield from (load._replace(typed=bool(options)) for load in self._load("dynamic", first, "module"))
         elif name in ("fetch", "URL"):
             is_wasm = (self._tree.string(first) or "").partition("?")[0].lower().endswith(".wasm")
             if is_wasm and ((name == "fetch" and not _SENDS.match(f",{options}")) or options == "import.meta.url"):
@@ -134,7 +136,7 @@ class Loads:
         if self._script.generated:
             return True
         if self._guards is None:
-            spans = sorted(one.byte_range for one in self._tree.find(_GUARDS).get("guard", ()))
+            spans = sorted(node.byte_range for node in self._tree.find(_GUARDS).get("guard", ()))
             self._guards = [start for start, _ in spans], list(accumulate((end for _, end in spans), max))
         starts, furthest = self._guards
         return bool(before := bisect_right(starts, node.start_byte)) and furthest[before - 1] > node.start_byte

@@ -122,7 +122,7 @@ class Realms:
             realm.names |= script.assigns
             if (member.goal or script.likely) == "script":
                 realm.names |= script.top_level
-            members += (one for one in more if one not in seen)
+            members += (member for member in more if member not in seen)
             seen.update(more)
         self._shared |= realm.names
         for script, _, _ in members:
@@ -147,8 +147,8 @@ class Realms:
                 self.findings[error] = None
             loaded = [self._load(member, load, realm) for load in script.loads]
             is_opaque = any(
-                one is None and load.role in ("import", "dynamic", "importScripts") and not load.names
-                for one, load in zip(loaded, script.loads, strict=True)
+                member is None and load.role in ("import", "dynamic", "importScripts") and not load.names
+                for member, load in zip(loaded, script.loads, strict=True)
             )
             self._followed[key] = list(filter(None, loaded)), is_opaque
         return self._followed[key]
@@ -230,7 +230,7 @@ class Realms:
                 there = realm.import_map.resolve(specifier, url) or ""
                 if not (inner := self._script_at(self._site.find(there))) or inner.exports is None:
                     return
-                if all(inner is not one.script for one in todo):
+                if all(inner is not member.script for member in todo):
                     exports |= inner.exports - {"default"}
                     todo.append(Member(inner, "module", there))
         for name, spot in wanted:
@@ -251,7 +251,7 @@ class Realms:
                     suggestion = f"A {kind} does not have it: ask the page with postMessage()."
                 elif name in known("node"):
                     suggestion = "Only Node.js has it: build for the web."
-                elif owner := next((one for one in self.reached if name in one.top_level), None):
+                elif owner := next((script for script in self.reached if name in script.top_level), None):
                     suggestion = (
                         f"A module's names are its own: import it from {owner.spot.file}, or set window.{name}."
                     )

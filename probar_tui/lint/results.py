@@ -36,13 +36,13 @@ class LintResult:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        return Counter(one.severity for one in self.findings)
+        return Counter(finding.severity for finding in self.findings)
 
     @cached_property
     def by_file(self) -> dict[str, list[Finding]]:
         grouped: dict[str, list[Finding]] = {}
-        for one in self.findings:
-            grouped.setdefault(one.spot.file, []).append(one)
+        for finding in self.findings:
+            grouped.setdefault(finding.spot.file, []).append(finding)
         return grouped
 
     @cached_property
@@ -50,7 +50,7 @@ class LintResult:
         """A folder sums what is below it."""
         summed: dict[str, Counter[str]] = {}
         for path, findings in self.by_file.items():
-            counts = Counter(one.severity for one in findings)
+            counts = Counter(finding.severity for finding in findings)
             while path:
                 summed.setdefault(path, Counter()).update(counts)
                 path = path.rpartition("/")[0]

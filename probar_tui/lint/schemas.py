@@ -48,7 +48,7 @@ def check_schema(source: Source, data: Any, schema: Path, facts: Facts) -> None:
         message = f"Not checked against {schema.name}: {shorten(str(getattr(why, 'message', why)), 200)}"
         facts.add(source.at(0), "warning", Code.BAD_SCHEMA, message, "Mend the schema, or the path to it.")
         return
-    for found in (best_match([one]) for one in errors):
+    for found in (best_match([error]) for error in errors):
         message = f"{found.json_path} does not fit {schema.name}: {shorten(found.message, 200)}"
         rule = f"The schema says {found.validator}: {shorten(json.dumps(found.validator_value), 100)}."
         facts.add(source.at(places.of(found.absolute_path)), "error", Code.AGAINST_SCHEMA, message, rule)

@@ -65,7 +65,7 @@ def read_names(tree: SyntaxTree) -> Names:
             for name in scope.used.keys() - scope.declared:
                 stack[-1].used.setdefault(name, scope.used[name])
 
-    for start, rank, node in sorted(nodes, key=lambda one: (one[0], -one[2].end_byte, one[1])):
+    for start, rank, node in sorted(nodes, key=lambda entry: (entry[0], -entry[2].end_byte, entry[1])):
         leave(start)
         kind, scope = _ORDER[rank], stack[-1]
         if kind == "use":

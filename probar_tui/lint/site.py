@@ -114,7 +114,7 @@ class Site:
             listing = self.listing(spelt)
             if name not in listing.files and name not in listing.folders:
                 folded = name.casefold()
-                name = next((one for one in (*listing.files, *listing.folders) if one.casefold() == folded), "")
+                name = next((entry for entry in (*listing.files, *listing.folders) if entry.casefold() == folded), "")
                 if not name:
                     return None
             spelt = join(spelt, name)

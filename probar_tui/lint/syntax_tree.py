@@ -18,7 +18,9 @@ def _query(text: str) -> Query:
 class SyntaxTree:
     def __init__(self, text: str) -> None:
         self._text = text
-        plain = text if text.isascii() else re.sub(r"[^\0-\x7f]", lambda one: " " if one[0].isspace() else "_", text)
+        plain = (
+            text if text.isascii() else re.sub(r"[^\0-\x7f]", lambda match: " " if match[0].isspace() else "_", text)
+        )
         plain = re.sub(r"(?m)^([ \t]*(?:export )?let)\n", r"\1 ", plain)  # The grammar ends the statement there.
         self.root = Parser(_LANGUAGE).parse(plain.encode()).root_node
 

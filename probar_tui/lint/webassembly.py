@@ -41,7 +41,7 @@ def lint(file: str, content: bytes, site: Site, v8: V8) -> Facts:
         facts.add(spot, "error", Code.INVALID_WASM, message, suggestion)
         return facts
     try:
-        custom, exports = custom_sections(stream), {one.name for one in read_exports(stream)}
+        custom, exports = custom_sections(stream), {export.name for export in read_exports(stream)}
         facts.module = Module(read_imports(stream), exports, "shared memory" in features, "dylink.0" in custom)
     except ValueError as error:
         raise PastLimit(str(error), spot) from error

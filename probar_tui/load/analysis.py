@@ -37,16 +37,16 @@ class Knee(NamedTuple):
 def phases(totals: Totals) -> list[Phase]:
     if not (count := totals.buckets.total()):
         return []
-    spent = Counter({(one, "wait"): middle(one) * n for one, n in totals.buckets.items()})
-    for (one, phase), nanoseconds in totals.phases.items():
-        spent[one, phase] += nanoseconds
-        spent[one, "wait"] -= nanoseconds
+    spent = Counter({(bucket, "wait"): middle(bucket) * n for bucket, n in totals.buckets.items()})
+    for (bucket, phase), nanoseconds in totals.phases.items():
+        spent[bucket, phase] += nanoseconds
+        spent[bucket, "wait"] -= nanoseconds
     mean_ns, edge_ns = sum(spent.values()) / count, totals.overall.latencies.at(95) * 1e6 * 0.999
-    spread = sum((middle(one) - mean_ns) ** 2 * n for one, n in totals.buckets.items())
-    slow = sum(n for one, n in totals.buckets.items() if middle(one) >= edge_ns)
+    spread = sum((middle(bucket) - mean_ns) ** 2 * n for bucket, n in totals.buckets.items())
+    slow = sum(n for bucket, n in totals.buckets.items() if middle(bucket) >= edge_ns)
     found = []
     for name in PHASES:
-        own = [(middle(one), nanoseconds) for (one, phase), nanoseconds in spent.items() if phase == name]
+        own = [(middle(bucket), nanoseconds) for (bucket, phase), nanoseconds in spent.items() if phase == name]
         share = sum((latency - mean_ns) * part for latency, part in own) / spread if spread else 0
         tail_ns = sum(part for latency, part in own if latency >= edge_ns) / slow
         found.append(Phase(name, max(0, sum(part for _, part in own) / count / 1e6), share, max(0, tail_ns / 1e6)))

@@ -122,5 +122,5 @@ async def remotes(address: str, each: int) -> AsyncIterator[list[Remote]]:
             raise SetupError("The cluster has no workers.", f"Start them with `dask worker {address}`.")
         yield found
     finally:
-        await asyncio.gather(*(one.close() for one in found))
+        await asyncio.gather(*(remote.close() for remote in found))
         await client.close()

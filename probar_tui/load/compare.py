@@ -15,9 +15,9 @@ CONFIDENCE = 0.99
 LEAST_CHANGE = 0.05
 
 _FIGURES: dict[str, Callable[[dict[str, Any]], float | None]] = {
-    "throughput": lambda one: (one["requests"] - one["failed"]) / one["duration_s"],
+    "throughput": lambda second: (second["requests"] - second["failed"]) / second["duration_s"],
     **{f"latency_{name}": itemgetter(f"{name}_ms") for name in ("p50", "p95", "p99")},
-    "error_rate": lambda one: one["failed"] / one["requests"] if one["requests"] else None,
+    "error_rate": lambda second: second["failed"] / second["requests"] if second["requests"] else None,
 }
 
 
@@ -46,10 +46,10 @@ def read_result(path: Path) -> Stored:
             data = json.loads(path.read_bytes())
         if data["format_version"] != 1:
             raise InputError("This result is from a newer probar.", "Update probar.", Location(path))
-        whole = [one for one in data["seconds"] if one["duration_s"] > 0.5]
+        whole = [second for second in data["seconds"] if second["duration_s"] > 0.5]
         series = {name: [float(n) for n in map(of, whole) if n is not None] for name, of in _FIGURES.items()}
         stages = [[stage[key] for key in ("duration_s", "users", "rate")] for stage in data["stages"]]
-        return Stored(series, (stages, [one["name"] for one in data["endpoints"]]))
+        return Stored(series, (stages, [endpoint["name"] for endpoint in data["endpoints"]]))
     except OSError as error:
         raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
     except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
@@ -65,7 +65,10 @@ def _difference(name: str, before: Sequence[float], after: Sequence[float]) -> D
     old, new = (fmean(series) if series else None for series in (before, after))
     if old is None or new is None or min(len(before), len(after)) < FEWEST_SECONDS:
         return Difference(name, old, new, None, "inconclusive")
-    dice, (first, second) = random.Random(0), ([fmean(block) for block in blocks(one)] for one in (before, after))
+    dice, (first, second) = (
+        random.Random(0),
+        ([fmean(block) for block in blocks(sequence)] for sequence in (before, after)),
+    )
     drawn = sorted(
         fmean(dice.choices(second, k=len(second))) - fmean(dice.choices(first, k=len(first))) for _ in range(RESAMPLES)
     )

@@ -38,9 +38,9 @@ class Flags:
         if scenario and (self.method or self.body is not None or self.body_file):
             raise InputError("A scenario's requests have their own methods and bodies.", "Set them in its file.")
         plan = scenario or Plan("", "", (), (self._request(),))
-        requests = [replace(one, headers=one.headers | (self.headers or {})) for one in plan.requests]
+        requests = [replace(request, headers=request.headers | (self.headers or {})) for request in plan.requests]
         if self.think_ms is not None:
-            requests = [replace(one, think_s=self.think_ms / 1000) for one in requests]
+            requests = [replace(request, think_s=self.think_ms / 1000) for request in requests]
         given = {name: getattr(self, name) for name in ("url", "timeout_s", "keep_alive", "insecure", "apdex_ms")}
         plan = replace(
             plan,
@@ -75,7 +75,7 @@ class Flags:
         usual = USERS_AT_A_RATE if self.rate else plan.most_users if plan.stages else USUAL_USERS
         users, rate = self.users or Span(usual, usual), self.rate
         is_sloped = users.start != users.end or bool(rate and rate.start != rate.end)
-        ramp_s = self.ramp_s or duration_s * is_sloped
+        ramp_s = self.ramp_s or (duration_s if is_sloped else 0)
         if ramp_s > duration_s:
             raise InputError("The ramp is longer than the whole test.", "--duration includes it: make that longer.")
         steady = Stage("steady", duration_s - ramp_s, Span(users.end, users.end), rate and Span(rate.end, rate.end))

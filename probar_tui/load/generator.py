@@ -37,7 +37,11 @@ def _passes(endpoints: Sequence[Endpoint], weights: Sequence[float]) -> Iterator
 
 def _endpoint(plan: Plan, place: int) -> Endpoint:
     request, numbered = plan.requests[place], enumerate(plan.assertions)
-    checks = [(number, one) for number, one in numbered if one.metric == "header" and one.request in (None, place)]
+    checks = [
+        (number, assertion)
+        for number, assertion in numbered
+        if assertion.metric == "header" and assertion.request in (None, place)
+    ]
     is_head = request.method == "HEAD"
     return Endpoint(
         as_bytes(plan, request), plan.statuses(place), request.think_s, is_head, checks, is_head or bool(checks)
@@ -73,7 +77,8 @@ class Generator:
             while not (is_last := self._beat(duration_s)) and (
                 (now_s := self._now_s()) < second or second >= duration_s
             ):
-                users += [len(self._users)] * (now_s < duration_s)
+                if now_s < duration_s:
+                    users.append(len(self._users))
                 pause_s = max(0.001, min(BEAT_S, min(second, duration_s) - now_s if now_s < duration_s else 0.005))
                 await asyncio.sleep(pause_s)
                 lag_s = max(lag_s, self._now_s() - now_s - pause_s)

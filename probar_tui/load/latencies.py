@@ -20,8 +20,8 @@ def rank(percentile: float, count: float) -> int:
 def percentiles_ms(counts: Mapping[int, int], wanted: Sequence[float]) -> list[float]:
     """For one second's few buckets, which are quicker to sort than a histogram is to walk."""
     buckets = sorted(counts)
-    running = list(accumulate(counts[one] for one in buckets))
-    return [middle(buckets[bisect_left(running, rank(one, running[-1]))]) / 1e6 for one in wanted]
+    running = list(accumulate(counts[bucket] for bucket in buckets))
+    return [middle(buckets[bisect_left(running, rank(percentile, running[-1]))]) / 1e6 for percentile in wanted]
 
 
 class Latencies:
@@ -53,12 +53,14 @@ class Latencies:
         if percentile not in self._known:
             # The library rounds a rank to the nearest, so it is asked for exactly the ranks that are wanted.
             asked = {
-                one: 100 * rank(one, self.count) / self.count for one in (percentile, *SHOWN.values()) if 0 < one < 100
+                share: 100 * rank(share, self.count) / self.count
+                for share in (percentile, *SHOWN.values())
+                if 0 < share < 100
             }
             found = self._histogram.get_percentile_to_value_dict(list(asked.values()))
-            for one, exact in asked.items():
+            for wanted, exact in asked.items():
                 value_ns = middle(self._histogram.get_lowest_equivalent_value(found[exact]))
-                self._known[one] = min(max(value_ns, self._least_ns), self._most_ns)
+                self._known[wanted] = min(max(value_ns, self._least_ns), self._most_ns)
         return self._known[percentile] / 1e6
 
     def figures(self) -> dict[str, float | None]:

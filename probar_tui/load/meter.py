@@ -16,8 +16,12 @@ def listener(url: str) -> int | None:
     with suppress(ValueError, psutil.Error, OSError):
         if parts.hostname == "localhost" or ip_address(parts.hostname or "").is_loopback:
             port = parts.port or (443 if parts.scheme == "https" else 80)
-            listening = (one for one in psutil.net_connections("tcp") if one.status == psutil.CONN_LISTEN)
-            pid = next((one.pid for one in listening if one.laddr and one.laddr.port == port), None)
+            listening = (
+                connection for connection in psutil.net_connections("tcp") if connection.status == psutil.CONN_LISTEN
+            )
+            pid = next(
+                (connection.pid for connection in listening if connection.laddr and connection.laddr.port == port), None
+            )
             if pid and (parent := (process := psutil.Process(pid)).parent()) and _is_master(parent, process):
                 return parent.pid
             return pid
@@ -27,7 +31,8 @@ def listener(url: str) -> int | None:
 def _is_master(parent: psutil.Process, worker: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return bool(
-            {one.laddr for one in parent.net_connections("tcp")} & {one.laddr for one in worker.net_connections("tcp")}
+            {connection.laddr for connection in parent.net_connections("tcp")}
+            & {connection.laddr for connection in worker.net_connections("tcp")}
         )
     return False
 
@@ -39,7 +44,7 @@ class Meter:
             if pid:
                 top, own = psutil.Process(pid), psutil.Process()
                 ours = {own, *own.children(recursive=True)}
-                self._processes = [top, *(one for one in top.children(recursive=True) if one not in ours)]
+                self._processes = [top, *(process for process in top.children(recursive=True) if process not in ours)]
         self._cpu_s: dict[int, float] = {}
         self._at_s = 0.0
         self.read()

@@ -16,26 +16,32 @@ MOST_REQUESTS = 200
 
 def scenario_files(project: Project) -> list[Path]:
     folders = {project.folder / SCENARIO_FOLDER, project.build_folder / SCENARIO_FOLDER}
-    folders = {one for one in folders if project.root.is_relative_to(one.parent) or one.parent == project.folder}
+    folders = {
+        folder for folder in folders if project.root.is_relative_to(folder.parent) or folder.parent == project.folder
+    }
     return sorted(path for folder in folders for path in folder.glob("*") if path.suffix.lower() in (".yaml", ".yml"))
 
 
 def last_page_load(log: Iterable[RequestServed]) -> list[RequestServed]:
     """From the newest navigation on. The server keeps no request's body, so only GETs are taken."""
     taken: list[RequestServed] = []
-    for one in log:
-        headers = one.request_headers
+    for served in log:
+        headers = served.request_headers
         if is_navigation(headers) and headers.get("Sec-Fetch-Dest", "document") == "document":
-            taken = [one]
+            taken = [served]
         elif taken and headers.get("User-Agent") == taken[0].request_headers.get("User-Agent"):
-            taken.append(one)
-    return [one for one in taken if one.method == "GET" and one.status < 400 and not one.url.startswith(OWN_PREFIX)]
+            taken.append(served)
+    return [
+        other
+        for other in taken
+        if other.method == "GET" and other.status < 400 and not other.url.startswith(OWN_PREFIX)
+    ]
 
 
 def write_scenario(project: Project, requests: Iterable[RequestServed]) -> Path:
     import yaml
 
-    made = Counter(one.url for one in requests)
+    made = Counter(request.url for request in requests)
     scenario = {
         "name": "Page load",
         "stages": [
@@ -48,7 +54,7 @@ def write_scenario(project: Project, requests: Iterable[RequestServed]) -> Path:
         ],
         "assertions": ["error_rate < 1%", "latency_p95 < 500ms"],
     }
-    names = (f"page-load{f'-{number}' * (number > 1)}.yaml" for number in count(1))
-    path = next(one for one in (project.folder / SCENARIO_FOLDER / name for name in names) if not one.exists())
+    names = (f"page-load-{number}.yaml" if number > 1 else "page-load.yaml" for number in count(1))
+    path = next(path for path in (project.folder / SCENARIO_FOLDER / name for name in names) if not path.exists())
     write_atomically(path, yaml.safe_dump(scenario, sort_keys=False, allow_unicode=True))
     return path

@@ -100,11 +100,14 @@ class Plan:
     def statuses(self, request: int) -> frozenset[int]:
         """Those that count as a success. A request's own assertions take the place of the general ones."""
         general, own = (
-            [one for one in self.assertions if one.metric == "status" and one.request == n] for n in (None, request)
+            [assertion for assertion in self.assertions if assertion.metric == "status" and assertion.request == n]
+            for n in (None, request)
         )
         asserted = own or general
-        highest = 599 if any(one.operator != "!=" for one in asserted) else 399
-        return frozenset(status for status in range(200, highest + 1) if all(one.holds(status) for one in asserted))
+        highest = 599 if any(assertion.operator != "!=" for assertion in asserted) else 399
+        return frozenset(
+            status for status in range(200, highest + 1) if all(assertion.holds(status) for assertion in asserted)
+        )
 
 
 class Job(NamedTuple):

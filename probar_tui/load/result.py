@@ -27,25 +27,31 @@ class Verdict(NamedTuple):
 
 
 def verdict(totals: Totals, number: int) -> Verdict:
-    one, evidence = totals.plan.assertions[number], totals.evidence[number]
-    outcomes = totals.overall if one.request is None else totals.endpoints[one.request]
+    assertion, evidence = totals.plan.assertions[number], totals.evidence[number]
+    outcomes = totals.overall if assertion.request is None else totals.endpoints[assertion.request]
     part, whole = sum(second.part for second in evidence), sum(second.whole for second in evidence)
-    if one.metric == "status" and part:
+    if assertion.metric == "status" and part:
         cause = outcomes.failures.most_common(1)[0][0]
         actual = int(cause[5:]) if cause.startswith("HTTP ") else cause
-        return Verdict(one.name, False, actual, f"{part:,.0f} of {whole:,.0f} failed, most with {cause}")
+        return Verdict(assertion.name, False, actual, f"{part:,.0f} of {whole:,.0f} failed, most with {cause}")
     if not outcomes.latencies.count:
-        return Verdict(one.name, False, 1 if whole and one.metric == "error_rate" else None, "no request succeeded")
-    if one.metric in ("status", "header"):
-        seen = totals.wrong_headers.get(number, one.limit)
-        return Verdict(one.name, not part, seen, f"{part:,.0f} of {whole:,.0f} differ, as in '{seen}'" * bool(part))
-    value = outcomes.latencies.at(one.percentile) if one.metric == "latency" else part / whole
+        return Verdict(
+            assertion.name, False, 1 if whole and assertion.metric == "error_rate" else None, "no request succeeded"
+        )
+    if assertion.metric in ("status", "header"):
+        seen = totals.wrong_headers.get(number, assertion.limit)
+        return Verdict(
+            assertion.name, not part, seen, f"{part:,.0f} of {whole:,.0f} differ, as in '{seen}'" if part else ""
+        )
+    value = outcomes.latencies.at(assertion.percentile) if assertion.metric == "latency" else part / whole
     forms = {"error_rate": f"{value:.2%}", "throughput": f"{value:,.1f} req/s", "apdex": f"{value:.2f}"}
-    return Verdict(one.name, one.holds(value), value, forms.get(one.metric) or format_ms(value))
+    return Verdict(assertion.name, assertion.holds(value), value, forms.get(assertion.metric) or format_ms(value))
 
 
 def is_bottleneck(seconds: Sequence[Second]) -> bool:
-    strained = sum(one.generator_cpu_percent > BUSY_PERCENT or one.generator_lag_ms > LAGGING_MS for one in seconds)
+    strained = sum(
+        second.generator_cpu_percent > BUSY_PERCENT or second.generator_lag_ms > LAGGING_MS for second in seconds
+    )
     return strained > len(seconds) / 4
 
 
@@ -54,8 +60,8 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
     url = urlsplit(plan.url)
     address = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
     assertions = [
-        verdict(totals, number)._asdict() | {"chance": analysis.chance(one, totals.evidence[number])}
-        for number, one in enumerate(plan.assertions)
+        verdict(totals, number)._asdict() | {"chance": analysis.chance(assertion, totals.evidence[number])}
+        for number, assertion in enumerate(plan.assertions)
     ]
     if assertions and (unsent := totals.counts["unsent"]) > overall.requests / 100:
         # What was asserted was not tried at the rate that was asked for.
@@ -64,8 +70,12 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         )
     service, phases, knee = Latencies(), analysis.phases(totals), analysis.knee(totals)
     service.add(totals.buckets + totals.service)
-    peak = max((one for one in seconds if one.duration_s > 0.5), key=lambda one: one.requests_per_s, default=None)
-    has_passed = bool(overall.latencies.count) and all(one["passed"] for one in assertions)
+    peak = max(
+        (second for second in seconds if second.duration_s > 0.5),
+        key=lambda second: second.requests_per_s,
+        default=None,
+    )
+    has_passed = bool(overall.latencies.count) and all(assertion["passed"] for assertion in assertions)
     return {
         "format_version": FORMAT_VERSION,
         "name": plan.name or address,
@@ -84,14 +94,16 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         "service_time_ms": service.figures() if any(stage.rate for stage in plan.stages) else None,
         "failed_latency_ms": totals.failed_latencies.figures(),
         "errors": [{"cause": cause, "count": times} for cause, times in overall.failures.most_common()],
-        "endpoints": [_endpoint(one.name, found) for one, found in zip(plan.requests, totals.endpoints, strict=True)],
+        "endpoints": [
+            _endpoint(request.name, found) for request, found in zip(plan.requests, totals.endpoints, strict=True)
+        ],
         "assertions": assertions,
         "apdex": {
             "score": totals.satisfaction(totals.buckets) / overall.requests if overall.requests else None,
             "threshold_ms": plan.apdex_ms,
         },
-        "phases": [one._asdict() for one in phases],
-        "tail_phase": max(phases, key=lambda one: one.tail_ms - one.mean_ms).name if phases else None,
+        "phases": [phase._asdict() for phase in phases],
+        "tail_phase": max(phases, key=lambda phase: phase.tail_ms - phase.mean_ms).name if phases else None,
         "knee": knee and knee._asdict(),
         "server": _usage(seconds, "server_cpu_percent", "server_memory_mb"),
         "generator": {
@@ -102,10 +114,10 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         },
         "notes": _notes(totals, lost),
         "stages": [
-            {"name": one.name, "at_s": at_s, "duration_s": one.duration_s, "users": one.users, "rate": one.rate}
-            for at_s, one in plan.timetable()
+            {"name": stage.name, "at_s": at_s, "duration_s": stage.duration_s, "users": stage.users, "rate": stage.rate}
+            for at_s, stage in plan.timetable()
         ],
-        "seconds": [second_json(one) for one in seconds],
+        "seconds": [second_json(second) for second in seconds],
         "histogram": overall.latencies.encoded(),
     }
 
@@ -126,7 +138,9 @@ def _endpoint(name: str, outcomes: Outcomes) -> dict[str, Any]:
 
 
 def _usage(seconds: Sequence[Second], *names: str) -> dict[str, dict[str, float]] | None:
-    series = {name.partition("_")[2]: [n for one in seconds if (n := getattr(one, name)) is not None] for name in names}
+    series = {
+        name.partition("_")[2]: [n for second in seconds if (n := getattr(second, name)) is not None] for name in names
+    }
     return {name: {"mean": fmean(values), "peak": max(values)} for name, values in series.items() if values} or None
 
 
@@ -140,10 +154,14 @@ def _notes(totals: Totals, lost: Sequence[str]) -> list[str]:
     if counts["unsent"]:
         due = count(counts["unsent"], "request")
         notes.append(f"The rate was not reached: {due} still waited at the end, so the true latencies are higher.")
-    if counts["redirected"] and not any(one.metric == "status" for one in totals.plan.assertions):
+    if counts["redirected"] and not any(assertion.metric == "status" for assertion in totals.plan.assertions):
         redirected = count(counts["redirected"], "request")
         notes.append(f"{redirected} got a redirect, which is not followed. Give the final address, or assert a status.")
-    idle = [one.name for one, found in zip(totals.plan.requests, totals.endpoints, strict=True) if not found.requests]
+    idle = [
+        request.name
+        for request, found in zip(totals.plan.requests, totals.endpoints, strict=True)
+        if not found.requests
+    ]
     if idle and totals.overall.requests:
         notes.append(f"Never sent: {shorten(', '.join(idle), 200)}. Run longer, or raise the weight.")
     if counts["resent"]:

@@ -78,8 +78,10 @@ def as_bytes(plan: Plan, request: Request) -> bytes:
     """A path that starts with / is under the address's folder, as it is in a playbook."""
     base = urlsplit(plan.url)
     is_outside = request.path.startswith("/") and not request.path.startswith(urljoin(base.path, "."))
-    url = urlsplit(urljoin(plan.url, "." * is_outside + request.path))
-    target = quote(url.path + f"?{url.query}" * bool(url.query), safe="/?%&=:@!$'()*+,;[]~", errors="surrogateescape")
+    url = urlsplit(urljoin(plan.url, ("." if is_outside else "") + request.path))
+    target = quote(
+        url.path + (f"?{url.query}" if url.query else ""), safe="/?%&=:@!$'()*+,;[]~", errors="surrogateescape"
+    )
     headers = {"Host": base.netloc.rpartition("@")[2].encode("idna").decode(), "User-Agent": f"probar/{__version__}"}
     headers["Accept"] = "*/*"
     if base.username:

@@ -76,8 +76,8 @@ class LoadRun:
                 self._tell("stop")
                 await asyncio.wait(hearing, timeout=LAST_WORDS_S)
             finally:
-                for one in hearing:
-                    one.cancel()
+                for other in hearing:
+                    other.cancel()
                 for outcome in await asyncio.gather(*hearing, return_exceptions=True):
                     if isinstance(outcome, Exception):
                         raise outcome
@@ -96,7 +96,7 @@ class LoadRun:
             self._links = everywhere[: plan.most_users]
         else:
             starting = (child("generator", "probar_tui.load.generator") for _ in range(processes))
-            self._links = [await stack.enter_async_context(one) for one in starting]
+            self._links = [await stack.enter_async_context(manager) for manager in starting]
         if not plan.url:
             assert self._project is not None
             server = await stack.enter_async_context(child("server", "probar_tui.load.target"))

@@ -115,7 +115,7 @@ class Scenario(Shape):
 
 def read_scenario(path: Path) -> tuple[Plan, Path | None]:
     """The plan, and the folder to serve if the file names one."""
-    document = read_yaml(path, lambda text: _NOT_YAML.sub(lambda one: one[1] + json.dumps(one[2].strip()), text))
+    document = read_yaml(path, lambda text: _NOT_YAML.sub(lambda match: match[1] + json.dumps(match[2].strip()), text))
     if not isinstance(document.data, dict) or not document.data.keys() & {"stages", "requests", "scenarios"}:
         raise InputError("This is not a load scenario.", "A scenario has 'stages' and 'requests'.", Location(path))
     if changes := list(_from_another_layout(document, document.data, ())):
@@ -125,21 +125,21 @@ def read_scenario(path: Path) -> tuple[Plan, Path | None]:
         raise InputError.of(unknown)
     requests = [_request(document, scenario, place) for place in range(len(scenario.requests))]
     assertions = [
-        replace(one, name=f"{requests[place].name} {one.name}", request=place)
+        replace(assertion, name=f"{requests[place].name} {assertion.name}", request=place)
         for place, request in enumerate(scenario.requests)
-        for one in map(read_assertion, request.assertions)
+        for assertion in map(read_assertion, request.assertions)
     ]
     made = Plan(
-        scenario.name or path.stem,
-        scenario.url,
-        tuple(_stage(stage, number) for number, stage in enumerate(scenario.stages, 1)),
-        tuple(requests),
-        (*assertions, *map(read_assertion, scenario.assertions)),
-        scenario.timeout,
-        scenario.keep_alive,
-        scenario.insecure,
-        scenario.ca_file and read_authority(path.parent / scenario.ca_file, document.locate(["ca_file"])),
-        scenario.apdex_ms,
+        name=scenario.name or path.stem,
+        url=scenario.url,
+        stages=tuple(_stage(stage, number) for number, stage in enumerate(scenario.stages, 1)),
+        requests=tuple(requests),
+        assertions=(*assertions, *map(read_assertion, scenario.assertions)),
+        timeout_s=scenario.timeout,
+        keep_alive=scenario.keep_alive,
+        insecure=scenario.insecure,
+        authority=scenario.ca_file and read_authority(path.parent / scenario.ca_file, document.locate(["ca_file"])),
+        apdex_ms=scenario.apdex_ms,
     )
     return made, path.parent / scenario.root if scenario.root else None
 
@@ -169,7 +169,15 @@ def _request(document: Document, scenario: Scenario, place: int) -> plan.Request
         body, headers = json.dumps(request.body).encode(), {"Content-Type": "application/json"} | headers
     think_ms = scenario.think_time if request.think_time is None else request.think_time
     name = request.name or f"{request.method} {request.path}".removeprefix("GET ")
-    return plan.Request(name, request.path, request.method, headers, body, request.weight, think_ms / 1000)
+    return plan.Request(
+        name=name,
+        path=request.path,
+        method=request.method,
+        headers=headers,
+        body=body,
+        weight=request.weight,
+        think_s=think_ms / 1000,
+    )
 
 
 def _from_another_layout(document: Document, data: object, keys: Keys) -> Iterator[Problem]:

@@ -98,25 +98,27 @@ class Totals:
         self.buckets.update(counts)
         end_s = max(self.duration_s + 0.001, *(tick.end_s for tick in ticks))
         duration_s = end_s - self.duration_s
-        for number, one in enumerate(self.plan.assertions):
-            failures = failed.total() if one.request is None else failed[one.request]
-            found = self._evidence(one, own.get(one.request, Counter()), failures, wrong[number], duration_s)
+        for number, assertion in enumerate(self.plan.assertions):
+            failures = failed.total() if assertion.request is None else failed[assertion.request]
+            found = self._evidence(
+                assertion, own.get(assertion.request, Counter()), failures, wrong[number], duration_s
+            )
             self.evidence[number].append(found)
         p50, p95, p99 = percentiles_ms(counts, (50, 95, 99)) if counts else (None, None, None)
         second = Second(
-            end_s,
-            duration_s,
-            self.plan.stage_at(end_s - duration_s / 2)[0].name,
-            sum(tick.users for tick in ticks),
-            counts.total() + failed.total(),
-            failed.total(),
-            p50,
-            p95,
-            p99,
-            max(tick.cpu for tick in ticks) * 100,
-            max(tick.lag_ms for tick in ticks),
-            server and server.cpu_percent,
-            server and server.memory_mb,
+            at_s=end_s,
+            duration_s=duration_s,
+            stage=self.plan.stage_at(end_s - duration_s / 2)[0].name,
+            users=sum(tick.users for tick in ticks),
+            requests=counts.total() + failed.total(),
+            failed=failed.total(),
+            p50_ms=p50,
+            p95_ms=p95,
+            p99_ms=p99,
+            generator_cpu_percent=max(tick.cpu for tick in ticks) * 100,
+            generator_lag_ms=max(tick.lag_ms for tick in ticks),
+            server_cpu_percent=server and server.cpu_percent,
+            server_memory_mb=server and server.memory_mb,
         )
         self.seconds.append(second)
         return second
@@ -124,13 +126,18 @@ class Totals:
     def satisfaction(self, counts: Counter[int]) -> float:
         """Apdex's numerator: a request within the threshold counts 1, and one within four times that a half."""
         limit_ns = self.plan.apdex_ms * 1e6
-        return sum(n * ((middle(one) <= limit_ns) + (middle(one) <= 4 * limit_ns)) for one, n in counts.items()) / 2
+        return (
+            sum(n * ((middle(bucket) <= limit_ns) + (middle(bucket) <= 4 * limit_ns)) for bucket, n in counts.items())
+            / 2
+        )
 
-    def _evidence(self, one: Assertion, counts: Counter[int], failed: int, wrong: int, duration_s: float) -> Evidence:
+    def _evidence(
+        self, assertion: Assertion, counts: Counter[int], failed: int, wrong: int, duration_s: float
+    ) -> Evidence:
         good = counts.total()
-        match one.metric:
+        match assertion.metric:
             case "latency":
-                return Evidence(sum(n for ns, n in counts.items() if one.holds(middle(ns) / 1e6)), good, good)
+                return Evidence(sum(n for ns, n in counts.items() if assertion.holds(middle(ns) / 1e6)), good, good)
             case "latency_mean":
                 return Evidence(sum(middle(ns) * n for ns, n in counts.items()) / 1e6, good, good)
             case "apdex":

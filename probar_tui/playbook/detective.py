@@ -56,7 +56,9 @@ class Step(Shape):
 
     def actions(self) -> list[tuple[str, DetectiveAction]]:
         return [
-            (one.name, action) for one in fields(self) if isinstance(action := getattr(self, one.name), DetectiveAction)
+            (field.name, action)
+            for field in fields(self)
+            if isinstance(action := getattr(self, field.name), DetectiveAction)
         ]
 
 

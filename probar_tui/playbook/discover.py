@@ -19,7 +19,7 @@ _TOP_KEY = re.compile(r"""^["']?(machine|playbook)["']?\s*:""", re.MULTILINE)
 def playbook_files(project: Project) -> list[Path]:
     """All that `playbooks/` holds, and the files beside it that look like playbooks. Some may turn out not to be."""
     found: set[Path] = set()
-    above = [project.build_folder] * (project.build_folder in project.root.parents)  # As with `probar dist`.
+    above = [project.build_folder] if project.build_folder in project.root.parents else []  # As with `probar dist`.
     for folder in {project.folder, project.root, *above}:
         found.update(filter(_readable_kind, (folder / PLAYBOOK_FOLDER).rglob("*")))
         found.update(path for path in folder.glob("*") if _readable_kind(path) and _looks_like_one(path))
@@ -52,7 +52,7 @@ def chosen_files(given: Sequence[Path], root: Path | None = None) -> list[tuple[
         else:
             folder = path / PLAYBOOK_FOLDER if (path / PLAYBOOK_FOLDER).is_dir() else path
             inside = folder.rglob("*") if folder.resolve().name == PLAYBOOK_FOLDER else folder.glob("*")
-            chosen |= {one.absolute(): False for one in sorted(inside) if _readable_kind(one)}
+            chosen |= {path.absolute(): False for path in sorted(inside) if _readable_kind(path)}
     return list(chosen.items())
 
 
@@ -71,7 +71,8 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
         try:
             playbooks = review(path)
             errors, warnings = (
-                [one for playbook in playbooks for one in getattr(playbook, kind)] for kind in ("errors", "warnings")
+                [problem for playbook in playbooks for problem in getattr(playbook, kind)]
+                for kind in ("errors", "warnings")
             )
             reviews.append(Reviewed(path, playbooks, errors, warnings))
         except InputError as error:
@@ -81,16 +82,16 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
                 reviews.append(
                     Reviewed(path, warnings=[replace(error.problem, message="Skipped: this is not a playbook.")])
                 )
-    if not any(one.playbooks or one.errors for one in reviews):
-        skipped = tuple(warning for one in reviews for warning in one.warnings)
+    if not any(review.playbooks or review.errors for review in reviews):
+        skipped = tuple(warning for review in reviews for warning in review.warnings)
         raise InputError("No playbook was found.", "Put one in playbooks/, or name its file.", more=skipped)
     return reviews
 
 
 def playbooks_in(reviews: Sequence[Reviewed]) -> list[CompiledPlaybook]:
-    if errors := [error for one in reviews for error in one.errors]:
+    if errors := [error for review in reviews for error in review.errors]:
         raise InputError.of(errors)
-    return [playbook for one in reviews for playbook in one.playbooks]
+    return [playbook for review in reviews for playbook in review.playbooks]
 
 
 def _readable_kind(path: Path) -> bool:

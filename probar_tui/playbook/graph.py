@@ -28,7 +28,7 @@ class Graph:
 
     def exits(self, state: str) -> list[Transition]:
         """Those from any state too, but for the exceptions that `forbidden` makes to them."""
-        anywhere = (one for one in self._exits[ANY_STATE] if not self.forbidding(state, one.to))
+        anywhere = (transition for transition in self._exits[ANY_STATE] if not self.forbidding(state, transition.to))
         return [*self._exits[state], *anywhere]
 
     def free_exits(self, state: str) -> list[Transition]:

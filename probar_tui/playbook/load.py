@@ -72,7 +72,13 @@ class CompiledPlaybook:
         """With the folders that lie between the project's playbooks/ and the file."""
         file = self.path.resolve()
         top, *between = file.relative_to(project_folder(file)).parts[:-1] or [""]
-        return "-".join([*between * (top.lower() == PLAYBOOK_FOLDER), self.path.stem, *[self.name] * self.is_spec])
+        return "-".join(
+            [
+                *(between if top.lower() == PLAYBOOK_FOLDER else []),
+                self.path.stem,
+                *([self.name] if self.is_spec else []),
+            ]
+        )
 
 
 def review(path: Path) -> list[CompiledPlaybook]:

@@ -67,7 +67,7 @@ class Matrix:
             for folder in ("", "config", "tests")
             for ending in ("yaml", "yml")
         )
-        if not self._pairs and (path := next((one for one in places if one.is_file()), None)):
+        if not self._pairs and (path := next((place for place in places if place.is_file()), None)):
             self._pairs = self._read(path)
 
     def browser_configs(self, playbook: CompiledPlaybook) -> list[BrowserConfig]:
@@ -95,7 +95,7 @@ class Matrix:
         document = read_yaml(path)
         file, _ = validate(_File, document.data, document.locate)
         switches = file.browsers | file.mobile
-        listed = [(name, one.viewport) for one in file.test_matrix for name in one.browser] or [
+        listed = [(name, entry.viewport) for entry in file.test_matrix for name in entry.browser] or [
             (name, "") for name in switches
         ]
         if not (pairs := [pair for pair in listed if switches.get(pair[0], True)]):

@@ -9,7 +9,7 @@ from probar_tui.config.validation import UnknownKey
 from probar_tui.config.yamlfile import Document
 from probar_tui.playbook.model import Performance
 
-_BUDGETS = [one.name for one in fields(Performance)]
+_BUDGETS = [field.name for field in fields(Performance)]
 _CHECKS = (
     "invariants assertions performance performance_assertions forbidden guard expect check verify contains"
     " exit_code must_visit must_not_visit ends_at expected not_empty equals matches less_than greater_than"
@@ -25,7 +25,7 @@ def misspelt_budgets(document: Document) -> Iterator[UnknownKey]:
     for key in given if isinstance(given, dict) else ():
         word = str(key).lower()
         meant = get_close_matches(word, _BUDGETS, 1, _ONE_LETTER)
-        meant += (one for one in _BUDGETS if _UNIT.sub("", one) == _UNIT.sub("", word))
+        meant += (budget for budget in _BUDGETS if _UNIT.sub("", budget) == _UNIT.sub("", word))
         if meant and key not in _BUDGETS:
             where = document.locate(("performance", key))
             yield UnknownKey(f"Unknown key '{key}'.", f"Did you mean '{meant[0]}'?", where, str(key))

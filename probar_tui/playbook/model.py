@@ -70,7 +70,7 @@ class State(Shape):
     accessible: Annotated[Accessible | None, _SWITCH] = None
 
     def looks(self) -> list[Action]:
-        return [one for one in (self.snapshot, self.accessible) if one]
+        return [look for look in (self.snapshot, self.accessible) if look]
 
     def checks(self) -> list[Check]:
         return [invariant.check() for invariant in self.invariants]
@@ -98,11 +98,11 @@ class Transition(Shape):
         return self.from_ in (state, ANY_STATE)
 
     def checks(self) -> list[Check]:
-        return [one.check() for one in self.assertions if isinstance(one, assertions.Assertion)]
+        return [assertion.check() for assertion in self.assertions if isinstance(assertion, assertions.Assertion)]
 
     def looks(self) -> list[Action]:
         """The assertions that are no condition in the page."""
-        return [one for one in self.assertions if isinstance(one, Action)]
+        return [assertion for assertion in self.assertions if isinstance(assertion, Action)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,7 +188,7 @@ class OutputAssertion(Shape):
     greater_than: float | None = None
 
     def __post_init__(self) -> None:
-        if all(one is None for one in (self.not_empty, self.equals, self.matches, self.less_than, self.greater_than)):
+        if all(test is None for test in (self.not_empty, self.equals, self.matches, self.less_than, self.greater_than)):
             raise ValueError("it checks nothing; add not_empty, equals, matches, less_than or greater_than")
         try:
             re.compile(self.matches or "")

@@ -23,10 +23,13 @@ def actions_in(playbook: Playbook) -> Iterator[tuple[Keys, Action]]:
         (("playbook", "teardown"), script.teardown),
     ]
     if machine:
-        lists += [(("machine", "transitions", i, "actions"), one.actions) for i, one in enumerate(machine.transitions)]
         lists += [
-            (("machine", "transitions", i, "assertions"), tuple(one.looks()))
-            for i, one in enumerate(machine.transitions)
+            (("machine", "transitions", i, "actions"), transition.actions)
+            for i, transition in enumerate(machine.transitions)
+        ]
+        lists += [
+            (("machine", "transitions", i, "assertions"), tuple(transition.looks()))
+            for i, transition in enumerate(machine.transitions)
         ]
         for name, state in machine.states.items():
             lists.append((("machine", "states", name), tuple(state.looks())))
@@ -74,12 +77,12 @@ def without_looks(part: T) -> T:
     """The playbook, or any part of it, with no snapshot and no accessibility check."""
     looks = (Snapshot, Accessible)
     if isinstance(part, tuple):
-        return cast(T, tuple(without_looks(one) for one in part if not isinstance(one, looks)))
+        return cast(T, tuple(without_looks(child) for child in part if not isinstance(child, looks)))
     if isinstance(part, dict):
-        return cast(T, {key: without_looks(one) for key, one in part.items()})
+        return cast(T, {key: without_looks(child) for key, child in part.items()})
     if is_dataclass(part) and not isinstance(part, type | Action):
-        values = {one.name: getattr(part, one.name) for one in fields(part)}
+        values = {field.name: getattr(part, field.name) for field in fields(part)}
         return replace(
-            part, **{name: None if isinstance(one, looks) else without_looks(one) for name, one in values.items()}
+            part, **{name: None if isinstance(child, looks) else without_looks(child) for name, child in values.items()}
         )
     return part

@@ -104,15 +104,15 @@ class Review:
 
     def _check_transitions(self) -> None:
         unguarded: dict[tuple[str, str], str] = {}
-        for index, one in enumerate(self._graph.machine.transitions):
+        for index, way in enumerate(self._graph.machine.transitions):
             keys = ("machine", "transitions", index)
-            rule = self._graph.forbidding(one.from_, one.to)
-            if rule and (one.from_ != one.to or (rule.from_, rule.to) == (one.from_, one.to)):
-                message = f"'{one.id}' goes from '{one.from_}' to '{one.to}', which is also forbidden."
+            rule = self._graph.forbidding(way.from_, way.to)
+            if rule and (way.from_ != way.to or (rule.from_, rule.to) == (way.from_, way.to)):
+                message = f"'{way.id}' goes from '{way.from_}' to '{way.to}', which is also forbidden."
                 self._error(keys, message, "Remove the transition, or its entry under machine.forbidden.")
-            if one.event and one.guard is None and unguarded.setdefault((one.from_, one.event), one.to) != one.to:
-                other = unguarded[one.from_, one.event]
-                message = f"From '{one.from_}', the event '{one.event}' leads to both '{other}' and '{one.to}'."
+            if way.event and way.guard is None and unguarded.setdefault((way.from_, way.event), way.to) != way.to:
+                other = unguarded[way.from_, way.event]
+                message = f"From '{way.from_}', the event '{way.event}' leads to both '{other}' and '{way.to}'."
                 self._warn(keys, message, "Give one of them a guard.")
         used = {transition.event for transition in self._graph.machine.transitions}
         for name in self._playbook.events:
@@ -155,7 +155,7 @@ class Review:
             for place, name in enumerate(step.transitions):
                 transition = self._graph.transitions[name]
                 if not transition.starts_from(state):
-                    ways = ", ".join(one.id for one in self._graph.exits(state)[:8])
+                    ways = ", ".join(transition.id for transition in self._graph.exits(state)[:8])
                     message = f"'{name}' starts from '{transition.from_}', but the steps before it end in '{state}'."
                     hint = f"From '{state}' there is: {ways}." if ways else f"No transition leaves '{state}'."
                     self._error(("playbook", "steps", index, "transitions", place), message, hint)

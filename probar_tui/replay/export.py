@@ -62,11 +62,13 @@ async def export(recording: Recording, path: Path, environment: RunEnvironment) 
             return next((step.message for step in result.steps if step.status == "failed"), "")
         # An element whose text has not come again once is not to be relied on.
         unsteady = {condition.partition(" === ")[0] for condition in guesses.conditions}
-        for one in steps:
-            one["actions"] = [
-                action for action in one["actions"] if action.get("condition", "").partition(" === ")[0] not in unsteady
+        for other in steps:
+            other["actions"] = [
+                action
+                for action in other["actions"]
+                if action.get("condition", "").partition(" === ")[0] not in unsteady
             ]
-        steps[:] = [one for one in steps if one["actions"]] or [_LOADED]
+        steps[:] = [step for step in steps if step["actions"]] or [_LOADED]
     return "Its assertions hold in some runs and not in others."
 
 
@@ -83,13 +85,14 @@ def draft(recording: Recording) -> dict[str, Any]:
                 else document.url
             )
             found = list(_user_actions(document))
-            opening = [{"type": "navigate", "url": url}] * (first is not None and not followed)
+            opening = [{"type": "navigate", "url": url}] if first is not None and not followed else []
             has_module = any("WebAssembly" in name for _, _, data in document.deliveries("checkpoint") for name in data)
             early = any(
-                isinstance(one, tuple) and one[1].startswith("instantiate")
-                for one in document.items[: found[0][0] if found else None]
+                isinstance(item, tuple) and item[1].startswith("instantiate")
+                for item in document.items[: found[0][0] if found else None]
             )
-            opening += [{"type": "wait", "condition": "wasm_instances() > 0"}] * (early or (has_module and not found))
+            if early or (has_module and not found):
+                opening.append({"type": "wait", "condition": "wasm_instances() > 0"})
             first, starts = first or url, [place for place, _ in found]
             for (start, action), end in zip([(0, None), *found], [*starts, len(document.items)], strict=True):
                 actions = [*([action] if action else opening), *_checks(document, start, end)]
@@ -98,7 +101,8 @@ def draft(recording: Recording) -> dict[str, Any]:
                     if action
                     else f"load {url}"
                 )
-                steps += [{"name": name, "actions": actions}] * bool(actions)
+                if actions:
+                    steps.append({"name": name, "actions": actions})
             followed = bool(found) and document.time_ms() - document.time_ms(starts[-1] + 1) < 1000
     return {
         "version": "1.0",
@@ -127,7 +131,7 @@ def _user_actions(document: Document) -> Iterator[tuple[int, Action]]:
     found: list[tuple[int, Action]] = []
     down: tuple[int, dict[str, Any]] | None = None
     held: dict[str, tuple[float, Action]] = {}
-    events = sorted([*document.deliveries("input"), *document.deliveries("script")], key=lambda one: one[0])
+    events = sorted([*document.deliveries("input"), *document.deliveries("script")], key=lambda delivery: delivery[0])
     for place, at_ms, data in events:
         kind, selector = data.get("type"), str(data.get("on", "")).replace(" >>> ", " ")
         last = found[-1][1] if found else {}
@@ -136,7 +140,8 @@ def _user_actions(document: Document) -> Iterator[tuple[int, Action]]:
         elif kind == "pointerdown":
             down = place, data
         elif kind in ("pointerup", "pointercancel") and down:
-            found += [(down[0], _gesture(down[1], data))] * (down[1].get("tag") not in ("select", "option", "html"))
+            if down[1].get("tag") not in ("select", "option", "html"):
+                found.append((down[0], _gesture(down[1], data)))
             down = None
         elif kind == "keydown" and not data.get("repeat") and data.get("key") not in _MODIFIERS.values():
             keys = [name for field, name in _MODIFIERS.items() if data.get(field)] + [

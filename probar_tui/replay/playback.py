@@ -84,7 +84,9 @@ class Replayed:
 
     @property
     def has_memory(self) -> bool:
-        checkpoints = (data for one in self.recording.documents() for _, _, data in one.deliveries("checkpoint"))
+        checkpoints = (
+            data for document in self.recording.documents() for _, _, data in document.deliveries("checkpoint")
+        )
         return any(name.startswith("WebAssembly") for data in checkpoints for name in data)
 
 
@@ -214,7 +216,7 @@ class Playback(RunHook):
                 tracker.path.append(source := graph.initial)
             ways = rules.declared(graph, source, entry.state) if source else []
             tracker.path.append(entry.state)
-            self.run.covered.update(one.id for one in ways if len(ways) == 1)
+            self.run.covered.update(way.id for way in ways if len(ways) == 1)
             found = await monitor.on_arrival(
                 entry, [*graph.states[entry.state].checks(), *(ways[0].checks() if len(ways) == 1 else ())]
             )

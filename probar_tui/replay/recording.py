@@ -45,13 +45,13 @@ class Document:
     def deliveries(self, key: str) -> list[tuple[int, float, dict[str, Any]]]:
         """Each one's place, time and data."""
         return [
-            (n, one[0], one[2])
-            for n, one in enumerate(self.items)
-            if isinstance(one, tuple) and len(one) == 3 and one[1] == key
+            (n, item[0], item[2])
+            for n, item in enumerate(self.items)
+            if isinstance(item, tuple) and len(item) == 3 and item[1] == key
         ]
 
     def time_ms(self, before: int | None = None) -> float:
-        return next((one[0] for one in reversed(self.items[:before]) if isinstance(one, tuple)), 0)
+        return next((item[0] for item in reversed(self.items[:before]) if isinstance(item, tuple)), 0)
 
 
 class Place(NamedTuple):
@@ -106,12 +106,17 @@ class Recording:
     def frame(self, place: Place) -> int:
         """Sixtieths of a second since the first document began."""
         visit = self.visits[place.visit]
-        earlier = [*(one for before in self.visits[: place.visit] for one in before), *visit[: place.document]]
-        return int((sum(one.time_ms() for one in earlier) + visit[place.document].time_ms(place.item + 1)) / FRAME_MS)
+        earlier = [
+            *(document for before in self.visits[: place.visit] for document in before),
+            *visit[: place.document],
+        ]
+        return int(
+            (sum(document.time_ms() for document in earlier) + visit[place.document].time_ms(place.item + 1)) / FRAME_MS
+        )
 
     @property
     def duration_ms(self) -> float:
-        return sum(one.time_ms() for one in self.documents())
+        return sum(document.time_ms() for document in self.documents())
 
 
 def write_recording(path: Path, recording: Recording) -> None:

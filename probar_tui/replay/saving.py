@@ -21,8 +21,8 @@ def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recordi
     """`secrets` has a variable's name for each value that is known to be one."""
     typed = {
         data["secret"]: data["value"]
-        for one in recording.documents()
-        for _, _, data in one.deliveries("input")
+        for document in recording.documents()
+        for _, _, data in document.deliveries("input")
         if "secret" in data and "value" in data
     }
     names = {value: f"PROBAR_SECRET_{name}" for name, value in typed.items() if len(value) > 3} | dict(secrets)
@@ -38,32 +38,36 @@ def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recordi
             return {key: hidden(inner) for key, inner in value.items()}
         return pattern.sub(lambda found: standing_for(names[found[0]]), value) if isinstance(value, str) else value
 
-    def item(one: Item) -> Item:
-        if not isinstance(one, tuple) or len(one) == 2:
-            return one
-        data = one[2]
-        if one[1] == "input" and "secret" in data and "value" in data:
+    def item(original: Item) -> Item:
+        if not isinstance(original, tuple) or len(original) == 2:
+            return original
+        data = original[2]
+        if original[1] == "input" and "secret" in data and "value" in data:
             name = names.get(typed[data["secret"]], f"PROBAR_SECRET_{data['secret']}")
-            return *one[:2], {"type": data["type"], "on": data["on"], "value": data["value"] and standing_for(name)}
-        if one[1] == "input" and "secret" in data and data.get("key") not in _KEPT_KEYS:
-            return *one[:2], {"type": data["type"], "on": data["on"], "key": "Unidentified"}
-        return *one[:2], hidden(data)
+            return *original[:2], {
+                "type": data["type"],
+                "on": data["on"],
+                "value": data["value"] and standing_for(name),
+            }
+        if original[1] == "input" and "secret" in data and data.get("key") not in _KEPT_KEYS:
+            return *original[:2], {"type": data["type"], "on": data["on"], "key": "Unidentified"}
+        return *original[:2], hidden(data)
 
-    def response(one: Response) -> Response:
-        body = b64decode(one.body)
+    def response(response: Response) -> Response:
+        body = b64decode(response.body)
         for value in names:
             body = body.replace(value.encode(errors="replace"), b"*" * len(value))
-        return replace(one, body=b64encode(body).decode())
+        return replace(response, body=b64encode(body).decode())
 
     visits = [
         [
             replace(
-                one,
-                url=hidden(one.url),
-                items=list(map(item, one.items)),
-                responses={key: response(inner) for key, inner in one.responses.items()},
+                document,
+                url=hidden(document.url),
+                items=list(map(item, document.items)),
+                responses={key: response(inner) for key, inner in document.responses.items()},
             )
-            for one in visit
+            for document in visit
         ]
         for visit in recording.visits
     ]

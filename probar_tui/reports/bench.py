@@ -32,7 +32,7 @@ def _shown(value: float | None, unit: str) -> str:
 
 
 def _origin(figures: Figures) -> str:
-    return one_line((figures.date[:10] or "undated") + f" (commit {figures.commit})" * bool(figures.commit))
+    return one_line((figures.date[:10] or "undated") + (f" (commit {figures.commit})" if figures.commit else ""))
 
 
 def bench_lines(
@@ -51,9 +51,9 @@ def bench_lines(
     yield Text()
     yield from (Text(f"⚠ {one_line(note)}", "yellow") for note in notes)
     tally = Counter(row.status for row in rows)
-    unsure = f", {tally['inconclusive']} inconclusive" * bool(tally["inconclusive"])
+    unsure = f", {tally['inconclusive']} inconclusive" if tally["inconclusive"] else ""
     why = "? The repeats overlap, the change is under 2 ms, or the machine was that much slower. Try more --repeats."
-    yield from [Text(why, "dim")] * bool(unsure)
+    yield from ([Text(why, "dim")] if unsure else [])
     yield Text(f"Result: {count(tally['warn'], 'warning')}, {count(tally['fail'], 'failure')}{unsure}", "bold")
 
 
@@ -90,7 +90,7 @@ def flame_svg(root: Call) -> str:
             f'<rect width="{width:.1f}" height="{_ROW - 1}" rx="2" fill="{colour}" stroke="#fff" stroke-width=".5"/>'
             f'<text x="4" y="13">{escape(label)}</text></g>'
         )
-        for inner in sorted(call.inner.values(), key=lambda one: -one.total_ms):
+        for inner in sorted(call.inner.values(), key=lambda call: -call.total_ms):
             draw(inner, left_ms, depth + 1)
             left_ms += inner.total_ms
 

@@ -27,16 +27,20 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
     for found in boot.warnings:
         yield Text.assemble((f"⚠ {one_line(found.problem.message)}", "yellow"), " ", one_line(found.problem.hint))
     # Libraries make tiny modules of their own, to test the browser or to wrap a callback.
-    for name, worker in [one for one in boot.modules if one[0] != NAMELESS] or boot.modules:
-        yield Text(one_line(f"  Instantiated {name}" + f" in the worker {worker}" * bool(worker)), "dim")
+    for name, worker in [module for module in boot.modules if module[0] != NAMELESS] or boot.modules:
+        yield Text(one_line(f"  Instantiated {name}" + (f" in the worker {worker}" if worker else "")), "dim")
     if boot.profiled:
         yield from (Text(), *memory_lines(boot.memory, next((name for name, _ in boot.modules), "the page")))
     distinct = {(line.source, line.text, line.stack): line for line in boot.console}
     shown = [line for line in distinct.values() if not boot.passed or line.level == "error"]
     if shown:
-        yield Text("\nConsole" + f" (the first {SHOWN_LINES} lines)" * (len(shown) > SHOWN_LINES) + ":", "bold")
+        yield Text(
+            "\nConsole" + (f" (the first {SHOWN_LINES} lines)" if len(shown) > SHOWN_LINES else "") + ":", "bold"
+        )
     for line in shown[:SHOWN_LINES]:
-        text = Text(printable(f"[{line.source}] " * bool(line.source) + line.text), CONSOLE_STYLES.get(line.level, ""))
+        text = Text(
+            printable((f"[{line.source}] " if line.source else "") + line.text), CONSOLE_STYLES.get(line.level, "")
+        )
         yield from indented([text, *(Text(f"  {one_line(frame)}", "dim") for frame in line.stack)], 2)
 
 
@@ -44,7 +48,10 @@ def boot_json(boot: Boot) -> dict[str, Any]:
     return {
         "passed": boot.passed,
         **{
-            key: [{"code": one.code, "message": one.problem.message, "hint": one.problem.hint} for one in found]
+            key: [
+                {"code": diagnosed.code, "message": diagnosed.problem.message, "hint": diagnosed.problem.hint}
+                for diagnosed in found
+            ]
             for key, found in (("problems", boot.problems), ("warnings", boot.warnings))
         },
         "memory": memory_json(boot.memory),
@@ -53,7 +60,7 @@ def boot_json(boot: Boot) -> dict[str, Any]:
         "isolated": boot.isolated,
         "modules": [{"name": name, "worker": worker or None} for name, worker in boot.modules],
         "console": [
-            {"level": one.level, "text": one.text, "worker": one.source or None, "stack": one.stack}
-            for one in boot.console
+            {"level": logged.level, "text": logged.text, "worker": logged.source or None, "stack": logged.stack}
+            for logged in boot.console
         ],
     }

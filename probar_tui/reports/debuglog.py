@@ -69,7 +69,9 @@ class DebugLog:
             self._emit(self._tracer.blocks(request, headers=self._level >= TRACE))
         else:
             self._emit(
-                one for one in self._tracer.troubles(request) if self._level >= NORMAL or one.category == "ERROR"
+                trouble
+                for trouble in self._tracer.troubles(request)
+                if self._level >= NORMAL or trouble.category == "ERROR"
             )
 
     def _on_change(self, change: events.FileChanged) -> None:

@@ -26,13 +26,16 @@ class Edge(NamedTuple):
 def _edges(graph: Graph) -> list[Edge]:
     edges = [
         Edge(
-            one.from_,
-            one.to,
-            (one.event or one.id) + f" [{shorten(' '.join((one.guard or '').split()), 40)}]" * bool(one.guard),
+            transition.from_,
+            transition.to,
+            (transition.event or transition.id)
+            + (f" [{shorten(' '.join((transition.guard or '').split()), 40)}]" if transition.guard else ""),
         )
-        for one in graph.machine.transitions
+        for transition in graph.machine.transitions
     ]
-    return edges + [Edge(one.from_, one.to, "forbidden", forbidden=True) for one in graph.machine.forbidden]
+    return edges + [
+        Edge(forbidden.from_, forbidden.to, "forbidden", forbidden=True) for forbidden in graph.machine.forbidden
+    ]
 
 
 def _states(graph: Graph, edges: list[Edge]) -> dict[str, str]:
@@ -53,10 +56,10 @@ def _dot(name: str, graph: Graph) -> Iterator[str]:
     yield f"digraph {quoted(name)} {{"
     yield '  node [shape=box, style=rounded];\n  "" [shape=point];'
     for state, label in _states(graph, edges).items():
-        yield f"  {quoted(state)} [label={quoted(label)}{', peripheries=2' * _is_final(graph, state)}];"
+        yield f"  {quoted(state)} [label={quoted(label)}{', peripheries=2' if _is_final(graph, state) else ''}];"
     yield f'  "" -> {quoted(graph.initial)};'
     for source, target, label, forbidden in edges:
-        style = ", style=dashed, color=red, fontcolor=red, constraint=false" * forbidden
+        style = ", style=dashed, color=red, fontcolor=red, constraint=false" if forbidden else ""
         yield f"  {quoted(source)} -> {quoted(target)} [label={quoted(label)}{style}];"
     yield "}"
 
@@ -71,7 +74,9 @@ def _mermaid(_name: str, graph: Graph) -> Iterator[str]:
     yield "stateDiagram-v2"
     yield from (f'  state "{text(label)}" as {ids[state]}' for state, label in states.items())
     yield f"  [*] --> {ids[graph.initial]}"
-    yield from (f"  {ids[one.source]} --> {ids[one.target]}: {text(one.label)}" for one in edges if not one.forbidden)
+    yield from (
+        f"  {ids[edge.source]} --> {ids[edge.target]}: {text(edge.label)}" for edge in edges if not edge.forbidden
+    )
     yield from (f"  {ids[state]} --> [*]" for state in states if _is_final(graph, state))
 
 
@@ -107,7 +112,7 @@ def _svg(name: str, graph: Graph) -> Iterator[str]:
     for number, edge in enumerate(edges):
         leaves, arrives, colour = rows[number, True], rows[number, False], "#c22" if edge.forbidden else "#345"
         route = f"M{right:.0f} {leaves}H{first_lane + _LANE * browser_configs[number]:.0f}V{arrives}H{right + 8:.0f}"
-        dashes = ' stroke-dasharray="5 3"' * edge.forbidden
+        dashes = ' stroke-dasharray="5 3"' if edge.forbidden else ""
         yield (
             f'<g fill="{colour}"><path d="{route}" fill="none" stroke="{colour}"{dashes}/>'
             f'<path d="M{right + 1:.0f} {arrives}l9 -4v8z"/>'

@@ -31,7 +31,7 @@ def document(title: str, parts: Iterable[str]) -> str:
 
 def listing(title: str, lines: Iterable[str]) -> str:
     items = "".join(f"<li>{escape(line)}</li>" for line in lines)
-    return f"<section><h2>{escape(title)}</h2><ul>{items}</ul></section>" * bool(items)
+    return f"<section><h2>{escape(title)}</h2><ul>{items}</ul></section>" if items else ""
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -75,6 +75,7 @@ def chart(title: str, series: Mapping[str, Points], end: float, marks: Mapping[f
         drawn.append(
             f'<polyline points="{path} {path.rpartition(" ")[2]}" fill="none" stroke-linecap="round" {stroke}/>'
         )
-        legend += f' <span style="color: var(--{colour})">{escape(name)}</span>' * (len(series) > 1)
+        if len(series) > 1:
+            legend += f' <span style="color: var(--{colour})">{escape(name)}</span>'
     svg = f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">{"".join(drawn)}</svg>'
     return f"<figure><figcaption><b>{escape(title)}</b>{legend}</figcaption>{svg}</figure>"

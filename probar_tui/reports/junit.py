@@ -25,7 +25,7 @@ def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> st
         suite = SubElement(
             root,
             "testsuite",
-            name=_xml(run.name + f" [{run.browser_config.label}]" * (run.browser_config != BrowserConfig())),
+            name=_xml(run.name + (f" [{run.browser_config.label}]" if run.browser_config != BrowserConfig() else "")),
             file=_xml(short_path(run.playbook)),
         )
         for number, step in enumerate(run.steps, 1):
@@ -50,8 +50,10 @@ def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> st
 
 
 def reviews_junit(reviews: Sequence[Reviewed]) -> str:
-    files = {short_path(one.path): one.errors for one in reviews if one.playbooks or one.errors}
-    return checks_junit("validate", {name: [f"{one} {one.hint}" for one in errors] for name, errors in files.items()})
+    files = {short_path(review.path): review.errors for review in reviews if review.playbooks or review.errors}
+    return checks_junit(
+        "validate", {name: [f"{error} {error.hint}" for error in errors] for name, errors in files.items()}
+    )
 
 
 def checks_junit(

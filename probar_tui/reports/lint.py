@@ -25,7 +25,7 @@ def summary(result: LintResult) -> str:
 
 
 def finding_text(finding: Finding) -> str:
-    return f"Line {finding.spot.line}: " * bool(finding.spot.line) + one_line(finding.message)
+    return (f"Line {finding.spot.line}: " if finding.spot.line else "") + one_line(finding.message)
 
 
 class LintReport:
@@ -61,9 +61,9 @@ class LintReport:
             "errors": result.counts["error"],
             "warnings": result.counts["warning"],
             "results": [
-                {**one.spot._asdict(), "file": self._name(one.spot.file)}
-                | {key: getattr(one, key) for key in ("severity", "code", "message", "suggestion")}
-                for one in result.findings
+                {**finding.spot._asdict(), "file": self._name(finding.spot.file)}
+                | {key: getattr(finding, key) for key in ("severity", "code", "message", "suggestion")}
+                for finding in result.findings
             ],
         }
 
@@ -73,9 +73,9 @@ class LintReport:
         def told(*severities: str) -> dict[str, list[str]]:
             return {
                 self._name(file): [
-                    f"{finding_text(one)} [{one.code}] {one.suggestion}"
-                    for one in result.by_file.get(file, ())
-                    if one.severity in severities
+                    f"{finding_text(finding)} [{finding.code}] {finding.suggestion}"
+                    for finding in result.by_file.get(file, ())
+                    if finding.severity in severities
                 ]
                 for file in result.files
             }
@@ -85,10 +85,11 @@ class LintReport:
     def _file(self, result: LintResult, file: str) -> Line:
         findings = result.by_file.get(file, [])
         line: list[str | tuple[str, str]] = [(f"\n{one_line(self._name(file))}:", "bold")]
-        if not any(one.severity == "error" or one.code == Code.PAST_LIMIT for one in findings):
+        if not any(other.severity == "error" or other.code == Code.PAST_LIMIT for other in findings):
             line.append((f"\n  ✓ {KINDS[result.files[file]].when_sound}", "green"))
-        for one in findings:
-            mark, style = MARKS[one.severity]
-            line += [(f"\n  {mark} ", style), finding_text(one), (f" [{one.code}]", "dim")]
-            line += [(f"\n    {one_line(one.suggestion)}", "dim")] * (one.severity != "info")
+        for finding in findings:
+            mark, style = MARKS[finding.severity]
+            line += [(f"\n  {mark} ", style), finding_text(finding), (f" [{finding.code}]", "dim")]
+            if finding.severity != "info":
+                line.append((f"\n    {one_line(finding.suggestion)}", "dim"))
         return tuple(line)

@@ -17,9 +17,11 @@ _VERDICTS = {"better": "green", "worse": "bold red", "same": "", "inconclusive":
 
 def endpoint_rows(result: Result) -> list[list[str]]:
     rows = [["Endpoint", "Count", "p50", "p95", "p99", "Errors"]]
-    for one in result["endpoints"]:
-        latencies = [ms(one["latency_ms"][name]) for name in ("p50", "p95", "p99")]
-        rows.append([shorten(one_line(one["name"]), 40), f"{one['count']:,}", *latencies, f"{one['errors']:,}"])
+    for endpoint in result["endpoints"]:
+        latencies = [ms(endpoint["latency_ms"][name]) for name in ("p50", "p95", "p99")]
+        rows.append(
+            [shorten(one_line(endpoint["name"]), 40), f"{endpoint['count']:,}", *latencies, f"{endpoint['errors']:,}"]
+        )
     return rows
 
 
@@ -31,13 +33,14 @@ def headline(result: Result) -> str:
 
 def verdict_line(verdict: Verdict, chance: float | None = None) -> Text:
     line = Text.assemble(("✓ ", "green") if verdict.passed else ("✗ ", "bold red"), one_line(verdict.name))
-    line.append(f" (actual: {one_line(verdict.shown)})" * bool(verdict.shown))
+    line.append(f" (actual: {one_line(verdict.shown)})" if verdict.shown else "")
     return line.append("" if chance is None else f"  holds in {chance:.0%} of resamples", "dim")
 
 
 def verdict_lines(result: Result) -> list[Text]:
     return [
-        verdict_line(Verdict(*(one[key] for key in Verdict._fields)), one["chance"]) for one in result["assertions"]
+        verdict_line(Verdict(*(assertion[key] for key in Verdict._fields)), assertion["chance"])
+        for assertion in result["assertions"]
     ]
 
 
@@ -56,10 +59,12 @@ def sections(result: Result) -> dict[str, list[str]]:
             f"Apdex {result['apdex']['score']:.2f}, satisfied within {ms(result['apdex']['threshold_ms'])}"
         )
         said["Latency"] += (
-            f"{one['name']:<8} mean {ms(one['mean_ms']):>7}, {max(0, one['variance_share']):4.0%} of the variance,"
-            f" {ms(one['tail_ms']):>7} in the slowest 5%" + "  ← makes the tail" * (one["name"] == result["tail_phase"])
-            for one in result["phases"]
-            if one["mean_ms"] >= 0.005 or one["name"] == result["tail_phase"]
+            f"{phase['name']:<8} mean {ms(phase['mean_ms']):>7},"
+            f" {max(0, phase['variance_share']):4.0%} of the variance,"
+            f" {ms(phase['tail_ms']):>7} in the slowest 5%"
+            + ("  ← makes the tail" if phase["name"] == result["tail_phase"] else "")
+            for phase in result["phases"]
+            if phase["mean_ms"] >= 0.005 or phase["name"] == result["tail_phase"]
         )
     if peak := result["peak"]:
         said["Throughput"].append(
@@ -70,8 +75,9 @@ def sections(result: Result) -> dict[str, list[str]]:
         found := result["knee"]
     ) and f"{found['requests_per_s']:,.0f} req/s at about {found['load']:,.0f} {found['unit']}"
     said["Throughput"] += [f"Avg:  {result['requests_per_s']:,.0f} req/s, {rate}/s", f"Knee: {knee or 'none found'}"]
-    said["Failures"] += (f"{one['count']:,} × {one['cause']}" for one in result["errors"])
-    said["Failures"] += [f"They took: {_spread(result['failed_latency_ms'])}"] * bool(result["errors"])
+    said["Failures"] += (f"{error['count']:,} × {error['cause']}" for error in result["errors"])
+    if result["errors"]:
+        said["Failures"].append(f"They took: {_spread(result['failed_latency_ms'])}")
     usages = [("Server CPU", "server", "cpu_percent", "%"), ("Server Memory", "server", "memory_mb", "MB")]
     usages += [("Generator CPU", "generator", "cpu_percent", "%"), ("Generator lag", "generator", "lag_ms", "ms")]
     for title, whose, name, unit in usages:
@@ -81,7 +87,7 @@ def sections(result: Result) -> dict[str, list[str]]:
 
 
 def outcome_line(result: Result) -> Text:
-    failed = sum(not one["passed"] for one in result["assertions"])
+    failed = sum(not assertion["passed"] for assertion in result["assertions"])
     if result["interrupted"] or result["generator"]["lost"]:
         return Text("⚠ INCOMPLETE  These are partial results.", "bold yellow")
     if not result["passed"]:
@@ -92,7 +98,7 @@ def outcome_line(result: Result) -> Text:
         )
     line = Text("✓ PASSED", "bold green") if result["assertions"] else Text("Done. There were no assertions.", "bold")
     share = result["failed_requests"] / result["total_requests"]
-    return line.append(f"  But {share:.1%} of the requests failed." * (share >= 0.001), "yellow")
+    return line.append(f"  But {share:.1%} of the requests failed." if share >= 0.001 else "", "yellow")
 
 
 def load_lines(result: Result) -> Iterator[Text]:
@@ -113,7 +119,10 @@ def load_lines(result: Result) -> Iterator[Text]:
 def load_junit(result: Result) -> str:
     from probar_tui.reports.junit import checks_junit
 
-    cases = {one["name"]: [] if one["passed"] else [f"actual: {one['shown']}"] for one in result["assertions"]}
+    cases = {
+        assertion["name"]: [] if assertion["passed"] else [f"actual: {assertion['shown']}"]
+        for assertion in result["assertions"]
+    }
     is_whole = result["successful_requests"] and not (result["interrupted"] or result["generator"]["lost"])
     cases["the run"] = [] if is_whole else [outcome_line(result).plain]
     return checks_junit("load-test", cases, {"the run": [line.plain for line in load_lines(result)]})
@@ -132,13 +141,15 @@ def comparison_lines(differences: Sequence[Difference], notes: Sequence[str]) ->
         scale = before if before and name != "error_rate" else 1
         change = "-" if before is None or after is None else f"{(after - before) / scale:+.1%}"
         bounds = " to ".join(f"{edge / scale:+.1%}" for edge in interval) if interval else "too few seconds"
-        rows.append([name, *("-" if one is None else form(one) for one in (before, after)), change, bounds, verdict])
+        rows.append(
+            [name, *("-" if figure is None else form(figure) for figure in (before, after)), change, bounds, verdict]
+        )
     for line in boxed(rows):
         for word, style in _VERDICTS.items():
             line.highlight_words([f" {word} "], style)
         yield line
     yield from (Text(f"⚠ {note}", "yellow") for note in notes)
-    verdicts = {one.verdict for one in differences}
+    verdicts = {difference.verdict for difference in differences}
     if verdicts & {"better", "worse"}:
         yield Text("The runs differ by more than their noise.", "bold")
     elif "same" in verdicts:

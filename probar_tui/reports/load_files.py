@@ -34,11 +34,15 @@ def _packed(result: Result) -> bytes:
 
 def _page(result: Result) -> str:
     seconds, stages = result["seconds"], result["stages"]
-    marks = {one["at_s"]: one_line(one["name"]) for one in stages if one["at_s"] < result["duration_s"] and stages[1:]}
+    marks = {
+        stage["at_s"]: one_line(stage["name"])
+        for stage in stages
+        if stage["at_s"] < result["duration_s"] and stages[1:]
+    }
     charts = (
         html.chart(
             title,
-            {name: [(one["at_s"], one[key]) for one in seconds] for name, key in series.items()},
+            {name: [(second["at_s"], second[key]) for second in seconds] for name, key in series.items()},
             result["duration_s"],
             marks,
         )

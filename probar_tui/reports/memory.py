@@ -15,7 +15,7 @@ UNSEEN = "No WebAssembly memory was seen. One that a module neither imports nor 
 
 def growth_text(growth: Growth) -> str:
     sizes = f"{format_size(growth.from_bytes):>8} -> {format_size(growth.to_bytes):<8}"
-    during = one_line(growth.during + f" in {growth.worker}" * bool(growth.worker))
+    during = one_line(growth.during + (f" in {growth.worker}" if growth.worker else ""))
     return (
         f"{f't={growth.at_ms / 1000:.1f}s:':<9}{sizes} (+{format_size(growth.to_bytes - growth.from_bytes)}) [{during}]"
     )
@@ -26,7 +26,7 @@ def memory_lines(memory: Memory | None, name: str = "") -> Iterator[Text]:
     if memory is None:
         yield Text(UNSEEN, "yellow")
         return
-    peak = next((one for one in memory.growth if one.to_bytes == memory.peak_bytes), None)
+    peak = next((growth for growth in memory.growth if growth.to_bytes == memory.peak_bytes), None)
     yield Text(f"Initial heap: {format_size(memory.initial_bytes)}")
     yield Text(
         f"Peak heap: {format_size(memory.peak_bytes)}"
@@ -35,11 +35,13 @@ def memory_lines(memory: Memory | None, name: str = "") -> Iterator[Text]:
     yield Text(f"Current heap: {format_size(memory.current_bytes)}")
     if memory.in_use_bytes is not None:
         yield Text(f"In use: {format_size(memory.in_use_bytes)}")
-    yield from [Text(f"✗ {memory.alert}", "bold red")] * bool(memory.alert)
-    yield from [Text(f"⚠ {memory.leak}", "yellow")] * bool(memory.leak)
+    if memory.alert:
+        yield Text(f"✗ {memory.alert}", "bold red")
+    if memory.leak:
+        yield Text(f"⚠ {memory.leak}", "yellow")
     if memory.growth:
-        yield Text("Growth events" + f" (the last {SHOWN})" * (len(memory.growth) > SHOWN) + ":", "bold")
-        yield from (Text(f"  {growth_text(one)}") for one in memory.growth[-SHOWN:])
+        yield Text("Growth events" + (f" (the last {SHOWN})" if len(memory.growth) > SHOWN else "") + ":", "bold")
+        yield from (Text(f"  {growth_text(growth)}") for growth in memory.growth[-SHOWN:])
 
 
 def memory_json(memory: Memory | None) -> dict[str, Any] | None:
@@ -49,5 +51,8 @@ def memory_json(memory: Memory | None) -> dict[str, Any] | None:
         key: getattr(memory, key)
         for key in ("initial_bytes", "peak_bytes", "current_bytes", "in_use_bytes", "threshold_bytes")
     }
-    growth = [one._asdict() | {"at_ms": round(one.at_ms, 1), "worker": one.worker or None} for one in memory.growth]
+    growth = [
+        growth._asdict() | {"at_ms": round(growth.at_ms, 1), "worker": growth.worker or None}
+        for growth in memory.growth
+    ]
     return sizes | {"threshold_exceeded": bool(memory.alert), "leak": memory.leak or None, "growth": growth}

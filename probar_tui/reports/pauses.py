@@ -44,7 +44,7 @@ def taken_lines(result: StepResult) -> Iterator[Text]:
             f"  {mark} {result.status}", colour
         )
         if result.kind == "transition":
-            yield from indented([_field("Event", result.event)] * bool(result.event), 2)
+            yield from indented([_field("Event", result.event)] if result.event else [], 2)
             yield Text("  ") + _field("From", f"{result.source} -> ") + _field("To", result.state or "")
         yield Text("─" * WIDTH, "dim")
     yield Text()
@@ -63,7 +63,8 @@ def pause_lines(debugger: Debugger, pause: Pause, watches: list[tuple[str, str]]
     if step:
         title = "Step" if pause.failure or pause.is_inside_a_step else "Next step"
         lines.append(_field(title, step.id).append(f"  {one_line(str(run.playbook.locate(step.keys)))}", "dim"))
-        lines += [_field("Description", step.description)] * bool(step.description)
+        if step.description:
+            lines.append(_field("Description", step.description))
         lines += [_field("Action", "") + line for line in action_lines(step, run.variables)]
     variables = run.variables.shown()
     lines.append(_field("Variables", "" if variables else "none"))

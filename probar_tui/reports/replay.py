@@ -31,19 +31,19 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
         yield Text(
             "! The replay compared nothing or did not reach its end, so it is not known to be identical.", "bold yellow"
         )
-    compared = "the page's markup, text and fields" + ", and WebAssembly memory" * replayed.has_memory
+    compared = "the page's markup, text and fields" + (", and WebAssembly memory" if replayed.has_memory else "")
     yield Text(
         f"  Compared: {compared if replayed.compared or replayed.divergence else 'nothing'}. Not canvas pixels.", "dim"
     )
-    notes = [f"Not controlled in this app: {', '.join(recording.uncontrolled)}."] * bool(recording.uncontrolled)
-    notes += [f"Changed since it was recorded: {', '.join(replayed.changed_files[:10])}."] * bool(
-        replayed.changed_files
-    )
-    notes += [f"It was recorded in {recording.browser}."] * (recording.browser != run.browser)
+    notes = [f"Not controlled in this app: {', '.join(recording.uncontrolled)}."] if recording.uncontrolled else []
+    if replayed.changed_files:
+        notes.append(f"Changed since it was recorded: {', '.join(replayed.changed_files[:10])}.")
+    if recording.browser != run.browser:
+        notes.append(f"It was recorded in {recording.browser}.")
     notes += [
-        f"'{one.id}' failed in the recording, and --step goes there: {one.message}"
-        for one in recording.marks
-        if one.status == "failed"
+        f"'{mark.id}' failed in the recording, and --step goes there: {mark.message}"
+        for mark in recording.marks
+        if mark.status == "failed"
     ]
     yield from (Text(f"  {one_line(note)}", "yellow") for note in notes)
     for step in run.steps:
@@ -54,22 +54,22 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
 
 
 def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
-    diverged = next((one.divergence for one in replays if one.divergence), None)
+    diverged = next((replay.divergence for replay in replays if replay.divergence), None)
     return {
-        "identical": all(one.identical for one in replays),
+        "identical": all(replay.identical for replay in replays),
         "divergence": diverged and diverged._asdict(),
-        "passed": all(one.passed for one in replays),
+        "passed": all(replay.passed for replay in replays),
         "uncontrolled": replays[0].recording.uncontrolled,
         "changed_files": replays[0].changed_files,
         "duration_ms": replays[0].recording.duration_ms,
         "runs": [
             {
-                "identical": one.identical,
-                "divergence": one.divergence and one.divergence._asdict(),
-                "checkpoints": one.compared,
+                "identical": replay.identical,
+                "divergence": replay.divergence and replay.divergence._asdict(),
+                "checkpoints": replay.compared,
                 **run,
             }
-            for one, run in zip(replays, runs.runs_json([one.run for one in replays])["runs"], strict=True)
+            for replay, run in zip(replays, runs.runs_json([replayed.run for replayed in replays])["runs"], strict=True)
         ],
     }
 

@@ -20,8 +20,8 @@ def _sizes(review: Reviewed) -> dict[str, int]:
 
 
 def review_lines(review: Reviewed) -> Iterator[Text]:
-    yield from (problem_text(one) for one in review.errors)
-    yield from (problem_text(one, "warning") for one in review.warnings)
+    yield from (problem_text(error) for error in review.errors)
+    yield from (problem_text(warning, "warning") for warning in review.warnings)
     if review.playbooks or review.errors:
         sizes = {"error": len(review.errors)} if review.errors else _sizes(review)
         facts = (count(size, noun) for noun, size in (sizes | {"warning": len(review.warnings)}).items() if size)
@@ -31,16 +31,19 @@ def review_lines(review: Reviewed) -> Iterator[Text]:
 
 def reviews_json(reviews: Sequence[Reviewed]) -> dict[str, Any]:
     def listed(problems: Sequence[Problem]) -> list[dict[str, Any]]:
-        return [{"line": one.where and one.where.line, "message": one.message, "hint": one.hint} for one in problems]
+        return [
+            {"line": problem.where and problem.where.line, "message": problem.message, "hint": problem.hint}
+            for problem in problems
+        ]
 
     playbooks = [
         {
-            "playbook": short_path(one.path),
-            "valid": bool(one.playbooks) and not one.errors,
-            **{f"{noun}s": size for noun, size in _sizes(one).items()},
-            "errors": listed(one.errors),
-            "warnings": listed(one.warnings),
+            "playbook": short_path(review.path),
+            "valid": bool(review.playbooks) and not review.errors,
+            **{f"{noun}s": size for noun, size in _sizes(review).items()},
+            "errors": listed(review.errors),
+            "warnings": listed(review.warnings),
         }
-        for one in reviews
+        for review in reviews
     ]
-    return {"passed": not any(one.errors for one in reviews), "playbooks": playbooks}
+    return {"passed": not any(review.errors for review in reviews), "playbooks": playbooks}

@@ -29,8 +29,8 @@ def step_lines(result: StepResult) -> Iterator[Text]:
         yield line.append(f"skipped: {one_line(result.message)}", "dim")
         return
     line.append(f"{movement(result):<32} {format_ms(result.duration_ms):>6}", "dim")
-    yield line.append(f"  attempt {result.attempts}" * (result.attempts > 1), "yellow")
-    details = [*trouble_lines(result), *verdict_lines(one for one in result.verdicts if not one.holds)]
+    yield line.append(f"  attempt {result.attempts}" if result.attempts > 1 else "", "yellow")
+    details = [*trouble_lines(result), *verdict_lines(verdict for verdict in result.verdicts if not verdict.holds)]
     if details and result.where:
         details.append(Text(f"at {one_line(str(result.where))}", "dim"))
     yield from indented(details, 6)
@@ -46,16 +46,18 @@ def verdict_line(run: RunResult) -> Text:
     tally = Counter(step.status for step in run.steps)
     parts = [f"{number} {status}" for status, number in tally.items()]
     retried = sum(step.attempts > 1 for step in run.steps)
-    parts += [f"{retried} retried"] * bool(retried) + ["stopped early"] * run.stopped
+    parts += ([f"{retried} retried"] if retried else []) + (["stopped early"] if run.stopped else [])
     mark, colour = MARKS[run.status]
     return Text.assemble((f"{mark} {run.status.upper()}", f"bold {colour}"), f"  {', '.join(parts) or 'no step ran'}")
 
 
 def evidence_lines(run: RunResult) -> Iterator[Text]:
     """What the page said and asked for, for a run that failed."""
-    requests = [f"{one.method} {one.url} → {one.status or one.failure}" for one in run.failed_requests]
+    requests = [
+        f"{request.method} {request.url} → {request.status or request.failure}" for request in run.failed_requests
+    ]
     for title, lines in (
-        ("Console", [f"[{one.level}] {one.text}" for one in run.console]),
+        ("Console", [f"[{line.level}] {line.text}" for line in run.console]),
         ("Failed requests", requests),
     ):
         if lines:
@@ -79,7 +81,8 @@ def closing_lines(run: RunResult) -> Iterator[Text]:
         lines.append(Text.assemble(("Coverage: ", "bold"), coverage_summary(run.coverage)))
         left_out = list(run.coverage.uncovered.items()) if run.status != "failed" and not run.stopped else []
         lines += [Text(one_line(f"  left out {name}: {why}"), "dim") for name, why in left_out[:SHOWN_LINES]]
-        lines += [Text(f"  and {len(left_out) - SHOWN_LINES} more", "dim")] * (len(left_out) > SHOWN_LINES)
+        if len(left_out) > SHOWN_LINES:
+            lines.append(Text(f"  and {len(left_out) - SHOWN_LINES} more", "dim"))
     lines += [Text(note, "yellow") for note in run.notes]
     lines.append(verdict_line(run).append(f"  {format_ms(run.duration_ms)}, {run.browser}", "dim"))
     yield Text()
@@ -127,8 +130,8 @@ def _run_json(run: RunResult) -> dict[str, Any]:
         "variables": run.variables,
         "console": [{"level": line.level, "text": line.text} for line in run.console],
         "failed_requests": [
-            {"method": one.method, "url": one.url, "status": one.status, "failure": one.failure}
-            for one in run.failed_requests
+            {"method": request.method, "url": request.url, "status": request.status, "failure": request.failure}
+            for request in run.failed_requests
         ],
         "screenshot": run.screenshot and short_path(run.screenshot),
         "recording": run.recording and short_path(run.recording),
@@ -154,11 +157,11 @@ def _step_json(step: StepResult) -> dict[str, Any]:
         "duration_ms": round(step.duration_ms, 1),
         "checks": [
             {
-                "condition": one.check.condition,
-                "description": one.check.description,
-                "holds": one.holds,
-                "notes": one.notes,
+                "condition": verdict.check.condition,
+                "description": verdict.check.description,
+                "holds": verdict.holds,
+                "notes": verdict.notes,
             }
-            for one in step.verdicts
+            for verdict in step.verdicts
         ],
     }

@@ -22,18 +22,23 @@ def grade_style(score: Score) -> str:
     return "green" if score.total >= GRADES["B"] else "yellow" if score.total >= GRADES["D"] else "red"
 
 
-def mark_of(one: Judged) -> tuple[str, str]:
+def mark_of(judged: Judged) -> tuple[str, str]:
     return MARKS[
-        "complete" if one.points_earned == one.points_possible else "partial" if one.points_earned else "missing"
+        "complete"
+        if judged.points_earned == judged.points_possible
+        else "partial"
+        if judged.points_earned
+        else "missing"
     ]
 
 
-def advice(one: Recommendation) -> str:
-    return f"{one.priority}. {one.action} (+{count(one.potential_points, 'point')}, {one.effort} effort)"
+def advice(recommendation: Recommendation) -> str:
+    gain = count(recommendation.potential_points, "point")
+    return f"{recommendation.priority}. {recommendation.action} (+{gain}, {recommendation.effort} effort)"
 
 
 def refusals(score: Score) -> list[str]:
-    return [one_line(f"{one.file}: {one.reason}") for one in score.not_counted]
+    return [one_line(f"{refusal.file}: {refusal.reason}") for refusal in score.not_counted]
 
 
 def _title(text: str) -> list[Text]:
@@ -41,14 +46,20 @@ def _title(text: str) -> list[Text]:
 
 
 def _status(category: Category) -> str:
-    worst = max(category.criteria, key=lambda one: one.points_possible - one.points_earned)
+    worst = max(category.criteria, key=lambda judged: judged.points_possible - judged.points_earned)
     return f"{MARKS[category.status][0]} " + ("All criteria met" if category.status == "complete" else worst.evidence)
 
 
 def _rows(score: Score, width: int) -> list[list[str]]:
     rows = [
-        [one.name, f"{one.score}/{one.max}", str(one.max), str(one.verified), shorten(one_line(_status(one)), width)]
-        for one in score.categories
+        [
+            category.name,
+            f"{category.score}/{category.max}",
+            str(category.max),
+            str(category.verified),
+            shorten(one_line(_status(category)), width),
+        ]
+        for category in score.categories
     ]
     return [["Category", "Score", "Max", "Verified", "Status"], *rows]
 
@@ -64,29 +75,32 @@ def score_lines(score: Score, name: str, *, verbose: bool, width: int, has_run: 
     yield Text(f"\n{_SCALE}", "dim")
     for category in score.categories if verbose else ():
         yield Text(f"\n{category.name}: {category.score}/{category.max}", "bold")
-        for one in category.criteria:
-            points = f" {one.name}: {one.points_earned}/{one.points_possible}, {one.verified} verified"
-            yield Text.assemble("  ", mark_of(one), points, (f"\n      {one_line(one.evidence)}", "dim"))
-            yield from [Text(f"      → {one.suggestion}")] * bool(one.suggestion)
+        for judged in category.criteria:
+            points = f" {judged.name}: {judged.points_earned}/{judged.points_possible}, {judged.verified} verified"
+            yield Text.assemble("  ", mark_of(judged), points, (f"\n      {one_line(judged.evidence)}", "dim"))
+            if judged.suggestion:
+                yield Text(f"      → {judged.suggestion}")
     for title, lines in (("Not counted:", refusals(score)), ("Not verified:", list(map(one_line, score.not_verified)))):
         shown = lines if verbose else lines[:SHOWN]
-        yield from [Text(f"\n{title}", "bold")] * bool(lines)
+        yield from ([Text(f"\n{title}", "bold")] if lines else [])
         yield from (Text(f"  {line}") for line in shown)
-        yield from [Text(f"  and {len(lines) - SHOWN:,} more", "dim")] * (shown != lines)
+        yield from ([Text(f"  and {len(lines) - SHOWN:,} more", "dim")] if shown != lines else [])
     if top := score.recommendations if verbose else score.recommendations[:3]:
         yield Text("\nRecommendations:" if verbose or len(top) < 2 else f"\nTop {len(top)} Recommendations:", "bold")
-        yield from (Text(advice(one)) for one in top)
-    yield from [Text()] * bool(score.not_verified or not verbose)
-    yield from [Text("Run `probar serve score --verify` to back the points with a run.", "dim")] * bool(
-        score.not_verified and not has_run
+        yield from (Text(advice(recommendation)) for recommendation in top)
+    yield from ([Text()] if score.not_verified or not verbose else [])
+    yield from (
+        [Text("Run `probar serve score --verify` to back the points with a run.", "dim")]
+        if score.not_verified and not has_run
+        else []
     )
-    yield from [Text("Run `probar serve score --verbose` for detailed breakdown.", "dim")] * (not verbose)
+    yield from ([] if verbose else [Text("Run `probar serve score --verbose` for detailed breakdown.", "dim")])
 
 
 def _series(entries: Sequence[Entry]) -> tuple[html.Points, html.Points, float]:
     """A step along for each entry, since scores come in bursts. A lone one is drawn as a level line."""
     entries = [*entries] * (2 if len(entries) == 1 else 1)
-    totals, verified = enumerate(one.total for one in entries), enumerate(one.verified for one in entries)
+    totals, verified = enumerate(entry.total for entry in entries), enumerate(entry.verified for entry in entries)
     return list(totals), list(verified), len(entries) - 1
 
 
@@ -104,7 +118,7 @@ def trend_chart(entries: Sequence[Entry], width: int, height: int) -> Text:
 def change(entries: Sequence[Entry]) -> str:
     if len(entries) < 2:
         return "the first score"
-    older = [one for one in entries if entries[-1].at - one.at >= timedelta(days=7)]
+    older = [entry for entry in entries if entries[-1].at - entry.at >= timedelta(days=7)]
     then = older[-1] if older else entries[0]
     return f"{entries[-1].total - then.total:+} since {then.at.astimezone():%b} {then.at.astimezone().day}"
 
@@ -131,9 +145,10 @@ def score_html(score: Score, name: str, entries: Sequence[Entry]) -> str:
         html.listing(
             f"{category.name}: {category.score}/{category.max}",
             (
-                f"{mark_of(one)[0]} {one.name}: {one.points_earned}/{one.points_possible}, {one.verified} verified\n"
-                f"     {one.evidence}"
-                for one in category.criteria
+                f"{mark_of(judged)[0]} {judged.name}: {judged.points_earned}/{judged.points_possible},"
+                f" {judged.verified} verified\n"
+                f"     {judged.evidence}"
+                for judged in category.criteria
             ),
         )
         for category in score.categories

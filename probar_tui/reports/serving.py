@@ -73,7 +73,7 @@ def page_line(at: float, page: Page, what: str, *, verbose: bool = False) -> Lin
 
 def console_line(logged: PageLogged) -> Line:
     style = CONSOLE_STYLES.get(logged.level, "")
-    text = printable(f"[{logged.source}] " * bool(logged.source) + logged.text).replace("\n", "\n  ")
+    text = printable((f"[{logged.source}] " if logged.source else "") + logged.text).replace("\n", "\n  ")
     frames = "".join(f"\n    {one_line(frame)}" for frame in logged.stack)
     return (*_row(logged.at, logged.level.upper(), style or "dim"), _BAR, (text, style), (frames, "dim"))
 
@@ -89,13 +89,13 @@ def build_started_line(build: BuildStarted) -> Line:
         "BUILD",
         "magenta",
         one_line(build.command),
-        *[f"{one_line(build.because)} changed"] * bool(build.because),
+        *([f"{one_line(build.because)} changed"] if build.because else []),
     )
 
 
 def build_ended_line(build: BuildEnded, *, verbose: bool = False) -> Line:
     took = format_ms(build.duration_ms)
-    output = [f"\n{printable(build.output)}"] * bool(build.output and (verbose or build.exit_code))
+    output = [f"\n{printable(build.output)}"] if build.output and (verbose or build.exit_code) else []
     if build.exit_code:
         failure = f"failed: it {ending(build.exit_code)} after {took}; what is served is stale"
         return (*_row(build.at, "BUILD", "bold red", failure), *output)

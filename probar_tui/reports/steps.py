@@ -45,7 +45,7 @@ def verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:
     for verdict in verdicts:
         check, (mark, colour, condition) = verdict.check, verdict_parts(verdict)
         yield Text.assemble(
-            (f"{mark} ", colour), condition, (f" [{one_line(check.description)}]" * bool(check.description), "dim")
+            (f"{mark} ", colour), condition, (f" [{one_line(check.description)}]" if check.description else "", "dim")
         )
         yield from (Text(f"    {note_text(note)}", colour) for note in verdict.notes)
 

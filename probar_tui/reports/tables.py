@@ -20,9 +20,12 @@ def boxed(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> Iterat
         return Text(left + middle.join("─" * (width + 2) for width in widths) + right, "dim")
 
     for place, row in enumerate(rows):
-        yield from [rule(*"┌┬┐")] if place == 0 else [rule(*"├┼┤")] * (place == 1)
+        if place == 0:
+            yield rule(*"┌┬┐")
+        elif place == 1:
+            yield rule(*"├┼┤")
         cells = [set_cell_size(cell, widths[n]) if n in left else cell.rjust(widths[n]) for n, cell in enumerate(row)]
         yield Text.assemble(
-            *(part for cell in cells for part in (("│", "dim"), (f" {cell} ", "bold" * (not place)))), ("│", "dim")
+            *(part for cell in cells for part in (("│", "dim"), (f" {cell} ", "" if place else "bold"))), ("│", "dim")
         )
     yield rule(*"└┴┘")

@@ -50,7 +50,7 @@ class Block(NamedTuple):
 
 
 def problem_lines(problem: Problem) -> list[str]:
-    return [str(problem), *[f"Suggestion: {problem.hint}"] * bool(problem.hint)]
+    return [str(problem), *([f"Suggestion: {problem.hint}"] if problem.hint else [])]
 
 
 def startup_blocks(workspace: Workspace, at: float) -> Iterator[Block]:
@@ -61,8 +61,11 @@ def startup_blocks(workspace: Workspace, at: float) -> Iterator[Block]:
     ]
     routes += [f"GET {settings.base}{path}/* -> static files in {folder}" for path, folder in settings.mounts.items()]
     routes += [f"GET {settings.base}* -> static files in {workspace.project.root}"]
-    routes += [f"GET {settings.base}* -> the app's page, for a navigation that finds none"] * settings.spa
-    yield Block(at, "SERVER", ["Registered routes:", *(f"  {one}" for one in (*routes, "GET /__probar/* -> probar"))])
+    if settings.spa:
+        routes.append(f"GET {settings.base}* -> the app's page, for a navigation that finds none")
+    yield Block(
+        at, "SERVER", ["Registered routes:", *(f"  {route}" for route in (*routes, "GET /__probar/* -> probar"))]
+    )
     cors = (
         "enabled (Access-Control-Allow-Origin: *)"
         if settings.cors
@@ -74,10 +77,10 @@ def startup_blocks(workspace: Workspace, at: float) -> Iterator[Block]:
     )
     off = "disabled. SharedArrayBuffer and WebAssembly threads need them: pass --isolation on"
     yield Block(at, "SERVER", [f"COOP/COEP headers: {off if settings.isolation == 'off' else isolation}"])
-    hindrances = [f"Throttled to {settings.throttle}"] * bool(settings.throttle)
+    hindrances = [f"Throttled to {settings.throttle}"] if settings.throttle else []
     hindrances += [f"Fault for {fault.path}" for fault in settings.faults]
     hindrances += [f"Breakpoint on requests for {glob}" for glob in server.holds.globs]
-    yield from [Block(at, "SERVER", hindrances)] * bool(hindrances)
+    yield from ([Block(at, "SERVER", hindrances)] if hindrances else [])
 
 
 class Tracer:
@@ -104,7 +107,7 @@ class Tracer:
         title = f"{request.method} {request.url}"
         if problem := request.problem:
             is_error = request.status >= 400 or request.route.rule == "fault"
-            what = "File not found. " * (request.route.rule == "missing") + problem.message
+            what = ("File not found. " if request.route.rule == "missing" else "") + problem.message
             lines = [title, f"{'Error' if is_error else 'Warning'}: {what}"]
             if request.route.rule == "missing" and request.file:
                 lines += ["Searched paths:"]
@@ -126,7 +129,7 @@ class Tracer:
             yield f"Resolved: {self._access.locate(request.file)}"
         if rule in ("listing", "entry", "fallback"):
             yield f"Searched: {', '.join(searched)}"
-        yield f"Rule: {_RULES.get(rule, 'None applies')}" + f" ({note})" * bool(note)
+        yield f"Rule: {_RULES.get(rule, 'None applies')}" + (f" ({note})" if note else "")
 
 
 def _response(request: RequestServed, *, headers: bool) -> Iterator[str]:
@@ -144,7 +147,7 @@ def _response(request: RequestServed, *, headers: bool) -> Iterator[str]:
         allowed = sent.get("Access-Control-Allow-Origin") in (origin, "*")
         yield (
             f"CORS: {origin} may {'' if allowed else 'not '}read this"
-            + "; no Access-Control-Allow-Origin names it" * (not allowed)
+            + ("" if allowed else "; no Access-Control-Allow-Origin names it")
         )
     yield f"Latency: {format_ms(request.duration_ms)}"
 

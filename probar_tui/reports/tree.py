@@ -34,8 +34,10 @@ def tree_text(top: Node, url: str, *, colour: bool = False, filtered: bool = Fal
     def label(node: Node) -> str:
         note = f" {codes('red')[0]}[{_shown(node.note)}]{plain}" if node.note else ""
         if node.children is not None:
-            folded = f" {dim}({count(node.files, 'file')}, {size_of(node.size)}){plain}" * bool(
-                node.files and not node.children
+            folded = (
+                f" {dim}({count(node.files, 'file')}, {size_of(node.size)}){plain}"
+                if node.files and not node.children
+                else ""
             )
             return f"{codes('bold')[0]}{_shown(node.name)}/{plain}{folded}{note}"
         if not node.files:

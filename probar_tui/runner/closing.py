@@ -91,7 +91,9 @@ async def _output(wanted: OutputAssertion, record: Record) -> tuple[Verdict, ...
     verdicts = []
     if wanted.not_empty is not None:
         empty = not text.strip() or value in ([], {})
-        verdicts.append(_fact(f"{name} is {'not ' * wanted.not_empty}empty", empty != wanted.not_empty, actual))
+        verdicts.append(
+            _fact(f"{name} is {'not ' if wanted.not_empty else ''}empty", empty != wanted.not_empty, actual)
+        )
     if wanted.equals is not None:
         expected = variables.expand(wanted.equals)
         verdicts.append(_fact(f"{name} equals {expected!r}", text == expected, actual))
@@ -109,15 +111,17 @@ async def _duration(limit_ms: float, record: Record) -> tuple[Verdict, ...]:
     """Each path is one visit to the app, and has the budget to itself."""
     totals = [0.0]
     for result in record.results:
-        totals += [0.0] * (result.kind == "open")
-        totals[-1] += result.duration_ms * (result.kind in ("open", "transition", "actions"))
+        if result.kind == "open":
+            totals.append(0.0)
+        if result.kind in ("open", "transition", "actions"):
+            totals[-1] += result.duration_ms
     claim = f"a path takes at most {format_ms(limit_ms)}"
     return _required("Over budget", [_fact(claim, max(totals) <= limit_ms, f"it took {format_ms(max(totals))}")])
 
 
 async def _transition_time(limit_ms: float, record: Record) -> tuple[Verdict, ...]:
-    slow = [one for one in record.results if one.kind == "transition" and one.duration_ms > limit_ms]
-    actual = ", ".join(f"'{one.id}' took {format_ms(one.duration_ms)}" for one in slow[:5])
+    slow = [result for result in record.results if result.kind == "transition" and result.duration_ms > limit_ms]
+    actual = ", ".join(f"'{step.id}' took {format_ms(step.duration_ms)}" for step in slow[:5])
     return _required("Over budget", [_fact(f"a transition takes at most {format_ms(limit_ms)}", not slow, actual)])
 
 
@@ -125,7 +129,7 @@ async def _memory(limit_bytes: float, record: Record) -> tuple[Verdict, ...]:
     if (memory := record.memory) is None:
         raise Unsupported("No WebAssembly memory was seen.", "One is measured only if it is imported or exported.")
     claim, actual = f"memory stays within {format_size(limit_bytes)}", f"it reached {format_size(memory.peak_bytes)}"
-    actual += next((f", during {one.during}" for one in memory.growth if one.to_bytes > limit_bytes), "")
+    actual += next((f", during {growth.during}" for growth in memory.growth if growth.to_bytes > limit_bytes), "")
     return _required("Over budget", [_fact(claim, memory.peak_bytes <= limit_bytes, actual)])
 
 

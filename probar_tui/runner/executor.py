@@ -59,8 +59,8 @@ class ActionExecutor:
         graph, monitor = self.playbook.graph, self.monitor
         own = graph.states[state].looks() if is_first and state in graph.states else []
         looks = [
-            *((one, state) for one in own),
-            *((one, transition.id) for one in (transition.looks() if transition else ()) if transition),
+            *((action, state) for action in own),
+            *((action, transition.id) for action in (transition.looks() if transition else ()) if transition),
         ]
         if not looks:
             if self.playbook.has_snapshots:

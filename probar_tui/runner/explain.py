@@ -74,14 +74,14 @@ async def _what_it_waited_for(tracker: StateTracker, step: Step, after: str) -> 
 
 async def advice(tracker: StateTracker, failure: PageFailure) -> str:
     """The failure's hint, after what the page can add: names that are not defined, and selectors nearly right."""
-    failed = [one for one in failure.verdicts if not one.holds] if isinstance(failure, CheckFailure) else []
+    failed = [verdict for verdict in failure.verdicts if not verdict.holds] if isinstance(failure, CheckFailure) else []
     hints = []
     with suppress(PageFailure, TimeoutError):
         async with asyncio.timeout(PATIENCE_S):
-            undefined = any(one.error.startswith("ReferenceError") for one in failed)
+            undefined = any(verdict.error.startswith("ReferenceError") for verdict in failed)
             if undefined and (missing := await _missing_names(tracker)):
                 return missing
-            for selector in dict.fromkeys(selector for one in failed for selector in one.missed):
+            for selector in dict.fromkeys(selector for verdict in failed for selector in verdict.missed):
                 hints.append(await _closest(tracker, selector))
     return " ".join(filter(None, (*hints, failure.hint)))
 

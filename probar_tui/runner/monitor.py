@@ -285,7 +285,11 @@ class Monitor:
             self._listener()
 
     def _violated(self, state: str, condition: str, raw: dict[str, Any]) -> None:
-        rules = [one for one in self._playbook.graph.machine.invariant_violations if one.state in (state, ANY_STATE)]
+        rules = [
+            violation
+            for violation in self._playbook.graph.machine.invariant_violations
+            if violation.state in (state, ANY_STATE)
+        ]
         reason = next((rule.reason for rule in rules if rule.condition == condition), "")
         verdict = _verdict(Check(f"!({condition})", reason), {**raw, "holds": False})
         what = "cannot be checked" if verdict.error else "came true"

@@ -23,16 +23,22 @@ def passed(result: StepResult, arrival: Arrival, playbook: CompiledPlaybook) -> 
         message = f"Nothing shows that the app is in '{result.state}'."
         hint = "Give the state an invariant, or the machine an 'observe'."
         return replace(result, status="unverified", message=message, hint=hint)
-    doubt = next((one.check for one in arrival.verdicts if not one.holds), None)
+    doubt = next((verdict.check for verdict in arrival.verdicts if not verdict.holds), None)
     return replace(result, message=f"Warning: {doubt.description or doubt.condition}") if doubt else result
 
 
 def never_made(playbook: CompiledPlaybook) -> list[StepResult]:
     return [
         StepResult(
-            "unknown key", "check", "unverified", f"{one.message} Its check was not made.", one.hint, "", one.where
+            id="unknown key",
+            kind="check",
+            status="unverified",
+            message=f"{check.message} Its check was not made.",
+            hint=check.hint,
+            description="",
+            where=check.where,
         )
-        for one in playbook.lost_checks
+        for check in playbook.lost_checks
     ]
 
 

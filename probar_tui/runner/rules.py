@@ -34,12 +34,14 @@ def rivals(graph: Graph, step: Step, state: str) -> list[Transition]:
     wanted = step.transition
     if not (wanted and step.planned):
         return []
-    others = [one for one in graph.exits(state) if one is not wanted]
+    others = [transition for transition in graph.exits(state) if transition is not wanted]
     if not step.actions:
-        return [one for one in others if not graph.actions(one)]
-    same_cause = [one for one in others if one.event == wanted.event != "" and graph.actions(one) in (step.actions, ())]
+        return [other for other in others if not graph.actions(other)]
+    same_cause = [
+        other for other in others if other.event == wanted.event != "" and graph.actions(other) in (step.actions, ())
+    ]
     # An unguarded transition is the event's "otherwise": it does not compete with a guard that holds.
-    return [one for one in same_cause if one.guard or not wanted.guard]
+    return [transition for transition in same_cause if transition.guard or not wanted.guard]
 
 
 def taken(
@@ -47,10 +49,10 @@ def taken(
 ) -> Transition:
     """Which of `ways` the app took during `step`. `strays` has the steps whose actions have led elsewhere before."""
     if acted or not step.actions:
-        for one in hoped:
-            if one.id in (way.id for way in ways):
-                return one
-    free = [one for one in ways if not graph.actions(one)]
+        for transition in hoped:
+            if transition.id in (way.id for way in ways):
+                return transition
+    free = [way for way in ways if not graph.actions(way)]
     # Once may be a race with the app. The second time, the actions themselves lead there.
     if step.planned and free and not (acted and step.id in strays):
         if acted:

@@ -138,7 +138,7 @@ class Run:
             if step and self._attempts:
                 return step
             if (step is None or step.kind == "open") and self._closing is None and not self._torn_down:
-                checks = [one for one, _ in self._checks(self.playbook) if step is None]
+                checks = [other for other, _ in self._checks(self.playbook) if step is None]
                 teardown = [tearing_down(self.playbook)] if self.playbook.teardown else []
                 self._closing = deque([self._source.final_look(), *checks, *teardown])
             elif step is None or step.transition is None:
@@ -295,8 +295,8 @@ class Run:
 
     @property
     def output_folder(self) -> Path:
-        browser_config = f" {self.environment.browser_config.label}" * (
-            self.environment.browser_config != BrowserConfig()
+        browser_config = (
+            f" {self.environment.browser_config.label}" if self.environment.browser_config != BrowserConfig() else ""
         )
         name = re.sub(r"[^\w.-]+", "-", self.playbook.output_name[:100] + browser_config)
         return self.environment.project.state_folder / "runs" / name
@@ -357,7 +357,7 @@ class Run:
             self._controls |= dict.fromkeys(await monitor.controls())
             return None
         if step.kind == "check":
-            judge = next(judge for one, judge in self._checks(self.playbook) if one.keys == step.keys)
+            judge = next(judge for other, judge in self._checks(self.playbook) if other.keys == step.keys)
             record = Record(
                 monitor=monitor,
                 variables=self.variables,
@@ -426,8 +426,11 @@ class Run:
 
     def _notes(self) -> tuple[str, ...]:
         unchecked = self.playbook.graph.machine.forbidden and not self.playbook.graph.observed
-        notes = ["'forbidden' was not checked: the machine has no 'observe'."] * bool(unchecked)
-        return (*notes, *(f"Not run: {one}" for one in self.playbook.ignored if one not in self.playbook.lost_checks))
+        notes = ["'forbidden' was not checked: the machine has no 'observe'."] if unchecked else []
+        return (
+            *notes,
+            *(f"Not run: {problem}" for problem in self.playbook.ignored if problem not in self.playbook.lost_checks),
+        )
 
     def _keep(self, picture: bytes | None) -> Path | None:
         path = self.output_folder / "failure.png"

@@ -169,7 +169,7 @@ class StateTracker(ActionExecutor):
         for rival in rules.rivals(graph, step, state):
             if not (step.actions and rival.guard) or holding(await self.monitor.judge([Check(rival.guard)])):
                 self._progress.hoped.append(rival)
-        await self.keep_watch(*(one.to for one in self._progress.hoped))
+        await self.keep_watch(*(transition.to for transition in self._progress.hoped))
         if step.actions and not graph.observed:
             self.monitor.log.clear()
         if not (self.app_moved and step.actions):
@@ -249,10 +249,12 @@ class StateTracker(ActionExecutor):
             await self._enter(hoped[0].to)
             verdicts = await self.monitor.wait_for(self._checks(hoped[0]))
             return Arrival(hoped[0], verdicts, verified=bool(hoped[0].assertions))
-        others = [one.to for one in hoped[1:] if states[one.to].checkable and one.to != self.state]
+        others = [
+            transition.to for transition in hoped[1:] if states[transition.to].checkable and transition.to != self.state
+        ]
         state, invariants = await self._first_holding([hoped[0].to, *others])
         moved()
-        taken = next(one for one in hoped if one.to == state)
+        taken = next(transition for transition in hoped if transition.to == state)
         await self._enter(state)
         return Arrival(taken, (*invariants, *await self.monitor.expect(taken.checks())))
 
@@ -260,7 +262,7 @@ class StateTracker(ActionExecutor):
         monitor, states, began_s = self.monitor, self.playbook.graph.states, self.deadline.spent_s
 
         def logged() -> Entry | None:
-            return next((one for one in monitor.log if one.state in names and one.state != self.state), None)
+            return next((entry for entry in monitor.log if entry.state in names and entry.state != self.state), None)
 
         while not (entry := logged()):
             for name in names:

@@ -40,7 +40,7 @@ class Controls:
         written = {mark for page in self._pages for node in page.css(KINDS[kind]) for mark in _marks(node)}
         for page in (*self._pages, self._seen):
             controls = {node.mem_id: node for node in page.css(KINDS[kind])}
-            hit = {_control_at(_first(page, one, controls.values()), controls) for one in selectors}
+            hit = {_control_at(_first(page, selector, controls.values()), controls) for selector in selectors}
             for number, (identity, node) in enumerate(controls.items(), 1):
                 if page is not self._seen or written.isdisjoint(_marks(node)):
                     name = (page is self._seen and _kind_of(node)) or _name(node) or f"{node.tag} {number}"

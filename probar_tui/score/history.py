@@ -53,7 +53,7 @@ def append(path: Path, score: Score) -> None:
         "format_version": FORMAT_VERSION,
         "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
         **{key: getattr(score, key) for key in ("total", "max", "verified", "grade")},
-        "categories": {one.name: one.score for one in score.categories},
+        "categories": {category.name: category.score for category in score.categories},
     }
     write_atomically(path.resolve(), f"{_text(path).rstrip()}\n{json.dumps(line)}\n".lstrip())
 

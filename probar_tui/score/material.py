@@ -87,15 +87,15 @@ class Evidence:
         controls = Controls(pages or found.pages, seen)
         pictures = read_pictures(found.pictures, project.state_folder / "pictures.json")
         return Material(
-            {state for one in playbooks for state in one.playbook.graph.states},
-            controls.states(),
-            controls,
-            playbooks,
-            self._distinct("snapshot", pictures),
-            self._distinct("recording", list(map(read_tape, found.recordings))),
-            list(filter(_asserts_latency, found.yaml[:MOST_SCENARIOS])),
-            list(filter(self._has_figures, found.baselines)),
-            "".join(map(_start_of, found.readmes)),
+            states={state for playbook in playbooks for state in playbook.playbook.graph.states},
+            shown_states=controls.states(),
+            controls=controls,
+            playbooks=playbooks,
+            pictures=self._distinct("snapshot", pictures),
+            tapes=self._distinct("recording", list(map(read_tape, found.recordings))),
+            scenarios=list(filter(_asserts_latency, found.yaml[:MOST_SCENARIOS])),
+            baselines=list(filter(self._has_figures, found.baselines)),
+            readme="".join(map(_start_of, found.readmes)),
         )
 
     def _books(self) -> Iterator[Covered]:
@@ -116,7 +116,7 @@ class Evidence:
 
     def _distinct(self, kind: str, items: list[_Kept]) -> list[_Kept]:
         """Of copies, one that a run has used comes first."""
-        used = {one.subject for one in self._proofs}.union(*(one.baselines for one in self._proofs))
+        used = {proof.subject for proof in self._proofs}.union(*(proof.baselines for proof in self._proofs))
         first: dict[str, _Kept] = {}
         for item in sorted(items, key=lambda item: self._name(item.path) not in used) if used else items:
             if item.fault or first.setdefault(item.digest, item) is not item:
@@ -134,16 +134,16 @@ class Evidence:
 
     def _proved(self, claimed: Material) -> Material:
         playbooks = []
-        for one in claimed.playbooks:
-            if passes := self._passes(one.playbook.path, one.playbook.name):
-                states = one.states & {state for proof in passes for state in proof.states}
-                taken = one.transitions & {name for proof in passes for name in proof.transitions}
-                playbooks.append(Covered(one.playbook, states, taken, {proof.lane.split()[0] for proof in passes}))
+        for covered in claimed.playbooks:
+            if passes := self._passes(covered.playbook.path, covered.playbook.name):
+                states = covered.states & {state for proof in passes for state in proof.states}
+                taken = covered.transitions & {name for proof in passes for name in proof.transitions}
+                playbooks.append(Covered(covered.playbook, states, taken, {proof.lane.split()[0] for proof in passes}))
         failing = {proof.subject: proof.lane for proof in self._proofs if not proof.passed}
-        suite = [one.playbook.path for one in claimed.playbooks]
+        suite = [playbook.playbook.path for playbook in claimed.playbooks]
         for name in map(self._name, dict.fromkeys([*suite, *(tape.path for tape in claimed.tapes)])):
             if name in failing:
-                self.unproved.append(f"{name}: its last run failed" + f" in {failing[name]}" * bool(failing[name]))
+                self.unproved.append(f"{name}: its last run failed" + (f" in {failing[name]}" if failing[name] else ""))
             elif not any(proof.subject == name for proof in self._proofs):
                 since = f"{self._stale[name]} has changed since it ran" if name in self._stale else "no run has passed"
                 self.unproved.append(f"{name}: {since}")
@@ -153,18 +153,18 @@ class Evidence:
         return replace(
             claimed,
             playbooks=playbooks,
-            pictures=[one for one in claimed.pictures if matched and self._name(one.path) in matched],
-            tapes=[one for one in claimed.tapes if self._passes(one.path)],
+            pictures=[picture for picture in claimed.pictures if matched and self._name(picture.path) in matched],
+            tapes=[tape for tape in claimed.tapes if self._passes(tape.path)],
             scenarios=list(filter(self._passes, claimed.scenarios)),
             baselines=list(filter(self._passes, claimed.baselines)),
-            readme=claimed.readme * (0 < len(playbooks) == len(suite) and not is_broken),
+            readme=claimed.readme if 0 < len(playbooks) == len(suite) and not is_broken else "",
             is_proved=True,
             aspects={aspect for proof in self._proofs if proof.passed for aspect in proof.aspects},
         )
 
     def _passes(self, path: Path, name: str = "") -> list[Proof]:
         subject = self._name(path)
-        return [one for one in self._proofs if one.passed and (one.subject, one.name) == (subject, name)]
+        return [proof for proof in self._proofs if proof.passed and (proof.subject, proof.name) == (subject, name)]
 
     def _name(self, path: Path) -> str:
         return named(self._project, path)
@@ -186,5 +186,7 @@ def _asserts_latency(path: Path) -> bool:
     from probar_tui.load.scenario import read_scenario  # Slow to import.
 
     with suppress(InputError):
-        return any(one.percentile >= 95 and "<" in one.operator for one in read_scenario(path)[0].assertions)
+        return any(
+            assertion.percentile >= 95 and "<" in assertion.operator for assertion in read_scenario(path)[0].assertions
+        )
     return False

@@ -42,7 +42,7 @@ Measure = Callable[[Material], Met]
 
 
 def _some(names: Collection[str]) -> str:
-    return ", ".join(sorted(names)[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
+    return ", ".join(sorted(names)[:4]) + (f" and {len(names) - 4:,} more" if len(names) > 4 else "")
 
 
 def _any(found: Collection[str], what: str) -> Met:
@@ -54,7 +54,7 @@ def _share(have: Collection[str], wanted: Collection[str], what: str, enough: Fr
         return Met(Fraction(0), f"No {what.split()[0]} to count")
     missing = set(wanted).difference(have)
     met = len(wanted) - len(missing)
-    evidence = f"{met}/{len(wanted)} {what}" + f"; missing: {_some(missing)}" * bool(missing)
+    evidence = f"{met}/{len(wanted)} {what}" + (f"; missing: {_some(missing)}" if missing else "")
     return Met(min(Fraction(1), Fraction(met, len(wanted)) / enough), evidence)
 
 
@@ -63,11 +63,11 @@ def _can_fail(condition: str) -> bool:
 
 
 def _with(material: Material, has: Callable[[Playbook], object]) -> set[str]:
-    return {one.playbook.path.name for one in material.playbooks if has(one.playbook.definition)}
+    return {playbook.playbook.path.name for playbook in material.playbooks if has(playbook.playbook.definition)}
 
 
 def _actions(material: Material, *types: str) -> Iterator[Action]:
-    return (action for one in material.playbooks for action in one.actions() if action.type in types)
+    return (action for playbook in material.playbooks for action in playbook.actions() if action.type in types)
 
 
 def playbooks(material: Material) -> Met:
@@ -76,7 +76,7 @@ def playbooks(material: Material) -> Met:
 
 def _watchful(material: Material) -> list[Graph]:
     """Only a machine that observes the app can meet a state or a transition that it does not declare."""
-    graphs = (one.playbook.graph for one in material.playbooks)
+    graphs = (playbook.playbook.graph for playbook in material.playbooks)
     return [graph for graph in graphs if _can_fail(graph.machine.observe or "") or not material.is_proved]
 
 
@@ -88,20 +88,22 @@ def states(material: Material) -> Met:
 def invariants(material: Material) -> Met:
     held = {
         name
-        for one in material.playbooks
-        for name in one.states
-        if any(check.required and _can_fail(check.condition) for check in one.playbook.graph.states[name].checks())
+        for playbook in material.playbooks
+        for name in playbook.states
+        if any(check.required and _can_fail(check.condition) for check in playbook.playbook.graph.states[name].checks())
     }
     return _share(held, material.states, "states have an invariant that can fail")
 
 
 def forbidden(material: Material) -> Met:
-    found = {f"{one.from_} → {one.to}" for graph in _watchful(material) for one in graph.machine.forbidden}
+    found = {
+        f"{forbidden.from_} → {forbidden.to}" for graph in _watchful(material) for forbidden in graph.machine.forbidden
+    }
     return _any(found, "forbidden transitions")
 
 
 def _budgets(playbook: Playbook) -> list[str]:
-    return [one.condition for one in playbook.performance_assertions if _can_fail(one.condition)]
+    return [assertion.condition for assertion in playbook.performance_assertions if _can_fail(assertion.condition)]
 
 
 def _binds(budget: float | None, most: float) -> bool:
@@ -112,7 +114,9 @@ def time_budgets(material: Material) -> Met:
     keys = ("max_duration_ms", "max_total_time_ms", "max_transition_time_ms", "rtf_target")
     found = _with(
         material,
-        lambda one: _budgets(one) or any(_binds(getattr(one.performance, key), LONGEST_BUDGET_MS) for key in keys),
+        lambda playbook: (
+            _budgets(playbook) or any(_binds(getattr(playbook.performance, key), LONGEST_BUDGET_MS) for key in keys)
+        ),
     )
     return _any(found, "time budgets")
 
@@ -125,27 +129,29 @@ def snapshots(material: Material) -> Met:
 def pictured_states(material: Material) -> Met:
     """A picture is of the longest state that its name holds, so `not_ready` is none of `ready`."""
     longest_first = sorted(material.states, key=len, reverse=True)
-    pictured = {next(filter(one.is_named, longest_first), "") for one in material.pictures}
+    pictured = {next(filter(picture.is_named, longest_first), "") for picture in material.pictures}
     return _share(pictured, material.states, "states have a snapshot", Fraction(4, 5))
 
 
 def screens(material: Material) -> Met:
-    return _share({one.screen for one in material.pictures}, ("mobile", "tablet", "desktop"), "screen sizes")
+    return _share({picture.screen for picture in material.pictures}, ("mobile", "tablet", "desktop"), "screen sizes")
 
 
 def dark_mode(material: Material) -> Met:
-    lightest = max((one.lightness for one in material.pictures if not one.is_named("dark")), default=0)
-    dark = {one.path.name for one in material.pictures if one.is_named("dark") and one.lightness < lightest}
+    lightest = max((picture.lightness for picture in material.pictures if not picture.is_named("dark")), default=0)
+    dark = {
+        picture.path.name for picture in material.pictures if picture.is_named("dark") and picture.lightness < lightest
+    }
     return _any(dark, "dark snapshots beside light ones")
 
 
 def _selectors(actions: Iterator[Action]) -> Iterator[str]:
-    return filter(None, (getattr(one, "selector", None) for one in actions))
+    return filter(None, (getattr(action, "selector", None) for action in actions))
 
 
 def buttons(material: Material) -> Met:
     actions = _actions(material, "click", "tap", "press")
-    pressing = (one for one in actions if not isinstance(one, Press) or one.key in ("Enter", "Space", " "))
+    pressing = (action for action in actions if not isinstance(action, Press) or action.key in ("Enter", "Space", " "))
     tested = material.controls.tested("button", _selectors(pressing))
     return _share([name for name in tested if tested[name]], tested, "buttons clicked")
 
@@ -158,35 +164,37 @@ def inputs(material: Material) -> Met:
 
 
 def _checks_of(material: Material, aspect: Aspect) -> list[Accessible]:
-    checks = (one for one in _actions(material, "accessible") if isinstance(one, Accessible))
-    return [one for one in checks if aspect in one.aspects and aspect in material.aspects]
+    checks = (action for action in _actions(material, "accessible") if isinstance(action, Accessible))
+    return [check for check in checks if aspect in check.aspects and aspect in material.aspects]
 
 
 def keyboard(material: Material) -> Met:
-    keys = {one.key for one in _actions(material, "press") if isinstance(one, Press)}
+    keys = {action.key for action in _actions(material, "press") if isinstance(action, Press)}
     found = {"tab order" if key.endswith("Tab") else "shortcuts" for key in keys - _MODIFIERS}
     found |= {"tab order"} if _checks_of(material, "tab_order") else set()
     return _share(found, ("tab order", "shortcuts"), "keyboard tests")
 
 
 def touch(material: Material) -> Met:
-    found = {one.type for one in _actions(material, "tap", "swipe")}
+    found = {action.type for action in _actions(material, "tap", "swipe")}
     return Met(Fraction(1, 3), "Taps, and no swipe") if found == {"tap"} else _any(found, "touch gestures")
 
 
 def real_time_factor(material: Material) -> Met:
-    return _any(_with(material, lambda one: one.performance.rtf_target), "real-time factor targets")
+    return _any(_with(material, lambda playbook: playbook.performance.rtf_target), "real-time factor targets")
 
 
 def memory(material: Material) -> Met:
     def has_budget(playbook: Playbook) -> bool:
-        return any(_binds(one / 2**20, LARGEST_BUDGET_MB) for one in playbook.performance.memory_limits_bytes.values())
+        return any(
+            _binds(byte / 2**20, LARGEST_BUDGET_MB) for byte in playbook.performance.memory_limits_bytes.values()
+        )
 
     return _any(_with(material, has_budget), "memory budget")
 
 
 def latency(material: Material) -> Met:
-    found = _with(material, lambda one: any(map(_PERCENTILE.search, _budgets(one))))
+    found = _with(material, lambda playbook: any(map(_PERCENTILE.search, _budgets(playbook))))
     return _any(found | {path.name for path in material.scenarios}, "assertions on p95 or p99")
 
 
@@ -198,7 +206,9 @@ def recorded(kind: str) -> Measure:
     def measure(material: Material) -> Met:
         """A recording counts for one kind of path, whichever leaves the most kinds covered."""
         tapes = {
-            one.path: one for path in _PATHS for one in [tape for tape in material.tapes if path in tape.kinds][:3]
+            other.path: other
+            for path in _PATHS
+            for other in [tape for tape in material.tapes if path in tape.kinds][:3]
         }
         deals = (
             {path: tape for path, tape in zip(_PATHS, order, strict=True) if tape and path in tape.kinds}
@@ -212,7 +222,7 @@ def recorded(kind: str) -> Measure:
 
 def browser(engine: str, title: str) -> Measure:
     def measure(material: Material) -> Met:
-        names = {name for one in material.playbooks for name in one.browsers}
+        names = {name for playbook in material.playbooks for name in playbook.browsers}
         wanted = ("android", "ios") if engine == "mobile" else [name for name in ENGINES if ENGINES[name] == engine]
         return _any(names.intersection(wanted), f"{title} in the matrix or in a passing run")
 
@@ -221,7 +231,10 @@ def browser(engine: str, title: str) -> Measure:
 
 def accessible(aspect: Aspect) -> Measure:
     def measure(material: Material) -> Met:
-        parts, words = {one.selector or "body" for one in _checks_of(material, aspect)}, aspect.replace("_", " ")
+        parts, words = (
+            {accessible.selector or "body" for accessible in _checks_of(material, aspect)},
+            aspect.replace("_", " "),
+        )
         if parts & {"body", "html", "main"}:
             return Met(Fraction(1), f"A playbook checks {words}")
         return Met(Fraction(bool(parts), 2), f"Checked only in {_some(parts)}" if parts else f"No check of {words}")

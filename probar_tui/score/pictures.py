@@ -43,7 +43,9 @@ def read_pictures(paths: list[Path], cache: Path) -> list[Picture]:
     known: dict[str, Any] = {}
     with suppress(OSError, ValueError, TypeError):
         known = {key: row for key, row in dict(json.loads(cache.read_bytes())).items() if len(row) == 5}
-    keys = {path: f"{path.name} {(one := path.stat()).st_size} {one.st_ino} {one.st_ctime_ns}" for path in paths}
+    keys = {
+        path: f"{path.name} {(status := path.stat()).st_size} {status.st_ino} {status.st_ctime_ns}" for path in paths
+    }
     if new := [path for path in paths if keys[path] not in known]:
         with ThreadPoolExecutor() as pool:
             known |= zip(map(keys.__getitem__, new), pool.map(_look_at, new), strict=True)
@@ -64,4 +66,10 @@ def _look_at(path: Path) -> tuple[int, int, float, str, str]:
     if min(width, height) < LEAST_SIDE:
         return width, height, 0, "", f"it is {width}×{height}, and a snapshot has sides of {LEAST_SIDE} or more"
     lightness = sum(image.reduce((width, height)).tobytes()) / 3
-    return width, height, lightness, hashlib.sha256(image.tobytes()).hexdigest(), "it is blank" * pixels.is_blank(image)
+    return (
+        width,
+        height,
+        lightness,
+        hashlib.sha256(image.tobytes()).hexdigest(),
+        "it is blank" if pixels.is_blank(image) else "",
+    )

@@ -72,17 +72,17 @@ class ProofKeeper(RunHook):
 
 def _keep_run(project: Project, run: RunResult, served: Iterable[Path], since_s: float) -> None:
     taken = [name for name, why_not in run.coverage.transitions.items() if why_not is None] if run.coverage else []
-    held = {one.check.condition for step in run.steps for one in step.verdicts if one.holds}
+    held = {verdict.check.condition for step in run.steps for verdict in step.verdicts if verdict.holds}
     proof = Proof(
-        named(project, run.playbook),
-        run.status == "passed",
-        run.name,
-        run.browser_config.label,
-        sorted({state for path in run.paths for state in path}),
-        taken,
-        sorted(named(project, path) for path in run.baselines),
-        list(run.controls),
-        [aspect for aspect in ASPECTS if f"accessible {aspect}" in held],
+        subject=named(project, run.playbook),
+        passed=run.status == "passed",
+        name=run.name,
+        lane=run.browser_config.label,
+        states=sorted({state for path in run.paths for state in path}),
+        transitions=taken,
+        baselines=sorted(named(project, path) for path in run.baselines),
+        controls=list(run.controls),
+        aspects=[aspect for aspect in ASPECTS if f"accessible {aspect}" in held],
     )
     if run.status != "incomplete":
         keep(project, proof, served, since_s)
@@ -95,7 +95,7 @@ def keep(project: Project, proof: Proof, served: Iterable[Path], since_s: float)
     with suppress(SetupError, OSError, ValueError):  # A read-only project still gets its verdict.
         is_own = project.root.is_relative_to(project.folder) or project.settings.root != "."
         stamps = filter(None, (stamp_of(str(project.folder / name)) for name in names))
-        if is_own and len(names) > 1 and not any(since_s < one.mtime_ns / 1e9 <= time.time() for one in stamps):
+        if is_own and len(names) > 1 and not any(since_s < stamp.mtime_ns / 1e9 <= time.time() for stamp in stamps):
             files = {name: _digest(project.folder / name) for name in (*sorted(names), *proof.baselines)}
             whole = replace(proof, files=files, serving=_serving(project))
             write_atomically(project.state_folder / FOLDER / f"{key}.json", json.dumps(asdict(whole)))

@@ -67,22 +67,32 @@ def project_at(path: Path | None) -> Project:
 
 
 def score_of(evidence: Evidence) -> Score:
-    categories = [_category(name, [_judged(one, evidence) for one in criteria]) for name, criteria in RUBRIC.items()]
-    total, verified, most = (sum(getattr(one, key) for one in categories) for key in ("score", "verified", "max"))
-    lacking = {one.name: one.points_possible - one.points_earned for each in categories for one in each.criteria}
-    to_do = [one for criteria in RUBRIC.values() for one in criteria if lacking[one.name]]
-    to_do.sort(key=lambda one: (-lacking[one.name], ("low", "medium", "high").index(one.effort)))
-    complete = sum(one.status == "complete" for one in categories)
+    categories = [
+        _category(name, [_judged(criterion, evidence) for criterion in criteria]) for name, criteria in RUBRIC.items()
+    ]
+    total, verified, most = (
+        sum(getattr(category, key) for category in categories) for key in ("score", "verified", "max")
+    )
+    lacking = {
+        judged.name: judged.points_possible - judged.points_earned for each in categories for judged in each.criteria
+    }
+    to_do = [criterion for criteria in RUBRIC.values() for criterion in criteria if lacking[criterion.name]]
+    to_do.sort(key=lambda criterion: (-lacking[criterion.name], ("low", "medium", "high").index(criterion.effort)))
+    complete = sum(category.status == "complete" for category in categories)
     return Score(
-        total,
-        most,
-        verified,
-        grade_of(total),
-        f"{total}/{most} ({grade_of(total)}), {verified} verified; {complete} of {len(categories)} categories complete",
-        categories,
-        [Recommendation(place, one.suggestion, lacking[one.name], one.effort) for place, one in enumerate(to_do, 1)],
-        [Refusal(*one) for one in evidence.refused],
-        evidence.unproved,
+        total=total,
+        max=most,
+        verified=verified,
+        grade=grade_of(total),
+        summary=f"{total}/{most} ({grade_of(total)}), {verified} verified;"
+        f" {complete} of {len(categories)} categories complete",
+        categories=categories,
+        recommendations=[
+            Recommendation(place, criterion.suggestion, lacking[criterion.name], criterion.effort)
+            for place, criterion in enumerate(to_do, 1)
+        ],
+        not_counted=[Refusal(*refusal) for refusal in evidence.refused],
+        not_verified=evidence.unproved,
     )
 
 
@@ -95,14 +105,14 @@ def fingerprint(project: Project) -> object:
 
 def _judged(criterion: Criterion, evidence: Evidence) -> Judged:
     claimed, proved = criterion.measure(evidence.claimed), criterion.measure(evidence.proved)
-    earned, backed = (int(one.share * criterion.points) for one in (claimed, proved))
+    earned, backed = (int(met.share * criterion.points) for met in (claimed, proved))
     suggestion = criterion.suggestion if earned < criterion.points else None
     return Judged(criterion.name, earned, criterion.points, min(earned, backed), claimed.evidence, suggestion)
 
 
 def _category(name: str, criteria: list[Judged]) -> Category:
     score, most, verified = (
-        sum(getattr(one, key) for one in criteria) for key in ("points_earned", "points_possible", "verified")
+        sum(getattr(judged, key) for judged in criteria) for key in ("points_earned", "points_possible", "verified")
     )
     return Category(
         name,

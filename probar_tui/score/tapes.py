@@ -29,16 +29,18 @@ def read_tape(path: Path) -> Tape:
     except InputError as error:
         return Tape(path, {}, "", error.problem.message[0].lower() + error.problem.message[1:].rstrip("."))
     documents = recording.documents()
-    inputs = [data for one in documents for _, _, data in one.deliveries("input")]
-    presses = [(one.get("on"), one.get("key")) for one in inputs if one.get("type") in ("pointerdown", "keydown")]
-    typed = [str(one.get("value")) for one in inputs if one.get("type") == "input" and "value" in one]
-    replies = [reply for one in documents for reply in one.responses.values()]
-    errors = [f"it enters '{one.state}'" for one in recording.marks if _BAD_STATE.search(one.state or "")]
-    errors += [f"{shorten(one.url, 40)} fails" for one in replies if not 0 < one.status < 400]
+    inputs = [data for document in documents for _, _, data in document.deliveries("input")]
+    presses = [
+        (other.get("on"), other.get("key")) for other in inputs if other.get("type") in ("pointerdown", "keydown")
+    ]
+    typed = [str(other.get("value")) for other in inputs if other.get("type") == "input" and "value" in other]
+    replies = [reply for document in documents for reply in document.responses.values()]
+    errors = [f"it enters '{mark.state}'" for mark in recording.marks if _BAD_STATE.search(mark.state or "")]
+    errors += [f"{shorten(reply.url, 40)} fails" for reply in replies if not 0 < reply.status < 400]
     edges = [f"it enters {shorten(value, 20)!r}" for value in typed if _EXTREME.fullmatch(value)]
     runs = (len(list(same)) for _, same in groupby(presses))
     edges += [f"it presses one control {length} times running" for length in runs if length >= REPEATS]
-    if not (presses or typed or errors) or not any(one.deliveries("checkpoint") for one in documents):
+    if not (presses or typed or errors) or not any(document.deliveries("checkpoint") for document in documents):
         return Tape(path, {}, "", "nothing is done in it")
     kinds = {"error": errors[0]} if errors else {"happy": "it has input and no error"}
     digest = hashlib.sha256(repr((presses, typed, errors)).encode()).hexdigest()

@@ -30,7 +30,9 @@ def vary_by_navigation(headers: dict[str, str]) -> None:
 def written(request: web.BaseRequest, status: int, body: bytes, kind: str, headers: dict[str, str]) -> Answer:
     headers["Content-Type"] = f"{kind}; charset=utf-8"
     headers["X-Content-Type-Options"] = "nosniff"
-    return Answer(web.Response(status=status, body=body, headers=headers), len(body) * (request.method != "HEAD"), kind)
+    return Answer(
+        web.Response(status=status, body=body, headers=headers), len(body) if request.method != "HEAD" else 0, kind
+    )
 
 
 def redirect(request: web.BaseRequest, url_path: str, headers: dict[str, str]) -> Answer:

@@ -71,16 +71,16 @@ class DevServer:
         sockets = listen(settings.host, settings.port)
         self.port, base = sockets[0].getsockname()[1], url_for("", settings.base)
         self.url, *self.network_urls = (
-            origin_of(one, self.port, https=bool(tls)) + base for one in (settings.host, *addresses)
+            origin_of(host, self.port, https=bool(tls)) + base for host in (settings.host, *addresses)
         )
         self.bound = [
             f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
-            for host, *_ in (one.getsockname() for one in sockets)
+            for host, *_ in (socket.getsockname() for socket in sockets)
         ]
         self._http = web.Server(self._handle)
         loop = asyncio.get_running_loop()
         self._listeners = [
-            await loop.create_server(self._connect, sock=one, backlog=BACKLOG, ssl=tls) for one in sockets
+            await loop.create_server(self._connect, sock=socket, backlog=BACKLOG, ssl=tls) for socket in sockets
         ]
         return self
 
@@ -170,7 +170,7 @@ class DevServer:
         if delay_ms := sum(fault.delay_ms for fault in faults):
             notes.append(f"delayed {format_ms(delay_ms)} by a fault")
         await asyncio.sleep(delay_ms / 1000 + (self._pace.latency_s if self._pace else 0))
-        if fault := next((one for one in faults if one.status or one.drop), None):
+        if fault := next((fault for fault in faults if fault.status or fault.drop), None):
             problem = Problem(f"The fault for '{fault.path}' failed this request.", "See 'faults' in probar.yaml.")
             failed = (
                 self._site.error(request, fault.status, problem, headers)

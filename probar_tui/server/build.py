@@ -24,7 +24,7 @@ from probar_tui.server.reload import Reloader
 
 _LANGUAGES = "rs c cc cpp cxx h hpp zig go ts tsx cs razor csproj swift kt odin wat wit scss"
 USUAL_SOURCES = (
-    *(f"*.{one}" for one in _LANGUAGES.split()),
+    *(f"*.{suffix}" for suffix in _LANGUAGES.split()),
     *("Cargo.toml", "Trunk.toml", "Makefile", "CMakeLists.txt", "go.mod", "asconfig.json", "!*.d.ts"),
     *("!pkg/", "!dist/", "!build/", "!obj/", "!zig-out/"),
 )
@@ -60,9 +60,9 @@ class Sources:
     def __init__(self, project: Project) -> None:
         folder, settings = project.build_folder, project.settings
         served = [project.root, *map(Path, settings.mounts.values())]
-        self._outputs = tuple(f"{one.relative_to(folder).as_posix()}/" for one in served if folder in one.parents)
+        self._outputs = tuple(f"{path.relative_to(folder).as_posix()}/" for path in served if folder in path.parents)
         # Pages are sources only where the build copies them, and outside the served folder they can have no other use.
-        usual = (*_PAGE_SOURCES * (project.root != folder), *USUAL_SOURCES)
+        usual = (*(_PAGE_SOURCES if project.root != folder else ()), *USUAL_SOURCES)
         self._matches = matcher(settings.build_sources or usual, "build_sources")
 
     def __contains__(self, path: str) -> bool:
@@ -142,7 +142,9 @@ class Builder:
         elif isinstance(report, Armed):
             self._armed.set()
         elif not self._armed.is_set():
-            self._found += (join(folder, name) for folder, one in report.listings.items() if one for name in one.files)
+            self._found += (
+                join(folder, name) for folder, listing in report.listings.items() if listing for name in listing.files
+            )
         elif self._project.settings.watch:
             self._changed |= {change.path: change for change in report.changes if change.path in self._sources}
             if any(change.path in self._changed for change in report.changes):

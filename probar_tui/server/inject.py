@@ -80,17 +80,21 @@ def admit_client(policy: str, origin: str) -> str:
     }
     added = {}
     for names, source in needs.items():
-        name = next((one for one in names if one in directives), None)
+        name = next((name for name in names if name in directives), None)
         if name and not {"'self'", "*"} & set(directives[name]):
             added[names[-2] if name == "default-src" else name] = [
-                *(one for one in directives[name] if one != "'none'"),
+                *(directive for directive in directives[name] if directive != "'none'"),
                 source,
             ]
     return "; ".join(" ".join((name, *words)) for name, words in (directives | added).items()) if added else policy
 
 
 def client_tag(version: str, base: str = "/", *, reload_on_any: bool = False, has_policy: bool = False) -> str:
-    options = f' data-base="{quote(base)}"' * (base != "/") + " data-any" * reload_on_any + " data-policy" * has_policy
+    options = (
+        (f' data-base="{quote(base)}"' if base != "/" else "")
+        + (" data-any" if reload_on_any else "")
+        + (" data-policy" if has_policy else "")
+    )
     return f'<script src="{CLIENT_URL}" data-version="{version}"{options}></script>'
 
 

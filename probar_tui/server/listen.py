@@ -57,8 +57,8 @@ def network_addresses(host: str) -> list[str]:
         return []
     import psutil
 
-    found = (one for card in psutil.net_if_addrs().values() for one in card if one.family == socket.AF_INET)
-    return sorted(one.address for one in found if not one.address.startswith("127."))
+    found = (address for card in psutil.net_if_addrs().values() for address in card if address.family == socket.AF_INET)
+    return sorted(entry.address for entry in found if not entry.address.startswith("127."))
 
 
 def origin_of(host: str, port: int, *, https: bool) -> str:

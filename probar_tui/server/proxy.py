@@ -43,7 +43,7 @@ class Proxy:
 
     def prefix_of(self, url_path: str) -> str | None:
         """The longest that matches. A path with `..` in it could leave the prefix, and is left to be refused."""
-        prefix = next((one for one in self._targets if f"{url_path}/".startswith(f"{one}/")), None)
+        prefix = next((target for target in self._targets if f"{url_path}/".startswith(f"{target}/")), None)
         return None if prefix is None or ".." in unquote(url_path).replace("\\", "/").split("/") else prefix
 
     def address(self, prefix: str, url: URL) -> URL:

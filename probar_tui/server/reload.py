@@ -42,7 +42,9 @@ class Reloader:
         self._pages = pages
         self._lag_s = lag_s
         self._rules = IgnoreRules(project)
-        self._always_reload = {f".{one.lstrip('*.').lower()}" for one in project.settings.full_reload_extensions}
+        self._always_reload = {
+            f".{extension.lstrip('*.').lower()}" for extension in project.settings.full_reload_extensions
+        }
         self._requested: OrderedDict[str, None] = OrderedDict()
         self._pending: dict[str, Change] = {}
         self._announced_early: set[str] = set()
@@ -95,7 +97,7 @@ class Reloader:
                 self._changed_at_s = time.monotonic()
             if mime_type(path) == WASM:
                 self._module_changed_at_s = time.monotonic()
-                replaced = (one.after for one in self._pending.values() if mime_type(one.path) == WASM)
+                replaced = (change.after for change in self._pending.values() if mime_type(change.path) == WASM)
                 self._awaits_module = not after and (
                     self._awaits_module or (path in self._requested and not any(replaced))
                 )
@@ -141,7 +143,7 @@ class Reloader:
         gone = self._gone()
         batch, self._pending = self._pending, {}
         # A build can change what pages get without changing a served file, as through the proxy.
-        matters = any(self._action(one) != "none" for one in batch.values() if one.before or one.after)
+        matters = any(self._action(change) != "none" for change in batch.values() if change.before or change.after)
         if self._owes_reload and not matters:
             self._pages.reload()
         self.reload_count += matters or self._owes_reload

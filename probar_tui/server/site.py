@@ -54,7 +54,9 @@ class Site:
         """A page for a person, with the client so that it reloads when the file comes; plain text for a program."""
         vary_by_navigation(headers)
         if is_navigation(request.headers):
-            page = views.error_page(status, problem, self._healing_tag() * heals, url_for("", self._access.base))
+            page = views.error_page(
+                status, problem, self._healing_tag() if heals else "", url_for("", self._access.base)
+            )
             answer = written(request, status, page, HTML, headers)
         else:
             answer = written(request, status, views.error_text(status, problem), "text/plain", headers)
@@ -83,14 +85,25 @@ class Site:
         try:
             kind, encoding = self._packing.of(found.path, content.data, request.headers)
             return await answer_file(
-                request, Serving(found.path, kind, encoding, version, base, self._pace, self.profile), content, headers
+                request,
+                Serving(
+                    path=found.path,
+                    kind=kind,
+                    encoding=encoding,
+                    version=version,
+                    base=base,
+                    pace=self._pace,
+                    profile=self.profile,
+                ),
+                content,
+                headers,
             )
         finally:
             if content.file:
                 content.file.close()
 
     async def _listing(self, request: web.BaseRequest, folder: str, headers: dict[str, str]) -> Answer:
-        access, tag = self._access, self._healing_tag() * is_navigation(request.headers)
+        access, tag = self._access, self._healing_tag() if is_navigation(request.headers) else ""
         page = await asyncio.to_thread(
             lambda: views.listing_page(folder, list_folder(access, folder), tag, access.base)
         )

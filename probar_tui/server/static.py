@@ -66,7 +66,7 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
         page, charset = inject(page, tag) if is_page else (prefix_worker(page, profile), None)
         if charset:
             headers["Content-Type"] = f"{kind}; charset={charset}"
-        return Answer(web.Response(body=page, headers=headers), len(page) * has_body, kind, path, problem)
+        return Answer(web.Response(body=page, headers=headers), len(page) if has_body else 0, kind, path, problem)
 
     headers["Accept-Ranges"] = "bytes"
     status, size_bytes = 200, content.size_bytes
@@ -82,7 +82,7 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
     if content.file is None or not has_body:
         body = content.data[span.start : span.stop] if has_body else None
         whole = web.Response(status=status, body=body, headers=headers)
-        return Answer(whole, len(span) * has_body, kind, path, problem, holds_for)
+        return Answer(whole, len(span) if has_body else 0, kind, path, problem, holds_for)
 
     response = web.StreamResponse(status=status, headers=headers)
     try:

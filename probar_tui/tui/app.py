@@ -161,7 +161,9 @@ class Dashboard(App[Project]):
         self.push_screen(Reading("What is wrong", self._alerts.details()))
 
     def action_copy(self) -> None:
-        toasts = [one.message for one in self._notifications if one.severity != "information"]
+        toasts = [
+            notification.message for notification in self._notifications if notification.severity != "information"
+        ]
         text = "\n".join([*toasts, self.tabs[self._tabbed.active].copyable()]).strip()
         if text:
             self.copy_to_clipboard(text)
@@ -201,7 +203,7 @@ class Dashboard(App[Project]):
     def _title(self, name: str) -> Content:
         badge = self._badges[name]
         style = "$error" if badge.startswith("✗") else "$success" if badge.startswith("✓") else "$warning"
-        return Content.assemble((f"{TABS[name]} ", "$text-primary"), name, (f" {badge}" * bool(badge), style))
+        return Content.assemble((f"{TABS[name]} ", "$text-primary"), name, (f" {badge}" if badge else "", style))
 
     def _warn(self, problem: Problem) -> None:
         if len(self._notifications) < MAX_TOASTS:

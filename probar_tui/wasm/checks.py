@@ -57,14 +57,15 @@ def check_file(file: BinaryIO) -> Diagnostic | None:
 
 
 def check_imports(imports: Sequence[Import], provided: Mapping[str, Collection[str]]) -> Diagnostic | None:
-    missing = [one for one in imports if one.name not in provided.get(one.module, ())]
+    missing = [other for other in imports if other.name not in provided.get(other.module, ())]
     if not missing:
         return None
-    names = ", ".join(f"{one.module}.{one.name}" for one in missing[:_SHOWN])
-    names += f" and {count(len(missing) - _SHOWN, 'more import')}" * (len(missing) > _SHOWN)
+    names = ", ".join(f"{other.module}.{other.name}" for other in missing[:_SHOWN])
+    if len(missing) > _SHOWN:
+        names += f" and {count(len(missing) - _SHOWN, 'more import')}"
     offered = [name for module in provided.values() for name in module]
     # Emscripten's optimised builds call their one import module "a".
-    wants_glue = missing[0].module == "a" or any(GENERATED.match(one.name) for one in missing)
+    wants_glue = missing[0].module == "a" or any(GENERATED.match(other.name) for other in missing)
     if set(provided) == {"a"} or (wants_glue and ("a" in provided or any(map(GENERATED.match, offered)))):
         return stale_glue(f"it imports {names}, which the glue lacks")
     if wants_glue:

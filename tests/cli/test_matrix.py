@@ -82,6 +82,6 @@ def test_a_browsers_file(tmp_path):
     text = """browsers: {chrome: {enabled: true, versions: [beta]}, Firefox: , edge: {enabled: false}}
 test_matrix: [{browser: chrome, viewport: {width: 800, height: 600}}, {browser: firefox}, {browser: edge}]"""
     matrix = Matrix(open_folder(write(tmp_path, {"browsers.yaml": text})))
-    lanes = matrix.lanes(book_in(tmp_path, machine("a: x > y")))
+    lanes = matrix.browser_configs(book_in(tmp_path, machine("a: x > y")))
     assert [lane.label for lane in lanes] == ["chrome 800x600", "firefox 1280x720"]
     assert "versions" in matrix.warnings[0].message

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -47,7 +48,9 @@ def debug(site, monkeypatch):
         monkeypatch.setattr(prompt, "read_line", read_line)
         runner.bus.subscribe(Paused, note)
         console = Console(file=out, markup=False, soft_wrap=True)
-        attending = asyncio.create_task(prompt.Prompt(debugger, console).attend())
+        attending = asyncio.create_task(
+            prompt.Prompt(debugger, console).attend() if debugger else asyncio.sleep(math.inf)
+        )
         attending.add_done_callback(lambda _: runner.stop())
         result = await runner.play()
         assert attending.cancel(), attending.result()

@@ -140,7 +140,8 @@ async def test_only_a_workers_own_script_is_prefixed(serve):
     served = await serve({"worker.js": "one();\ntwo();"})
     as_worker = {"Sec-Fetch-Dest": "worker", "Sec-Fetch-Mode": "same-origin"}
     prefixed = await served.get("worker.js", as_worker)
-    assert prefixed.body.endswith(b"one();\ntwo();") and prefixed.body.count(b"\n") == 1 and len(prefixed.body) > 1000
+    first, second, *_ = prefixed.body.split(b"\n")
+    assert first.endswith(b";one();") and second == b"two();" and len(prefixed.body) > 1000
     for headers in ({}, {**as_worker, "Sec-Fetch-Mode": "cors"}, {"If-None-Match": prefixed.headers["ETag"]}):
         reply = await served.get("worker.js", headers)
         assert reply.body == b"one();\ntwo();" and "Sec-Fetch-Dest" in reply.headers["Vary"]

@@ -145,7 +145,7 @@ def test_a_playbook_reads_the_same_however_it_is_saved(tmp_path, saved):
     write(tmp_path, {"good.yaml": GOOD, "saved.yaml": saved})
     assert [path.name for path, _ in chosen_files([], tmp_path)] == ["good.yaml", "saved.yaml"]
     (book,), (good,) = load(tmp_path / "saved.yaml"), load(tmp_path / "good.yaml")
-    assert (book.definition, book.warnings) == (good.playbook, ())
+    assert (book.definition, book.warnings) == (good.definition, ())
     assert book.steps[0].timeout == 30_000
 
 

@@ -1,4 +1,6 @@
+import asyncio
 import io
+import shutil
 from dataclasses import replace
 
 import psutil
@@ -8,8 +10,9 @@ from PIL import Image
 from probar_tui.browser.failure import PageFailure
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.playbook.load import load
+from probar_tui.score.proofs import stored
 from probar_tui.tui.tabs.debugger.launch import Launch
-from tests.helpers import DEMO, until, write
+from tests.helpers import DEMO, PROBAR, until, write
 from tests.score.projects import picture
 from tests.tui.site import pinned_url
 
@@ -107,7 +110,7 @@ async def test_quitting_at_a_pause_leaves_no_process(dashboard):
 async def test_a_failure(dashboard, size, monkeypatch):
     """The page's own picture would depend on the machine's fonts."""
     Image.linear_gradient("L").resize((1280, 720)).save(picture := io.BytesIO(), "PNG")
-    monkeypatch.setattr("probar_tui.browser.tab.Tab.glimpse", lambda *_, **__: until(picture.getvalue))
+    monkeypatch.setattr("probar_tui.browser.tab.Tab.try_screenshot", lambda *_, **__: until(picture.getvalue))
     async with dashboard(WRONG, size) as user:
         tab = await start(user, "c")
         await user.sees("✗ It draws less", "text('#watts') → \"25\"", "Console 2", "Requests 3")
@@ -259,3 +262,17 @@ async def test_an_error_between_two_steps_is_shown(dashboard):
         tab.session.debugger.run.deadline.fail(PageFailure("Planted in the pause."))
         await user.press("enter")
         await user.sees("Planted in the pause.", "Failed: switch_on")
+
+
+async def test_a_run_leaves_the_same_proof_as_on_the_command_line(dashboard):
+    async with dashboard(LAMP) as user:
+        await start(user)
+        await user.sees("switch_on")
+        await user.press("c")
+        project = user.workspace.project
+        await until(lambda: list(stored(project)))
+        from_dashboard = list(stored(project))
+    shutil.rmtree(project.state_folder)
+    command = await asyncio.create_subprocess_exec(*PROBAR, "test", cwd=project.folder)
+    assert await command.wait() == 0
+    assert list(stored(project)) == from_dashboard and from_dashboard[0].passed

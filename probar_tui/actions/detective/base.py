@@ -88,4 +88,4 @@ class Kept(Shape):
             write_atomically(file, content)
         if is_changed:
             message = f"It differs from {self.path} by {differs_by:.1%}, and maxVariation is {self.maxVariation:.1%}."
-            raise PageFailure(message, "The file has been replaced." * (self.overwrite == "aboveVariation"))
+            raise PageFailure(message, "The file has been replaced." if self.overwrite == "aboveVariation" else "")

@@ -72,7 +72,7 @@ class Criteria(Shape):
     elementAria: Text | None = None
 
     def criteria(self) -> dict[str, Any]:
-        given = {one.name: getattr(self, one.name) for one in fields(Criteria)}
+        given = {field.name: getattr(self, field.name) for field in fields(Criteria)}
         return {name: value for name, value in given.items() if value not in (None, (), {})}
 
     async def found(self, context: ActionContext, limit_ms: float = FIND_MS) -> tuple[str, Outputs]:
@@ -83,7 +83,7 @@ class Criteria(Shape):
                 facts = await context.tab.input.ask(selector, _FACTS)
         except TimeoutError:
             wanted = " and ".join(
-                f"{name} {json.dumps(one, ensure_ascii=False)}" for name, one in self.criteria().items()
+                f"{name} {json.dumps(wanted, ensure_ascii=False)}" for name, wanted in self.criteria().items()
             )
             message = f"Timed out after {format_ms(limit_ms)}: nothing matches {wanted.removeprefix('identifier ')}."
             raise PageFailure(message, await self._closest(context)) from None
@@ -244,7 +244,7 @@ class Crop(Target):
 
 
 def _pixel_variation(old: bytes, new: bytes) -> float:
-    before, after = (Image.open(io.BytesIO(one)).convert("RGB") for one in (old, new))
+    before, after = (Image.open(io.BytesIO(picture)).convert("RGB") for picture in (old, new))
     if before.size != after.size:
         return 1
     return sum(ImageChops.difference(before, after).convert("L").histogram()[_SHADE:]) / math.prod(after.size)

@@ -36,7 +36,7 @@ def filled(value: T, variables: Variables) -> T:
     """A step's options with their variables in. Code is left alone, and gets them as values."""
     found: Any = value
     if is_dataclass(found) and not isinstance(found, type):
-        names = [one.name for one in fields(found) if one.name not in ("command", "script")]
+        names = [field.name for field in fields(found) if field.name not in ("command", "script")]
         found = replace(found, **{name: filled(getattr(found, name), variables) for name in names})
     elif isinstance(found, dict):
         found = {key: filled(item, variables) for key, item in found.items()}
@@ -63,7 +63,7 @@ def at_path(data: Any, path: str) -> Any:
 def expression(value: object) -> object:
     """Refuses, as the file is read, what `evaluate` would not understand."""
     text = str(value).strip()
-    for part in _EMBEDDED.findall(text) or [text] * ("$$" in text):
+    for part in _EMBEDDED.findall(text) or ([text] if "$$" in text else []):
         if extracted := _EXTRACT.fullmatch(part):
             pattern(f"/{extracted[3]}/")
         elif not _OUTPUT.fullmatch(part):
@@ -74,7 +74,7 @@ def expression(value: object) -> object:
 def evaluate(text: str, outputs: Mapping[str, Any], variables: Variables) -> Any:
     def output(path: str) -> Any:
         if (found := at_path(outputs, path)) is MISSING:
-            known = [f"{name}.{key}" for name, one in outputs.items() if isinstance(one, dict) for key in one]
+            known = [f"{name}.{key}" for name, output in outputs.items() if isinstance(output, dict) for key in output]
             offered = f"It has: {', '.join(known or outputs) or 'none'}."
             raise PageFailure(f"This step has no output $${path}.", did_you_mean(path, known, offered))
         return found
@@ -116,12 +116,13 @@ def difference(expected: Any, actual: Any, path: str, *, exact: bool) -> str | N
         if exact and (extra := actual.keys() - expected.keys()):
             return f"{path} also has '{min(extra)}'"
         found = (
-            difference(one, actual.get(key, MISSING), f"{path}.{key}", exact=exact) for key, one in expected.items()
+            difference(wanted, actual.get(key, MISSING), f"{path}.{key}", exact=exact)
+            for key, wanted in expected.items()
         )
         return next(filter(None, found), None)
     if isinstance(expected, list) and isinstance(actual, list) and (len(expected) == len(actual) or not exact):
-        lacking = (one for one in expected if all(difference(one, item, path, exact=exact) for item in actual))
-        return next((f"{path} has no item like {json.dumps(one)}" for one in lacking), None)
+        lacking = (wanted for wanted in expected if all(difference(wanted, item, path, exact=exact) for item in actual))
+        return next((f"{path} has no item like {json.dumps(wanted)}" for wanted in lacking), None)
     if actual is MISSING:
         return f"{path} is missing"
     if expected == actual and isinstance(expected, bool) == isinstance(actual, bool):

@@ -48,7 +48,7 @@ class PlaywrightBrowsers:
         if self.engine == "firefox":
             if viewport.mobile:
                 raise cannot(self.engine, "emulate a phone")
-            flag = "dark" * viewport.dark
+            flag = "dark" if viewport.dark else ""
         else:
             options |= {"has_touch": touch or viewport.touch, "color_scheme": "dark" if viewport.dark else "light"}
         if viewport.mobile:

@@ -52,7 +52,7 @@ class CdpSampler:
         if is_worker:
             self._workers[event["sessionId"]] = f"worker {event['targetInfo']['url'].rpartition('/')[2]}".strip()
         with suppress(Error):
-            for method, parameters in (*_START * is_worker, ("Runtime.runIfWaitingForDebugger", {})):
+            for method, parameters in (*(_START if is_worker else ()), ("Runtime.runIfWaitingForDebugger", {})):
                 await self._tell(event["sessionId"], method, parameters)
 
     def _detached(self, event: dict[str, Any]) -> None:

@@ -39,7 +39,10 @@ class WebKitGtk:
     ) -> Tab:
         if viewport.mobile or audio:
             raise cannot("WebKitGTK", "play a file as the microphone" if audio else "emulate a phone")
-        environment = os.environ | {"JSC_useSharedArrayBuffer": "1", "GTK_THEME": "Adwaita" + ":dark" * viewport.dark}
+        environment = os.environ | {
+            "JSC_useSharedArrayBuffer": "1",
+            "GTK_THEME": "Adwaita" + (":dark" if viewport.dark else ""),
+        }
         environment |= {"DISPLAY": self._display, "GDK_BACKEND": "x11", "NO_AT_BRIDGE": "1"} if self._display else {}
         environment |= {"TZ": viewport.timezone} if viewport.timezone else {}
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -56,7 +59,7 @@ class WebKitGtk:
                 await session.command("window/rect", _UNDER_THE_POINTER)
             await tab.resize(viewport)
             tab.ending = stack.pop_all()
-        self.tabs = [*(one for one in self.tabs if not one.is_closed), tab]
+        self.tabs = [*(tab for tab in self.tabs if not tab.is_closed), tab]
         return tab
 
 

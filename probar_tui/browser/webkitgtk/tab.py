@@ -138,7 +138,7 @@ class WebKitGtkTab(Tab):
         return self._last_page
 
     def _first_script(self) -> str:
-        return "\n".join(f"try {{ {one}\n}} catch (error) {{ reportError(error) }}" for one in self._scripts)
+        return "\n".join(f"try {{ {script}\n}} catch (error) {{ reportError(error) }}" for script in self._scripts)
 
     def _requested(self, method: str, url: str, is_page: bool) -> Callable[[int | None, str], None]:
         self._in_flight.add(token := object())

@@ -112,7 +112,7 @@ class WebDriverInput:
     async def press(self, key: str, hold_ms: float = 0) -> None:
         names = [name or "+" for name in key.replace("++", "+").split("+")] if key != "+" else [key]
         keys = [_KEYS.get(name) or (name[-1].lower() if name.startswith(("Key", "Digit")) else name) for name in names]
-        if unknown := next((one for one in keys if len(one) != 1), None):
+        if unknown := next((pressed for pressed in keys if len(pressed) != 1), None):
             raise cannot("WebKitGTK", f"press '{unknown}'")
         await self._act("key", _strokes(keys, hold_ms))
 

@@ -31,7 +31,8 @@ class ListedSteps(StepSource):
     def done(self, step: Step, taken: Transition | None, state: str | None) -> None:
         if step.transition and not taken:
             self._failed |= {step.id}
-        if step is self.next():
+        # A hook may have retried it with other actions, so it is known by its place.
+        if (due := self.next()) and (step.id, step.keys) == (due.id, due.keys):
             self._index += 1
 
     def rebase(self, playbook: CompiledPlaybook) -> None:
@@ -57,7 +58,7 @@ def _script(playbook: CompiledPlaybook) -> Iterator[Step]:
     yield opening(playbook)
     for index, written in enumerate(playbook.steps):
         name = written.name or f"step {index + 1}"
-        parts = deque(taking(playbook, playbook.graph.transitions[one]) for one in written.transitions)
+        parts = deque(taking(playbook, playbook.graph.transitions[transition]) for transition in written.transitions)
         if written.actions or not parts:
             keys = ("playbook", "steps", index)
             parts.appendleft(Step(name, "actions", keys, written.description, actions=written.actions))

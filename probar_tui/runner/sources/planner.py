@@ -109,8 +109,10 @@ class Planner:
     def rebase(self, graph: Graph) -> None:
         """Keeps what has been learnt, for the playbook's new text."""
         self.graph, known = graph, graph.transitions
-        self._own_move = {place: known[one.id] for place, one in self._own_move.items() if one.id in known}
-        self._route = deque(known[one.id] for one in list(self._route)[:1] if one.id in known)
+        self._own_move = {
+            place: known[transition.id] for place, transition in self._own_move.items() if transition.id in known
+        }
+        self._route = deque(known[transition.id] for transition in list(self._route)[:1] if transition.id in known)
 
     def forecast(self) -> Iterator[Transition | None]:
         """What comes if all goes as hoped, with `None` for each fresh page."""
@@ -159,22 +161,35 @@ class Planner:
 
     def _ways(self, place: Place, effort: _Effort, *, here: bool) -> list[Transition]:
         graph, state = self.graph, place.state
-        free = [one for one in graph.free_exits(state) if one.to != state and self._open(one)]
+        free = [
+            transition for transition in graph.free_exits(state) if transition.to != state and self._open(transition)
+        ]
         if graph.moves_by_itself(state):
             known = self._own_move.get(place)
-            return [known] if known else sorted(free, key=lambda one: one.id not in self.covered)[:1]
+            return [known] if known else sorted(free, key=lambda transition: transition.id not in self.covered)[:1]
         ways = [
-            one
-            for one in graph.exits(state)
-            if graph.actions(one)
-            and self._open(one)
-            and (state, one.id) not in self._closed
-            and (here or effort is not _Effort.DIRECT or one.id in self.covered or one.id not in self._guarded)
+            transition
+            for transition in graph.exits(state)
+            if graph.actions(transition)
+            and self._open(transition)
+            and (state, transition.id) not in self._closed
+            and (
+                here
+                or effort is not _Effort.DIRECT
+                or transition.id in self.covered
+                or transition.id not in self._guarded
+            )
         ]
         # Loops first, and ways out with no way on last: both keep the paths few and short.
-        ways.sort(key=lambda one: (one.to != state or one.from_ == ANY_STATE, one.to == state, not graph.exits(one.to)))
+        ways.sort(
+            key=lambda transition: (
+                transition.to != state or transition.from_ == ANY_STATE,
+                transition.to == state,
+                not graph.exits(transition.to),
+            )
+        )
         if state not in self._stayed:
-            ways += [one for one in free if effort is _Effort.LINGER or one.id in self.covered]
+            ways += [transition for transition in free if effort is _Effort.LINGER or transition.id in self.covered]
         return ways
 
     def _open(self, transition: Transition) -> bool:

@@ -29,9 +29,11 @@ def change_row(change: FileChanged, width: int) -> Text:
         (f"{format_clock(change.at)}  ", "dim"), (f"{change.event.upper():<9}", CHANGE_STYLES[change.event])
     )
     action, colour = _ACTIONS[change.action]
-    told = count(change.clients, "page") + " notified" * (width >= 100)
+    told = count(change.clients, "page") + (" notified" if width >= 100 else "")
     summary = "" if change.renamed_from else one_line(change.diff_summary)
-    right = Text.assemble(f"{summary:>12}  ", (f"{action:<10}", colour), (f"{told:>{8 + 9 * (width >= 100)}}", "dim"))
+    right = Text.assemble(
+        f"{summary:>12}  ", (f"{action:<10}", colour), (f"{told:>{17 if width >= 100 else 8}}", "dim")
+    )
     path = one_line(f"{change.renamed_from} → {change.path}" if change.renamed_from else change.path)
     return spread(
         left.append(keep_end(path, max(4, width - left.cell_len - right.cell_len - 1))), right, min(width, 130)
@@ -119,7 +121,7 @@ class ReloadTab(BaseTab):
             return Text("○ Hot reload is off", "bold yellow")
         if not workspace.watching:
             return Text("○ Scanning the folder…", "bold")
-        how = " by polling" * workspace.watching.polling
+        how = " by polling" if workspace.watching.polling else ""
         return Text.assemble(
             ("● Hot reload is active", "bold green"), f"  Watching {one_line(workspace.project.root.name)}/{how}"
         )

@@ -83,7 +83,7 @@ class ScoreTab(BaseTab):
             self._looking = self.run_worker(self._look())
         score = self._score
         title = f"{score.grade}  {score.total}/{score.max}, {score.verified} verified" if score else "Score"
-        entitle(self._rows, title, "█ verified ▒ claimed" * bool(score))
+        entitle(self._rows, title, "█ verified ▒ claimed" if score else "")
         entitle(self._advice, "Verifying…" if self._is_verifying else "Next")
         self._trend.explain()
         self._advice.show(self._lines())
@@ -160,8 +160,8 @@ class ScoreTab(BaseTab):
     def _list(self, cursor: int | None = None) -> None:
         categories = self._score.categories if self._score else []
         rows: list[Category | Judged] = []
-        for one in categories:
-            rows += [one, *one.criteria] if one.name in self._open else [one]
+        for category in categories:
+            rows += [category, *category.criteria] if category.name in self._open else [category]
         self._rows.show(rows, cursor, self._trouble or "Scoring…")
 
     def _draw(self, row: Category | Judged, width: int) -> Text:
@@ -182,7 +182,7 @@ class ScoreTab(BaseTab):
             if isinstance(row, Judged):
                 yield Text.assemble(words.mark_of(row), f" {one_line(row.evidence)}")
                 yield Text(f"  {row.verified} of its {row.points_earned} verified. {row.suggestion or ''}\n", "dim")
-            yield from (Text(words.advice(one)) for one in score.recommendations[:3])
+            yield from (Text(words.advice(recommendation)) for recommendation in score.recommendations[:3])
             yield from (Text(f"✗ Not counted: {line}", "red") for line in words.refusals(score)[:50])
             if score.not_verified:
                 yield Text("\nPress v to verify:", "bold")

@@ -20,10 +20,10 @@ class Footer(Widget):
                 shown.setdefault(binding.action, binding)
         keys = (
             Text.assemble(
-                (self.app.get_key_display(one), "bold blue"),
-                f" {one.description}",
-                style=Style.from_meta({"@click": f"app.simulate_key({one.key!r})"}),
+                (self.app.get_key_display(binding), "bold blue"),
+                f" {binding.description}",
+                style=Style.from_meta({"@click": f"app.simulate_key({binding.key!r})"}),
             )
-            for one in shown.values()
+            for binding in shown.values()
         )
         return Text("  ", no_wrap=True, overflow="crop").join(keys)

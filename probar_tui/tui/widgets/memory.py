@@ -24,17 +24,21 @@ class MemoryChart(Chart, can_focus=True):
             self.show({}, 1)
             entitle(self, "Memory, MB", "none seen yet")
             return
-        ends_s = [*(one.at_ms / 1000 for one in list(profile.samples)[1:]), now_s]
+        ends_s = [*(sample.at_ms / 1000 for sample in list(profile.samples)[1:]), now_s]
         held = [
-            (at_s, one)
-            for one, end_s in zip(profile.samples, ends_s, strict=True)
-            for at_s in (one.at_ms / 1000, end_s)
+            (at_s, sample)
+            for sample, end_s in zip(profile.samples, ends_s, strict=True)
+            for at_s in (sample.at_ms / 1000, end_s)
         ]
-        series = {"magenta": [(at_s, one.size_bytes / _MB) for at_s, one in held]}
-        series["cyan"] = [(at_s, one.used_bytes / _MB) for at_s, one in held if one.used_bytes is not None]
+        series = {"magenta": [(at_s, sample.size_bytes / _MB) for at_s, sample in held]}
+        series["cyan"] = [(at_s, sample.used_bytes / _MB) for at_s, sample in held if sample.used_bytes is not None]
         if memory.threshold_bytes:
             series["red"] = [(at_s, memory.threshold_bytes / _MB) for at_s in (0, now_s)]
         self.show(series, max(now_s, 10))
         facts = [format_size(memory.current_bytes), f"peak {format_size(memory.peak_bytes)}"]
         facts += [f"{format_size(memory.in_use_bytes)} in use"] if memory.in_use_bytes is not None else []
-        entitle(self, "Memory, MB" + " ✗ over" * bool(memory.alert) + " ⚠ leak?" * bool(memory.leak), " · ".join(facts))
+        entitle(
+            self,
+            "Memory, MB" + (" ✗ over" if memory.alert else "") + (" ⚠ leak?" if memory.leak else ""),
+            " · ".join(facts),
+        )

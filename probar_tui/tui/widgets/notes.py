@@ -15,7 +15,7 @@ from probar_tui.core.text import one_line
 def entitle(pane: Widget, title: str, subtitle: str = "") -> None:
     """Setting a title redraws the pane, so an unchanged one is left alone."""
     titles = Content(one_line(title)), Content(one_line(subtitle))
-    if (pane.border_title or "", pane.border_subtitle or "") != tuple(one.markup for one in titles):
+    if (pane.border_title or "", pane.border_subtitle or "") != tuple(title.markup for title in titles):
         pane.border_title, pane.border_subtitle = titles
 
 
@@ -36,7 +36,8 @@ class Notes(VerticalScroll):
 
     def on_resize(self) -> None:
         """Wraps by hand, so that a line's continuation keeps its indent."""
-        width, wrapped = max(20, self.content_size.width - 1), list[Text]()
+        # A pane that has just been shown has no width yet. Wrapping it narrowly would leave it too tall.
+        width, wrapped = max(20, (self.content_size.width or self.app.size.width) - 1), list[Text]()
         for line in self.text.split(allow_blank=True):
             indent = min(len(line.plain) - len(line.plain.lstrip(" ✓✗⚠│")), width // 2)
             first, *rest = line[indent:].wrap(self.app.console, width - indent) or [Text()]

@@ -48,7 +48,7 @@ class Inspector(Notes):
         self._source, self._profiles = source, profile is not None
         counts = dict(zip(PANES, (*sizes, len(variables) + len(watched), 0), strict=True))
         names = (
-            (name + f" {counts[name]}" * bool(counts[name]), "bold" if name == self.pane else "dim not bold")
+            (name + (f" {counts[name]}" if counts[name] else ""), "bold" if name == self.pane else "dim not bold")
             for name in PANES
             if name != "Memory" or profile
         )

@@ -28,7 +28,11 @@ class Drawing:
         self.graph = graph
         self.rows: list[str | Transition] = []
         for state in (*graph.states, ANY_STATE):
-            own = [one for one in graph.exits(state) if one.from_ == state] if state != ANY_STATE else graph.exits("")
+            own = (
+                [transition for transition in graph.exits(state) if transition.from_ == state]
+                if state != ANY_STATE
+                else graph.exits("")
+            )
             self.rows += [state, *own] if own or state != ANY_STATE else []
         self.row_of = {row: place for place, row in enumerate(self.rows) if isinstance(row, str)}
         self._joins: defaultdict[str, set[int]] = defaultdict(set)
@@ -45,9 +49,13 @@ class Drawing:
             mark = "▶" if upcoming else "✓" if taken else "○"
             label = Text.assemble((f"{mark} {one_line(row.id)}", style), (f" → {one_line(row.to)}", "dim"))
             return self._margin(place, "────", progress) + label
-        name = "any state" if row == ANY_STATE else one_line(row) + " (final)" * self.graph.states[row].final_state
+        name = (
+            "any state"
+            if row == ANY_STATE
+            else one_line(row) + (" (final)" if self.graph.states[row].final_state else "")
+        )
         style = "bold reverse blue" if row == progress.state else "bold" if row in progress.visited else "dim"
-        label = Text(f" {name} ", style).append(" ◀ now" * (row == progress.state), "not reverse")
+        label = Text(f" {name} ", style).append(" ◀ now" if row == progress.state else "", "not reverse")
         return self._margin(place, "─▶", progress) + label
 
     def _pack(self) -> list[list[tuple[str, range]]]:
@@ -55,7 +63,7 @@ class Drawing:
         columns: list[list[tuple[str, range]]] = []
         spans = {state: range(min(rows), max(rows) + 1) for state, rows in self._joins.items()}
         for state, span in sorted(spans.items(), key=lambda item: item[1].start):
-            column = next((one for one in columns if one[-1][1].stop <= span.start), None)
+            column = next((column for column in columns if column[-1][1].stop <= span.start), None)
             if column is None:
                 if len(columns) == MAX_LANES:
                     return []

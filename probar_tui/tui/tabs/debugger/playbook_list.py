@@ -26,7 +26,7 @@ class PlaybookList:
                 status = path.stat()
                 stamps.append((path, status.st_mtime_ns, status.st_size))
         if stamps != self._stamps:
-            self._stamps, self.playbooks = stamps, [one for path, *_ in stamps for one in _open(path)]
+            self._stamps, self.playbooks = stamps, [playbook for path, *_ in stamps for playbook in _open(path)]
 
     def _found(self) -> Iterator[Path]:
         with suppress(InputError, OSError):

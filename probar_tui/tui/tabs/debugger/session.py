@@ -161,7 +161,7 @@ class Session:
 
     def _ended(self, run: Run, result: StepResult) -> None:
         self.history.append(
-            moment := Moment(result, results=len(run.results) - any(one is result for one in run.results[-1:]))
+            moment := Moment(result, results=len(run.results) - any(step is result for step in run.results[-1:]))
         )
         self.went_back = None
         if len(self.history) > PICTURES_KEPT:
@@ -179,7 +179,7 @@ class Session:
         self.touch()
 
     def _went_back(self, event: WentBack) -> None:
-        self.history[:] = [one for one in self.history if one.results < event.results]
+        self.history[:] = [moment for moment in self.history if moment.results < event.results]
         self.went_back = event
         self.touch()
 

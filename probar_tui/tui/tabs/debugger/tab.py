@@ -172,9 +172,11 @@ class DebuggerTab(BaseTab):
             self._start(session.playbook, "step")
             return
         await self._read_list()
-        same_file = [one for one in self._playbook_list.playbooks or () if one.path == session.playbook.path]
+        same_file = [
+            playbook for playbook in self._playbook_list.playbooks or () if playbook.path == session.playbook.path
+        ]
         playbooks = sorted(
-            (one.playbook for one in same_file if one.playbook),
+            (playbook.playbook for playbook in same_file if playbook.playbook),
             key=lambda playbook: playbook.name != session.playbook.name,
         )
         if playbooks:
@@ -195,7 +197,9 @@ class DebuggerTab(BaseTab):
     async def action_edit(self) -> None:
         selected, debugger = self.panes.steps.selected, self._debugger
         if isinstance(selected, ListedPlaybook):
-            await self.edit(next((one.where for one in selected.problems if one.where), Location(selected.path)))
+            await self.edit(
+                next((problem.where for problem in selected.problems if problem.where), Location(selected.path))
+            )
         elif debugger and (debugger.edit_problems or isinstance(selected, Upcoming)):
             await self.edit(debugger.place_to_edit(selected.step if isinstance(selected, Upcoming) else None))
         elif isinstance(selected, Moment) and selected.result.where:
@@ -204,9 +208,9 @@ class DebuggerTab(BaseTab):
     def action_choose(self) -> None:
         if (debugger := self._debugger) is None:
             return
-        ways = {one.id: one for one in debugger.choices()}
+        ways = {choice.id: choice for choice in debugger.choices()}
         labels = [
-            (name, Text.assemble(one_line(name), (one_line(f"  → {one.to}"), "dim"))) for name, one in ways.items()
+            (name, Text.assemble(one_line(name), (one_line(f"  → {way.to}"), "dim"))) for name, way in ways.items()
         ]
 
         def take(name: str | None) -> None:

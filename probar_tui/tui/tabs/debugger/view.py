@@ -85,13 +85,13 @@ class Panes(Container):
         ahead = debugger.run.ahead() if debugger and session.alive else []
         current = (debugger.runner.running or (pause and pause.step)) if debugger else None
         if current and not current.is_final_look:
-            ahead = [current] * (not failed) + ahead[1 if ahead and ahead[0].id == current.id else 0 :]
+            ahead = ([] if failed else [current]) + ahead[1 if ahead and ahead[0].id == current.id else 0 :]
         for place, step in enumerate(ahead):
             is_next = place == 0 and not failed
             running = is_next and debugger is not None and debugger.runner.running is not None
             items.append(Upcoming(step, is_next, running, breakpoints.before(step) is not None))
         done = len(session.history)
-        last_run = max((n for n, one in enumerate(session.history) if _has_run(one)), default=done - 1)
+        last_run = max((n for n, moment in enumerate(session.history) if _has_run(moment)), default=done - 1)
         now = done if ahead and not failed else max(0, last_run)
         # The cursor follows the run, and stays where the user put it while the run stands still.
         self.steps.show(items, now if now != self._now or not self.steps.items or done == 0 else None)
@@ -136,9 +136,9 @@ class Panes(Container):
             yield from [Text("Starting the browser…", "dim")] * session.alive
             return
         yield from [went_back_line(session.went_back)] if session.went_back else ()
-        ran = [one.result for one in session.history if _has_run(one)]
+        ran = [moment.result for moment in session.history if _has_run(moment)]
         if session.result and session.result.status == "failed":
-            ran = [one for one in session.result.steps if one.status == "failed"][:1]
+            ran = [step for step in session.result.steps if step.status == "failed"][:1]
         for last in ran[-1:]:
             yield from words.result_lines(last)
             yield Text()

@@ -52,7 +52,7 @@ Item = ListedPlaybook | Moment | Upcoming
 
 def _id(name: str, attempts: int, width: int) -> str:
     """Padded where there is room for a second column."""
-    return (one_line(name) + f" ×{attempts}" * (attempts > 1)).ljust(16 if width >= 44 else 0)
+    return (one_line(name) + (f" ×{attempts}" if attempts > 1 else "")).ljust(16 if width >= 44 else 0)
 
 
 def item_row(item: Item, width: int) -> Text:
@@ -60,15 +60,17 @@ def item_row(item: Item, width: int) -> Text:
         label = (
             Text(f"  {one_line(item.playbook.name)}") if item.playbook else Text(f"✗ {one_line(item.path.name)}", "red")
         )
-        return spread(label, Text(one_line(item.path.name) * (width >= 44 and bool(item.playbook)), "dim"), width)
+        return spread(
+            label, Text(one_line(item.path.name) if width >= 44 and bool(item.playbook) else "", "dim"), width
+        )
     if isinstance(item, Moment):
         result = item.result
         mark, colour = MARKS[result.status]
         left = Text.assemble(
             (f" {mark} ", colour), (_id(result.id, result.attempts, width), "" if result.status == "passed" else colour)
         )
-        left.append(f"  {movement(result)}" * (width >= 44), "dim")
-        return spread(left, Text(format_ms(result.duration_ms) * bool(result.duration_ms), "dim"), width)
+        left.append(f"  {movement(result)}" if width >= 44 else "", "dim")
+        return spread(left, Text(format_ms(result.duration_ms) if result.duration_ms else "", "dim"), width)
     mark = "…" if item.running else "▶" if item.is_next else " "
     line = Text.assemble(("●" if item.has_breakpoint else " ", "red"))
     line.append(f"{mark} {_id(item.step.id, 1, width)}", "bold blue" if item.is_next else "dim")
@@ -93,8 +95,8 @@ def no_playbook_lines() -> Iterator[Text]:
 def shelved_lines(shelved: ListedPlaybook) -> Iterator[Text]:
     if playbook := shelved.playbook:
         yield Text.assemble(("enter", "bold blue"), " steps through it, ", ("c", "bold blue"), " runs it to the end.\n")
-        yield from [Text(printable(playbook.definition.description.strip()) + "\n")] * bool(
-            playbook.definition.description
+        yield from (
+            [Text(printable(playbook.definition.description.strip()) + "\n")] if playbook.definition.description else []
         )
         sizes = (len(playbook.graph.states), "state"), (len(playbook.graph.transitions), "transition")
         steps = playbook.steps
@@ -106,24 +108,24 @@ def shelved_lines(shelved: ListedPlaybook) -> Iterator[Text]:
 
 def _verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:
     """What fails comes first, since a small pane may not reach the end."""
-    for verdict in sorted(verdicts, key=lambda one: one.holds):
+    for verdict in sorted(verdicts, key=lambda verdict: verdict.holds):
         check, (mark, colour, condition) = verdict.check, verdict_parts(verdict)
         yield Text.assemble(
             (f"{mark} ", colour), (one_line(check.description) or condition, "" if verdict.holds else f"bold {colour}")
         )
         if not verdict.holds:
-            yield from [Text(f"  {condition}", "dim")] * bool(check.description)
+            yield from ([Text(f"  {condition}", "dim")] if check.description else [])
             yield from (Text(f"  {note_text(note)}", colour) for note in verdict.notes)
 
 
 def result_lines(result: StepResult) -> Iterator[Text]:
     trouble = list(trouble_lines(result))
-    named = [one.check.description or one.check.condition for one in result.verdicts if not one.holds]
+    named = [verdict.check.description or verdict.check.condition for verdict in result.verdicts if not verdict.holds]
     repeats = bool(named) and result.message.endswith(named[0])
     yield from trouble[:1] if not repeats else ()
-    yield from _verdict_lines(one for one in result.verdicts if not one.holds)
+    yield from _verdict_lines(verdict for verdict in result.verdicts if not verdict.holds)
     yield from trouble[1:]
-    yield from _verdict_lines(one for one in result.verdicts if one.holds)
+    yield from _verdict_lines(verdict for verdict in result.verdicts if verdict.holds)
     if not (trouble or result.verdicts):
         yield Text("Done. There was nothing to check.", "dim")
 
@@ -133,7 +135,7 @@ def step_lines(step: Step, title: str, variables: Variables) -> Iterator[Text]:
     if step.transition:
         line.append(one_line(f"  {step.event} → {step.transition.to}"), "dim")
     yield line
-    yield from indented([Text(one_line(step.description))] * bool(step.description), 2)
+    yield from indented([Text(one_line(step.description))] if step.description else [], 2)
     yield from indented(action_lines(step, variables), 2)
 
 

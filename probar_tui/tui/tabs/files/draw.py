@@ -33,7 +33,7 @@ def compact(number: int) -> str:
 
 def file_row(row: Row, stats: Stats, findings: Text, width: int) -> Text:
     entry, mime = row.entry, "" if row.entry.is_dir else mime_type(row.entry.name)
-    right = findings + " " * bool(findings)
+    right = findings + (" " if findings else "")
     if width >= 64:
         right.append(f"{'not found' if row.misses else mime:<24.24} ", "red" if row.misses else "dim")
     right.append(f"{'404' if row.misses else format_size(entry.size):>7} ", "bold red" if row.misses else "dim")
@@ -44,23 +44,24 @@ def file_row(row: Row, stats: Stats, findings: Text, width: int) -> Text:
         name = keep_end(one_line(entry.path), max(4, width - right.cell_len - 3))
     if entry.is_dir:
         label = Text.assemble(
-            ("▾ " if row.is_open else "▸ ", "dim"), (f"{name}/", "bold"), (" ✗" * bool(stats.problem), "red")
+            ("▾ " if row.is_open else "▸ ", "dim"), (f"{name}/", "bold"), (" ✗" if stats.problem else "", "red")
         )
     elif stats.problem or row.misses:
         label = Text(f"✗ {name}", "bold red")
     else:
-        label = Text.assemble("  " * (not row.guides), (name, colour_of(mime)))
-    return spread(Text.assemble(("  " * bool(row.guides) + row.guides, "dim"), label), right, width)
+        label = Text.assemble("" if row.guides else "  ", (name, colour_of(mime)))
+    return spread(Text.assemble((("  " if row.guides else "") + row.guides, "dim"), label), right, width)
 
 
 def request_row(request: RequestServed, width: int) -> Text:
     status_style = "bold red" if request.problem else "green" if request.status < 300 else "dim"
-    left = Text.assemble((f"{format_clock(request.at)} " * (width >= 60), "dim"))
+    left = Text.assemble((f"{format_clock(request.at)} " if width >= 60 else "", "dim"))
     left.append(f"{'✗' if request.problem else ' '}{request.status} ", status_style)
     if request.method != "GET" or width >= 70:
         left.append(f"{one_line(request.method)} ", "dim")
     right = Text(
-        f"{format_size(request.size_bytes):>7}" + f" {format_ms(request.duration_ms):>6}" * (width >= 44), "dim"
+        f"{format_size(request.size_bytes):>7}" + (f" {format_ms(request.duration_ms):>6}" if width >= 44 else ""),
+        "dim",
     )
     url = keep_end(one_line(request.url), max(4, width - left.cell_len - right.cell_len - 1))
     return spread(left.append(url, "red" if request.problem else colour_of(request.content_type)), right, width)
@@ -68,8 +69,8 @@ def request_row(request: RequestServed, width: int) -> Text:
 
 def console_row(logged: PageLogged, width: int) -> Text:
     mark = {"error": "✗", "warn": "⚠"}.get(logged.level, " ")
-    line = Text.assemble((f"{format_clock(logged.at)} " * (width >= 60), "dim"))
-    source = f"[{logged.source}] " * bool(logged.source)
+    line = Text.assemble((f"{format_clock(logged.at)} " if width >= 60 else "", "dim"))
+    source = f"[{logged.source}] " if logged.source else ""
     return line.append(one_line(f"{mark} {source}{logged.text[:width]}"), CONSOLE_STYLES.get(logged.level, ""))
 
 

@@ -35,7 +35,7 @@ def outline(index: FileIndex, chosen: Mapping[str, bool]) -> list[Row]:
     def walk(entries: list[Entry], guides: str, depth: int) -> Iterator[Row]:
         for place, entry in enumerate(entries, 1):
             last = place == len(entries)
-            own = guides + ("└ " if last else "├ ") * (depth > 0)
+            own = guides + ("└ " if last else "├ ") if depth else guides
             if not entry.is_dir:
                 yield Row(entry, own)
                 continue
@@ -43,7 +43,8 @@ def outline(index: FileIndex, chosen: Mapping[str, bool]) -> list[Row]:
             is_open = chosen.get(entry.path, modest and index.child_count(entry.path) <= SMALL_FOLDER)
             yield Row(entry, own, is_open)
             if is_open:
-                yield from walk(index.children(entry.path), guides + ("  " if last else "│ ") * (depth > 0), depth + 1)
+                inner = guides + ("  " if last else "│ ") if depth else guides
+                yield from walk(index.children(entry.path), inner, depth + 1)
 
     return list(walk(index.children(""), "", 0))
 

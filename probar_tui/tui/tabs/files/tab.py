@@ -68,7 +68,7 @@ class FilesTab(BaseTab):
             "No request matches." if self._keep else "No request has had a problem." if self._only_problems else empty
         )
         self._requests.pull(traffic.problems if self._only_problems else traffic.log, empty, self._keep)
-        facts = [f"{traffic.total:,} in all", *[count(traffic.failed, "problem")] * bool(traffic.failed)]
+        facts = [f"{traffic.total:,} in all", *([count(traffic.failed, "problem")] if traffic.failed else [])]
         facts += [f"{rate:,.0f}/s"] if (rate := traffic.per_second()) else []
         if self._requests.unseen:
             facts = [f"{self._requests.unseen:,} newer: press end"]
@@ -118,7 +118,7 @@ class FilesTab(BaseTab):
         path = self._row.entry.path if self._row else None
         logs = (*self._traffic.problems, *self._traffic.log) if path else ()
         if request := self._request or max(
-            (one for one in logs if one.file == path), key=lambda one: one.at, default=None
+            (request for request in logs if request.file == path), key=lambda request: request.at, default=None
         ):
             settings = self.workspace.project.settings
             blocks = self._tracer.blocks(request, headers=settings.tracing == "trace")

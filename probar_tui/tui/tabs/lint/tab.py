@@ -51,7 +51,7 @@ class LintTab(BaseTab):
             before = self._result
             self._listed, self._result = listed, result or LintResult()
             self._list(standing, before)
-        entitle(self._rows, self._filter, summary(result) if result and not standing else standing * bool(result))
+        entitle(self._rows, self._filter, summary(result) if result and not standing else (standing if result else ""))
         wanted = (self._finding, self._source.content_size, self.workspace.index.version)
         if wanted != self._excerpted:
             self._excerpted = wanted
@@ -59,7 +59,7 @@ class LintTab(BaseTab):
 
     def available(self) -> set[str]:
         is_text = self._finding is not None and not self._finding.spot.file.lower().endswith(".wasm")
-        return {"severity", "relint", *["edit"] * is_text} if self.workspace.lint else set()
+        return {"severity", "relint", *(["edit"] if is_text else [])} if self.workspace.lint else set()
 
     def go_to(self, subject: str) -> None:
         self._filter = next(iter(_FILTERS))
@@ -80,10 +80,10 @@ class LintTab(BaseTab):
             self.workspace.lint.ask()
 
     def copyable(self) -> str:
-        if (one := self._finding) is None:
+        if (finding := self._finding) is None:
             return self._standing()
-        place = ":".join(str(part) for part in one.spot if part)
-        return one_line(f"{place}: {one.message} [{one.code}] {one.suggestion}")
+        place = ":".join(str(part) for part in finding.spot if part)
+        return one_line(f"{place}: {finding.message} [{finding.code}] {finding.suggestion}")
 
     async def action_edit(self) -> None:
         if finding := self._finding:
@@ -109,9 +109,9 @@ class LintTab(BaseTab):
 
     def _list(self, standing: str, before: LintResult) -> None:
         result, was, rows = self._result, self._rows.selected, list[str | Finding]()
-        worst_first = sorted(result.by_file, key=lambda file: [not result.counts_by_path[file][one] for one in MARKS])
+        worst_first = sorted(result.by_file, key=lambda file: [not result.counts_by_path[file][mark] for mark in MARKS])
         for file in worst_first:
-            if shown := [one for one in result.by_file[file] if one.severity in _FILTERS[self._filter]]:
+            if shown := [finding for finding in result.by_file[file] if finding.severity in _FILTERS[self._filter]]:
                 rows += [file, *shown]
         clean = f"✓ Nothing to mend in {count(len(result.files), 'file')}. Each save is linted again."
         empty = "Press s to see the other findings." if result.findings else clean
@@ -141,7 +141,7 @@ class LintTab(BaseTab):
             Text(f"  {one_line(finding.suggestion)}"),
         ]
         width, height = self._source.content_size
-        height -= sum(len(one.wrap(self.app.console, max(20, width - 3))) for one in words) + 1
+        height -= sum(len(word.wrap(self.app.console, max(20, width - 3))) for word in words) + 1
         kind = self._result.files.get(finding.spot.file, "")
         lines = await asyncio.to_thread(lambda: list(excerpt(self._location(finding), kind, finding, width, height)))
         entitle(self._source, ":".join(str(part) for part in finding.spot if part), finding.code)

@@ -64,7 +64,11 @@ class LoadTab(BaseTab):
 
     def copyable(self) -> str:
         result = self._run and self._run.result
-        return "\n".join(line.plain for line in load_lines(result)) if result else super().copyable() * bool(self._run)
+        return (
+            "\n".join(line.plain for line in load_lines(result))
+            if result
+            else (super().copyable() if self._run else "")
+        )
 
     def pull(self) -> None:
         if self._run:
@@ -76,7 +80,7 @@ class LoadTab(BaseTab):
 
     def available(self) -> set[str]:
         if (run := self._run) is None:
-            return {"start", *["edit"] * isinstance(self._choices.selected, Path)}
+            return {"start", *(["edit"] if isinstance(self._choices.selected, Path) else [])}
         if not run.is_over:
             return {"stop", *(("users", "scale") if run.started else ())}
         return {"again", "pick", *(("read", "export") if run.result else ())}
@@ -111,7 +115,8 @@ class LoadTab(BaseTab):
                 self.notify("No page has loaded yet. Press o to open the app.")
         except ProbarError as error:
             lines = (
-                Text.assemble((f"✗ {one_line(str(one))}", "red"), f"\n  {one_line(one.hint)}") for one in error.problems
+                Text.assemble((f"✗ {one_line(str(problem))}", "red"), f"\n  {one_line(problem.hint)}")
+                for problem in error.problems
             )
             self.app.push_screen(Reading("This cannot be run", lines))
 

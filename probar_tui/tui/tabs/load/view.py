@@ -57,7 +57,7 @@ class RunView(Container):
         end_s, marks = max(totals.plan.duration_s, totals.duration_s), [at_s for at_s, _ in totals.plan.timetable()][1:]
         for title, keys in CHARTS.items():
             colours = ["red"] if title == "Errors" else COLOURS
-            series = [[(one.at_s, getattr(one, key)) for one in seconds] for key in keys.values()]
+            series = [[(second.at_s, getattr(second, key)) for second in seconds] for key in keys.values()]
             last = [points[-1][1] for points in series] if seconds else []
             now = [
                 f"{name} {ms(n)}" if keys.keys() - {name} else f"{n:,.0f}" for name, n in zip(keys, last, strict=False)
@@ -69,7 +69,7 @@ class RunView(Container):
         totals, plan = run.totals, run.totals.plan
         name = Text(f"{one_line(plan.name or plan.url.rpartition('@')[2] or 'This app')}  ", "bold")
         name.append(
-            f"{one_line(plan.url.rpartition('@')[2])}  " * bool(plan.name and self.size.width >= 110), "not bold dim"
+            f"{one_line(plan.url.rpartition('@')[2])}  " if plan.name and self.size.width >= 110 else "", "not bold dim"
         )
         if run.result:
             yield from (name + load.outcome_line(run.result), Text(load.headline(run.result)))
@@ -83,7 +83,7 @@ class RunView(Container):
                 name,
                 ("━" * done, "blue"),
                 ("━" * (_BAR - done), "dim"),
-                (f"  set to {run.users} users" * (run.users is not None), "yellow"),
+                (f"  set to {run.users} users" if run.users is not None else "", "yellow"),
             )
             yield Text(load.progress_line(totals.seconds[-1], plan.duration_s) if totals.seconds else "")
 
@@ -92,27 +92,27 @@ class RunView(Container):
         if run.failure:
             yield Text(one_line(run.failure.problem.hint))
         verdicts = [verdict(totals, number) for number in range(len(totals.plan.assertions)) if totals.seconds]
-        yield from map(load.verdict_line, sorted(verdicts, key=lambda one: one.passed))
+        yield from map(load.verdict_line, sorted(verdicts, key=lambda verdict: verdict.passed))
         for cause, times in totals.overall.failures.most_common(10):
             yield Text(f"✗ {times:,} × {one_line(cause)}", "red")
         notes = (
             run.result["notes"]
             if run.result
-            else ["The generator is the bottleneck."] * is_bottleneck(totals.seconds[-5:])
+            else (["The generator is the bottleneck."] if is_bottleneck(totals.seconds[-5:]) else [])
         )
         yield from (Text(f"⚠ {one_line(note)}", "yellow") for note in notes)
 
     def _endpoint_row(self, place: int, width: int) -> Text:
         assert self._run is not None
         wanted = (50, 95, 99) if width >= 60 else (95,)
-        name, cells, style = "", ["Count", *(f"p{one}" for one in wanted), "Errors"], "dim"
+        name, cells, style = "", ["Count", *(f"p{percentile}" for percentile in wanted), "Errors"], "dim"
         if place >= 0:
             totals = self._run.totals
             name, found = one_line(totals.plan.requests[place].name), totals.endpoints[place]
-            latencies = [ms(found.latencies.at(one) if found.latencies.count else None) for one in wanted]
+            latencies = [ms(found.latencies.at(percentile) if found.latencies.count else None) for percentile in wanted]
             cells, style = (
                 [f"{found.requests:,}", *latencies, f"{found.failures.total():,}"],
-                "red" * bool(found.failures),
+                "red" if found.failures else "",
             )
         figures = Text("".join(f"{cell:>8}" for cell in cells), style)
         return spread(Text(keep_end(name, max(4, width - figures.cell_len - 1))), figures, width)

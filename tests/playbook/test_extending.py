@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,8 @@ async def test_a_wrong_change_of_state_has_its_own_kind(site):
 async def test_a_snapshot_needs_no_debugger_and_no_recorder(site):
     drawing = "let n = 0; requestAnimationFrame(function draw() { say(++n); requestAnimationFrame(draw) })"
     playbook = {"playbook": {"steps": [{"actions": [{"type": "wait", "ms": 200}, {"type": "snapshot"}]}]}}
+    site.environment = replace(site.environment, updates_snapshots=True)
     first = await Runner(site.run(playbook, page(drawing, go=""))).play()
+    site.environment = replace(site.environment, updates_snapshots=False)
     second = await Runner(site.run(playbook)).play()
     assert second.status == "passed" and second.baselines, (first.steps, second.steps)

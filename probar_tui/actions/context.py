@@ -27,6 +27,9 @@ class Conditions(Protocol):
     async def wait_for(self, checks: Sequence[Check]) -> tuple[Verdict, ...]:
         """Waits until the checks hold, or the step's time is up."""
 
+    async def pass_time(self, ms: float) -> None:
+        """Lets so much time pass on the app's clock, which may be a virtual one."""
+
     async def selectors(self) -> list[str]:
         """The simple selectors of what is on the page."""
 

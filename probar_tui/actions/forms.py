@@ -1,6 +1,7 @@
 """Actions with the keyboard, and on a form's fields."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from probar_tui.actions.base import Action
@@ -37,7 +38,8 @@ class Press(Action):
 
     async def perform(self, context: ActionContext) -> None:
         await context.tab.input.focus(self.selector and context.element(self.selector))
-        await context.tab.input.press(context.variables.expand(self.key), self.hold_ms)
+        hold = partial(context.monitor.pass_time, self.hold_ms) if self.hold_ms else None
+        await context.tab.input.press(context.variables.expand(self.key), hold)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,11 @@ from probar_tui.actions.context import ActionContext
 from probar_tui.browser.input import Button, Point
 from probar_tui.config.fields import Read, Selector, Text, lowered
 
+_WATCH_DRAG = """{
+  const seen = (window.__probarDrag = []), once = {capture: true, once: true};
+  for (const type of ["dragstart", "drop"]) addEventListener(type, () => seen.push(type), once);
+}"""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gesture(Action):
@@ -63,7 +68,17 @@ class Drag(Gesture):
             await tab_input.drag_by(context.element(self.selector), self.at, self.by)
         elif self.to:
             await tab_input.wait_for(target := context.element(self.to), "visible")
-            await tab_input.drag_to(context.element(self.selector), self.at, target)
+            await tab_input.wait_for(source := context.element(self.selector), "visible")
+            await context.tab.evaluate(_WATCH_DRAG)
+            await tab_input.drag_to(source, self.at, target)
+            if context.tab.engine != "chromium" and not await _was_carried_out(context):
+                raise context.tab.cannot("drag an element that is draggable in the HTML sense")
+
+
+async def _was_carried_out(context: ActionContext) -> bool:
+    """Outside Chromium, the browser hands a native drag to the system, where the driver's mouse is not seen."""
+    events = await context.tab.evaluate("window.__probarDrag ?? []")
+    return "drop" in events or "dragstart" not in events
 
 
 @dataclass(frozen=True, kw_only=True)

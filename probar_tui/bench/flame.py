@@ -10,7 +10,7 @@ from probar_tui.bench.measure import bench_run
 from probar_tui.browser.tab import Sampler, Tab
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.runner.environment import RunEnvironment
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.runner import Runner
 from probar_tui.runner.step import Step
 
@@ -88,6 +88,7 @@ def _named(frame: dict[str, Any]) -> tuple[str, bool]:
     name, file = frame["functionName"], frame["url"].partition("?")[0].rpartition("/")[2]
     if frame["url"].startswith("wasm:") or file.lower().endswith(".wasm"):
         return re.sub(r"^\$|::h[0-9a-f]{16}$", "", name), True
-    return (
-        f"{name or '(anonymous)'} {file}:{frame['lineNumber'] + 1}" if frame["url"] else name or "(the browser)"
-    ), False
+    if frame["url"]:
+        return f"{name or '(anonymous)'} {file}:{frame['lineNumber'] + 1}", False
+    # A function with a line and no address is one of probar's wrappers, and the time is that of the call that it wraps.
+    return name if name and frame["lineNumber"] < 0 else "(the browser)", False

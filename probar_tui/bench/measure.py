@@ -17,7 +17,7 @@ from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Performance, RunAssertions
 from probar_tui.playbook.parts import without_looks
 from probar_tui.runner.environment import RunEnvironment
-from probar_tui.runner.hooks.base import Recovery, RunHook
+from probar_tui.runner.hook import Recovery, RunHook
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner

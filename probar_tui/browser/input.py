@@ -1,11 +1,12 @@
 """Real mouse, key and touch input, whichever driver sends it."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 Point = tuple[float, float]
 Button = Literal["left", "right", "middle"]
+WhileHeld = Callable[[], Awaitable[None]]
 MOVES = 10
 
 
@@ -32,7 +33,8 @@ class Input(Protocol):
 
     async def type(self, text: str, delay_ms: float = 0) -> None: ...
 
-    async def press(self, key: str, hold_ms: float = 0) -> None: ...
+    async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
+        """The key stays down until `while_held` has returned."""
 
     async def select(self, selector: str, choices: Sequence[str]) -> None: ...
 

@@ -38,6 +38,8 @@ class PageRequest:
     url: str
     status: int | None
     failure: str = ""
+    kind: str = ""
+    """What it was for, such as script or fetch, where the engine says."""
     at: float = field(default_factory=time.time)
 
     @property
@@ -53,7 +55,8 @@ class Reply(NamedTuple):
     content_type: str
     kind: str
     body: bytes | None
-    """Kept for modules and workers only."""
+    """Kept for workers only."""
+    size_bytes: int | None = None
 
 
 class Sampler(Protocol):
@@ -73,6 +76,10 @@ class Tab(ABC):
         self.console: Ring[ConsoleLine] = Ring(LOG_SIZE)
         self.requests: Ring[PageRequest] = Ring(LOG_SIZE)
         self.on_failure: Callable[[PageFailure], object] = lambda _failure: None
+        self.on_uncaught: Callable[[str, list[str]], object] = self._fail_for
+        """Is given the text and the frames of each error that the browser says was not caught."""
+        self.on_failed_request: Callable[[PageRequest], object] = lambda _request: None
+        self.on_download_failed: Callable[[str], object] = lambda message: self.on_failure(PageFailure(message))
         self.gone = False
         self.granted: set[str] = set()
         self._in_flight: set[Any] = set()
@@ -112,6 +119,16 @@ class Tab(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
+    async def listen_everywhere(
+        self, name: str, receive: Callable[[Any, str], object], script: str, worker_script: str
+    ) -> None:
+        """`expose` and `prepare`, also for popups. `receive` is told the address of a popup that calls it.
+
+        Where the engine can, `worker_script` is run in each worker soon after it starts.
+        """
+        await self.expose(name, lambda data: receive(data, ""))
+        await self.prepare(script)
+
     async def evaluate_briefly(self, expression: str) -> Any:
         """For what a user types. Raises `TimeoutError`."""
         return await within(self.evaluate(expression), PATIENCE_S)
@@ -138,6 +155,10 @@ class Tab(ABC):
     async def sample(self) -> Sampler:
         raise self.cannot("take a CPU profile")
 
+    async def was_closed_by_user(self) -> bool:
+        """For a tab that is gone: whether its browser lives on."""
+        return False
+
     def cannot(self, what: str) -> Unsupported:
         return cannot(self.engine, what)
 
@@ -149,6 +170,9 @@ class Tab(ABC):
     def _uncaught(self, summary: str, frames: list[str]) -> None:
         summary = shorten(summary, MAX_LINE_CHARS)
         self.console.append(ConsoleLine("error", f"Uncaught {summary}"))
+        self.on_uncaught(summary, frames)
+
+    def _fail_for(self, summary: str, frames: list[str]) -> None:
         self.on_failure(PageFailure(f"Uncaught {summary}", stack=tuple(frames[:20]), kind=FailureKind.APP_ERROR))
 
     @property
@@ -182,9 +206,11 @@ class Tab(ABC):
             self.gone = True
             self.on_failure(failure)
 
-    def _note(self, method: str, url: str, status: int | None, failure: str = "") -> None:
+    def _note(self, method: str, url: str, status: int | None, failure: str = "", kind: str = "") -> None:
         if "/__probar/" not in url and not url.endswith("/favicon.ico"):
-            self.requests.append(PageRequest(method, shorten(url, MAX_LINE_CHARS), status, failure))
+            self.requests.append(request := PageRequest(method, shorten(url, MAX_LINE_CHARS), status, failure, kind))
+            if request.failed:
+                self.on_failed_request(request)
 
 
 class Browser(Protocol):

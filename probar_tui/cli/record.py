@@ -52,11 +52,11 @@ def command(output: Path, format_name: str, report: tuple[Path, ...], **options:
     bus.subscribe(record.VisitStarted, show_visit)
     result = running.run(record.run(record.Options(output=output, **options), bus))
     data = {
-        "file": short_path(output.absolute()),
+        "file": short_path(result.path.absolute()),
         "duration_ms": result.recording.duration_ms,
         "uncontrolled": result.recording.uncontrolled,
         "variables": result.recording.variables,
     }
-    lines = [*recorded_lines(result.recording, output), *exported_lines(result.exported)]
+    lines = [*recorded_lines(result.recording, result.path), *exported_lines(result.exported)]
     deliver_lines(format_name, report, lines, json=lambda: as_json(data))
     return exit_code(result)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from probar_tui.config import parsers
+from probar_tui.config.allowed import AllowedErrors, Troubles
 from probar_tui.config.browsers import read_browsers, read_themes, read_viewports
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, lowered
 from probar_tui.config.lint_codes import LintRule, listed_rules
@@ -137,6 +138,11 @@ class Settings(Shape):
     memory_counter: Text = ""
     """The export that gives the bytes in use, if the module has one."""
 
+    allow_errors: AllowedErrors = ()
+    """Texts, or /patterns/, of errors that do not fail a check or a run. The report counts them."""
+    fail_on: Troubles = ()
+    """What else fails a check or a run: console_error, failed_request or leak."""
+
     record: bool = True
     """Record each run of a playbook: a failure leaves a recording, and the debugger can step back."""
     hold_time: bool = True
@@ -157,7 +163,7 @@ class Settings(Shape):
 
     @property
     def profiles_memory(self) -> bool:
-        return self.memory_profile or self.memory_threshold is not None
+        return self.memory_profile or self.memory_threshold is not None or "leak" in self.fail_on
 
     @property
     def tracing(self) -> Verbosity | None:

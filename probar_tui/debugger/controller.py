@@ -21,7 +21,7 @@ from probar_tui.debugger.timeline import Rewindable, Timeline
 from probar_tui.playbook.code import BadCode
 from probar_tui.playbook.load import load
 from probar_tui.playbook.model import Transition
-from probar_tui.runner.hooks.base import Decision, Perform, Recovery, RunHook
+from probar_tui.runner.hook import Decision, Perform, Recovery, RunHook
 from probar_tui.runner.results import RunResult, StepResult
 from probar_tui.runner.runner import Runner
 from probar_tui.runner.step import Step, taking

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.variables import Variables
-from probar_tui.runner.hooks.base import Perform
+from probar_tui.runner.hook import Perform
 
 _WITH_EFFECTS = ("shell", "http", "runShell", "httpRequest", "checkLink")
 

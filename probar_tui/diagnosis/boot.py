@@ -1,14 +1,10 @@
 """Boots an app in a browser that probar drives, waits for it to settle, and says whether it started."""
 
 import asyncio
-import io
-import json
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, field
 
 from probar_tui.browser.failure import BrowserDied, FailureKind, NetworkFailure, PageFailure
 from probar_tui.browser.tab import Reply, Tab
@@ -17,15 +13,15 @@ from probar_tui.core.errors import Problem, SetupError
 from probar_tui.core.units import format_ms
 from probar_tui.diagnosis.causes import diagnose, mishaps
 from probar_tui.diagnosis.crashes import failed_fetch
+from probar_tui.diagnosis.fetching import as_evidence, with_body
 from probar_tui.diagnosis.listener import logged
-from probar_tui.diagnosis.memory import Memory, Profile
-from probar_tui.diagnosis.report import Report, read_report
+from probar_tui.diagnosis.memory import UNSEEN_HINT, Memory, Profile
+from probar_tui.diagnosis.report import Report
 from probar_tui.diagnosis.served import Served
 from probar_tui.diagnosis.stacks import Stacks
-from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
-from probar_tui.page import profiler, telemetry
+from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, source_of
+from probar_tui.diagnosis.watch import PageWatch
 from probar_tui.server.events import Diagnosed, PageLogged
-from probar_tui.server.inject import WORKER_URL, prefix_worker, worker_script
 
 QUIET_S = 1.0
 """How long a page that has started must do nothing more."""
@@ -48,6 +44,8 @@ class Boot:
     warnings: tuple[Diagnosed, ...] = ()
     profiled: bool = False
     memory: Memory | None = None
+    allowed_errors: Mapping[str, int] = field(default_factory=dict)
+    """How many errors each entry of `allow_errors` let pass."""
 
     @property
     def passed(self) -> bool:
@@ -64,31 +62,26 @@ class Booting:
     def __init__(self, tab: Tab, served: Served | None, settings: Settings) -> None:
         self._profile = Profile(settings.memory_threshold)
         self._threshold = settings.memory_threshold
-        self._profiler = profiler(settings.memory_counter) if settings.profiles_memory else ""
-        self._tab, self._served = tab, served
-        self._visit, self._stacks = Visit(), Stacks()
+        self._tab, self._served, self._settings = tab, served, settings
+        self._watch, self._stacks = PageWatch(tab, settings), Stacks()
+        self._watch.on_report = self._hear
         self._lines: list[Report] = []
-        self._replies: list[Fetched] = []
+        self._replies: list[Reply] = []
         self._active_at = time.monotonic()
         self._started_at: float | None = None
         self._probed_at: float | None = None
         self._death: PageFailure | None = None
 
-    async def run(self, url: str, timeout_ms: float, *, has_policy: bool) -> Boot:
-        """`has_policy` is whether the page comes with a Content-Security-Policy header."""
+    @property
+    def _visit(self) -> Visit:
+        return self._watch.visit
+
+    async def run(self, url: str, timeout_ms: float) -> Boot:
         tab, began, timed_out = self._tab, time.monotonic(), False
         tab.on_failure = self._note_failure
-        await tab.expose("__probarTell", self._hear)
-        await tab.prepare(
-            f"({telemetry()})((report) => window.__probarTell(report), {json.dumps(has_policy)}, {self._profiler});"
-        )
+        await self._watch.install()
         if self._served is None:
-            await tab.watch_responses(
-                self._note_reply,
-                self._is_worker,
-                partial(prefix_worker, profile=self._profiler),
-                {WORKER_URL: worker_script(self._profiler)},
-            )
+            await self._watch.intercept_workers(self._replies.append)
         try:
             async with asyncio.timeout(timeout_ms / 1000):
                 await tab.goto(url)
@@ -102,8 +95,12 @@ class Booting:
                 self._death = failure
             if not self._death:
                 return Boot(url, (_found("no-page", failure.message, "Check the address, and run the build."),))
+        await self._watch.settle()
+        if self._is_troubled and not timed_out:
+            self._replies[:] = [await with_body(tab, reply) for reply in self._replies]
         fetched = self._fetched()
         problems = await asyncio.to_thread(diagnose, self._visit, fetched, self._stacks)
+        problems += [] if problems else [_found(*trouble) for trouble in dict.fromkeys(self._watch.troubles)]
         if not self._started_at and not (
             self._served and self._served.has_module()
         ):  # Then the few bytes in its script are the app.
@@ -112,6 +109,12 @@ class Booting:
             problems.append(verdict)
         if (memory := self._profile.summary()) and memory.alert:
             problems.append(_found("memory-threshold", memory.alert, "Its growth events name the functions."))
+        elif memory and memory.leak and "leak" in self._settings.fail_on:
+            problems.append(_found("leak", memory.leak, "Its growth events name the functions."))
+        elif self._threshold and self._profile.unseen and not problems:
+            problems.append(
+                _found("memory-unseen", f"The threshold was not checked. {self._profile.unseen}", UNSEEN_HINT)
+            )
         elif self._threshold and not memory and not problems:
             problems.append(_found("memory-unseen", "The threshold was not checked: no memory was seen.", "Export it."))
         made = [(source_of(report, fetched), report) for report in self._visit.said("instantiated")]
@@ -126,9 +129,17 @@ class Booting:
             isolated=bool(self._visit.hello and self._visit.hello.isolated),
             console=tuple(filter(None, (logged(line, self._stacks, fetched) for line in self._lines))),
             warnings=() if problems else tuple(mishaps(self._visit, fetched)),
-            profiled=bool(self._profiler),
+            profiled=self._settings.profiles_memory,
+            allowed_errors=dict(self._watch.allowed),
             memory=memory,
         )
+
+    @property
+    def _is_troubled(self) -> bool:
+        kinds = ("uncaught", "refused", "worker_failed", "unloaded")
+        logged_errors = any(report.level == "error" and report.stack for report in self._visit.said("log"))
+        has_failed = self._visit.errors.crash or any(self._visit.counts[kind] for kind in kinds)
+        return bool(has_failed or (logged_errors and self._started_at))
 
     async def _settle(self) -> None:
         tab = self._tab
@@ -140,8 +151,7 @@ class Booting:
             now = time.monotonic()
             if visit.compiling or tab.busy or now - asked_at > 0.25:
                 self._active_at = now
-            troubled = any(visit.counts[kind] for kind in ("uncaught", "refused", "worker_failed", "unloaded"))
-            if now - self._active_at > (QUIET_S if self._started_at or troubled else IDLE_S):
+            if now - self._active_at > (QUIET_S if self._started_at or self._is_troubled else IDLE_S):
                 return
             # A game draws, and a dashboard polls, for ever.
             if self._started_at and not visit.compiling and now - self._started_at > MAX_SETTLE_S:
@@ -164,34 +174,23 @@ class Booting:
         return _found("no-module", message, hint + failed_fetch(self._fetched()))
 
     def _fetched(self) -> Sequence[Fetched]:
-        return self._served.since(0) if self._served else list(self._replies)
+        return self._served.since(0) if self._served else list(map(as_evidence, self._replies))
 
-    def _hear(self, data: Any) -> None:
-        if (report := read_report(data)) is None:
-            return
+    def _hear(self, report: Report, counts: bool) -> None:
         self._profile.hear(report)
         if report.kind == "hello" and report.top:
-            self._visit, self._started_at, self._probed_at = Visit(report), None, None
-        if self._visit.add(report) and report.kind != "log":
+            self._started_at, self._probed_at = None, None
+        if counts and report.kind != "log":
             self._active_at = time.monotonic()
         if report.kind == "instantiated" and is_probe(report, self._fetched()):
             self._probed_at = self._probed_at or time.monotonic()
         elif report.kind == "instantiated":
             self._started_at = self._started_at or time.monotonic()
-        if report.kind in ("log", "uncaught", "worker_failed") and len(self._lines) < LINES_KEPT:
+        if (report.kind == "log" or (counts and report.kind in ("uncaught", "worker_failed"))) and len(
+            self._lines
+        ) < LINES_KEPT:
             self._lines.append(report)
 
     def _note_failure(self, failure: PageFailure) -> None:
         if self._tab.gone:
             self._death = failure
-
-    def _is_worker(self, url: str) -> bool:
-        return any(report.url == url for report in self._visit.said("worker"))
-
-    def _note_reply(self, reply: Reply) -> None:
-        size_bytes, opener = (
-            (len(reply.body), partial(io.BytesIO, reply.body)) if reply.body is not None else (None, None)
-        )
-        self._replies.append(
-            Fetched(path_of(reply.url), reply.status, reply.content_type, size_bytes, reply.kind, open=opener)
-        )

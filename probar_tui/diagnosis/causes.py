@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from probar_tui.core.errors import Problem
-from probar_tui.diagnosis.crashes import IS_MODULE, brief, crashes, errors_of
+from probar_tui.diagnosis.crashes import IS_MODULE, crashes, errors_of, failed_fetch
 from probar_tui.diagnosis.modules import missing, module_causes, read
+from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
 from probar_tui.server.events import Diagnosed
@@ -25,6 +26,10 @@ _EXHAUSTED = re.compile(
     r"|memory allocation of \d+ bytes failed|allocation failed|unable to grow instance memory|handle_alloc_error",
     re.IGNORECASE,
 )
+_NEEDS_HTTPS = re.compile(
+    r"[Ss]ecure [Cc]ontext|randomUUID is not a"
+    r"|reading '(digest|getUserMedia|getDirectory|register|requestAdapter|addModule)'"
+)
 _WORKERS = ("worker", "sharedworker")
 
 
@@ -32,12 +37,14 @@ def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[D
     """May read modules, so it is for a thread."""
     started = visit.compiling or not all(is_probe(report, fetched) for report in visit.said("instantiated"))
     errors = errors_of(visit, started=visit.compiling or bool(visit.counts["instantiated"]))
-    ailing = bool(errors or visit.counts["worker_failed"]) or not started
+    crash = visit.errors.crash
+    ailing = bool(errors or crash or visit.counts["worker_failed"]) or not started
     diagnostics = [
         *foreign_service_worker(visit, fetched),
         *_blocked(visit, ailing=ailing),
         *_no_shared_memory(visit, fetched, ailing=ailing),
         *_out_of_memory(visit, ailing=ailing),
+        *_stale_hashes(visit, ailing=ailing),
         *_bare_imports(visit),
     ]
     explained = {diagnostic.code for diagnostic in diagnostics}
@@ -46,13 +53,47 @@ def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[D
             diagnostics.append(diagnostic)
     diagnostics += _unloaded_scripts(visit, fetched, ailing=ailing, elsewhere_too=ailing and not diagnostics)
     diagnostics += _failed_workers(visit, fetched, accounted_for=bool(diagnostics))
-    diagnostics = diagnostics or list(crashes(visit, errors, fetched, stacks))
+    # A runtime that never started only repeats, in its own words, a cause that has been found.
+    if crash and not explained and (visit.counts["instantiated"] or not diagnostics):
+        diagnostics.insert(0, crash._replace(remedy=crash.remedy + failed_fetch(fetched)))
+    diagnostics = diagnostics or list(_insecure(visit, ailing=ailing)) or list(crashes(visit, errors, fetched, stacks))
     return _as_events(diagnostics)
 
 
 def mishaps(visit: Visit, fetched: Sequence[Fetched]) -> list[Diagnosed]:
     """What would be a cause, had the app not started without it."""
-    return _as_events([*_blocked(visit, ailing=True), *_unloaded_scripts(visit, fetched, ailing=True)])
+    return _as_events(
+        [*_blocked(visit, ailing=True), *_unloaded_scripts(visit, fetched, ailing=True), *cut_off_popups(visit)]
+    )
+
+
+def cut_off_popups(visit: Visit) -> Iterator[Diagnostic]:
+    for report in visit.said("popup_cut_off"):
+        what = f"Cross-origin isolation (COOP) cut off the popup at {report.url}: it cannot answer the page."
+        remedy = (
+            "If it has to, as for signing in, pass --isolation off; or sign in by redirect, which works with it on."
+        )
+        yield Diagnostic("popup-cut-off", what, remedy)
+
+
+def _insecure(visit: Visit, *, ailing: bool) -> Iterator[Diagnostic]:
+    if not ailing or visit.hello is None or visit.hello.secure:
+        return
+    if visit.counts["asked_secure"] or any(
+        _NEEDS_HTTPS.search(report.text) for report in visit.said("uncaught", "log")
+    ):
+        what = "The app needs a secure context, and plain HTTP to another machine is not one."
+        yield Diagnostic("insecure-context", what, "Open it at localhost, or pass --https.")
+
+
+def _stale_hashes(visit: Visit, *, ailing: bool) -> Iterator[Diagnostic]:
+    for report in visit.said("unloaded") if ailing else ():
+        if report.type == "integrity" and report.text == "file":
+            what = f"'{name_of(report.url)}' does not match the integrity hash that the app gives for it."
+            remedy = (
+                "Build again, and serve that one build. Check that nothing changes the file, such as Git's autocrlf."
+            )
+            yield Diagnostic("stale-integrity", what, remedy)
 
 
 def _as_events(diagnostics: list[Diagnostic]) -> list[Diagnosed]:
@@ -151,7 +192,7 @@ def _unloaded_scripts(
             yield Diagnostic("script-wrong-type", request.problem.message, request.problem.hint)
     origin = "/".join(visit.hello.url.split("/")[:3]) if visit.hello else ""
     for report in visit.said("unloaded") if not own else ():
-        if report.type == "integrity" and report.url.startswith(f"{origin}/"):
+        if report.type == "integrity" and report.text != "file" and report.url.startswith(f"{origin}/"):
             what = f"'{name_of(report.url)}' does not match the integrity hash that the page gives for it."
             yield Diagnostic(
                 "stale-integrity", what, "Build the page again, or put in the hash that `probar lint` gives."

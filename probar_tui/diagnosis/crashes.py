@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from probar_tui.core.text import shorten
 from probar_tui.diagnosis.modules import missing, read
+from probar_tui.diagnosis.remedies import known_error, trap_remedy
 from probar_tui.diagnosis.report import Report
+from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of
 from probar_tui.wasm.checks import Diagnostic
@@ -18,22 +19,16 @@ IS_MODULE = re.compile(
 _BUG = re.compile(
     r"\b(RuntimeError|ReferenceError): |\bTypeError: .*(is not a (function|constructor)|Cannot read prop|is undefined)"
 )
-_PANIC = re.compile(r"panicked at (.*?)(?:\n\nStack:|$)|^panic: ([^\n]*)", re.DOTALL)
 _FOR_NODE = re.compile(r"ReferenceError: (require|module|exports|__dirname) is not defined")
 _TOO_EARLY = re.compile(
     r"""of undefined \(reading '([\w$]+)'|property "([\w$]+)", wasm is undefined|`(\w+)` called before runtime init"""
 )
 
 
-def brief(text: str) -> str:
-    return shorten(" ".join(text.split()), 200).rstrip(".")
-
-
 def errors_of(visit: Visit, *, started: bool) -> list[Report]:
     """Apps often end in `.catch(console.error)`. One that runs may log an error and live, but not a plain bug."""
     logged = (report for report in visit.said("log") if report.level == "error" and report.stack)
-    thrown = [report for report in visit.said("uncaught") if not report.handled]
-    return thrown + [report for report in logged if _BUG.search(report.text) or not started]
+    return visit.said("uncaught") + [report for report in logged if _BUG.search(report.text) or not started]
 
 
 def failed_fetch(fetched: Sequence[Fetched]) -> str:
@@ -45,15 +40,15 @@ def failed_fetch(fetched: Sequence[Fetched]) -> str:
 
 
 def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Diagnostic]:
-    for report in visit.said("log"):
-        if panic := _PANIC.search(report.text):
-            what = f"panicked at {brief(panic[1])}" if panic[1] else f"panicked: {brief(panic[2])}"
-            yield Diagnostic("panic", f"The module {what}.", f"Mend the code there.{failed_fetch(fetched)}")
-            return
     traps = [report for report in visit.said("refused") if report.text.startswith("RuntimeError")]
     for error in [*errors, *traps][:1]:
         frames = stacks.frames(error.stack, fetched)
-        yield _unparsed(error, visit, fetched) or _mistake(error, frames, fetched) or _symptom(error, frames, fetched)
+        yield (
+            _unparsed(error, visit, fetched)
+            or _mistake(error, frames, fetched)
+            or known_error(error.text, frames)
+            or _symptom(error, frames, fetched)
+        )
 
 
 def _unparsed(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
@@ -87,10 +82,8 @@ def _symptom(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -
     where, lead = f" in the worker '{name_of(error.source)}'" if error.source else "", failed_fetch(fetched)
     reason = error.text.partition("RuntimeError: ")[2]
     if reason and (inside := [frame for frame in frames if "wasm-function" in frame]):
-        hook = (
-            " A Rust panic shows its message once console_error_panic_hook is set." if "unreachable" in reason else ""
-        )
         what = f"The module trapped{where}: {brief(reason)}, {inside[0]}."
-        return Diagnostic("trap", what, f"Mend that function, or the call that led to it.{lead or hook}")
+        return Diagnostic("trap", what, f"{trap_remedy(reason)}{lead}")
     how, place = "The app logged" if error.kind == "log" else "Uncaught", f", {frames[0]}" if frames else ""
-    return Diagnostic("uncaught-error", f"{how} {brief(error.text)}{where}{place}.", f"Mend the code there.{lead}")
+    remedy = "Mend the code there." if frames else "It came with no stack: search the code for that text."
+    return Diagnostic("uncaught-error", f"{how} {brief(error.text)}{where}{place}.", remedy + lead)

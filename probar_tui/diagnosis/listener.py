@@ -8,14 +8,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.waiting import within
-from probar_tui.diagnosis.causes import diagnose
+from probar_tui.diagnosis.causes import cut_off_popups, diagnose
+from probar_tui.diagnosis.errors import Errors
 from probar_tui.diagnosis.memory import MemoryGrew, Profile
 from probar_tui.diagnosis.report import Report, read_report
+from probar_tui.diagnosis.runtimes.registry import RUNTIMES
 from probar_tui.diagnosis.served import Served
 from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.stale_cache import StaleCache
 from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of
 from probar_tui.files.index import FileIndex
 from probar_tui.files.resolve import resolve
@@ -37,7 +41,7 @@ def logged(report: Report, stacks: Stacks, fetched: Sequence[Fetched]) -> PageLo
         text, _, stack = report.text.partition("\n\nStack:\n")
         level: Any = report.level
         return PageLogged(level, text, source, stacks.frames(stack, fetched) or frames)
-    if report.kind == "uncaught":
+    if report.kind == "uncaught" and not any(runtime.on_purpose.search(report.text) for runtime in RUNTIMES):
         return PageLogged("error", f"Uncaught {report.text}", source, frames)
     if report.kind == "worker_failed":
         return PageLogged("error", report.text or "The worker did not load.", name_of(report.url), frames)
@@ -47,7 +51,8 @@ def logged(report: Report, stacks: Stacks, fetched: Sequence[Fetched]) -> PageLo
 class Listener:
     """Keeps a `Visit` for each connected page, and publishes its diagnosis."""
 
-    def __init__(self, server: DevServer, index: FileIndex, bus: Bus, threshold_bytes: int | None = None) -> None:
+    def __init__(self, server: DevServer, index: FileIndex, bus: Bus, settings: Settings) -> None:
+        threshold_bytes, self._allow_errors = settings.memory_threshold, settings.allow_errors
         self.diagnoses: list[Diagnosed] = []
         """What is wrong with the pages that are open, or with the last one that was."""
         self.profile = Profile(threshold_bytes)
@@ -64,6 +69,10 @@ class Listener:
         self._reloaded = False
         server.pages.on_message = self._hear
         self._served.on_trouble = self._think_soon
+        self._stale_cache = StaleCache(bus, self._has_service_worker)
+
+    def _has_service_worker(self) -> bool:
+        return any(visit.counts["registers"] or (visit.hello and visit.hello.text) for visit in self._visits.values())
 
     async def run(self) -> None:
         while True:
@@ -91,8 +100,11 @@ class Listener:
         if page.id not in self._visits:
             self._begin(page, report if report.kind == "hello" and not report.source else None)
         self._profile(page, report)
+        is_first_popup = report.kind == "popup_cut_off" and not self._visits[page.id].counts[report.kind]
         if self._visits[page.id].add(report):
             self._think_soon()
+        for popup in cut_off_popups(self._visits[page.id]) if is_first_popup else ():
+            self._bus.publish(Warned("server", Problem(popup.what, popup.remedy)))
         self._inbox.append(report)
         self._woken.set()
 
@@ -113,7 +125,7 @@ class Listener:
         self._visits = dict(
             [*((name, visit) for name, visit in self._visits.items() if name in still_open)][-MAX_VISITS:]
         )
-        self._visits[page.id], self._reloaded = Visit(hello), True
+        self._visits[page.id], self._reloaded = Visit(hello, Errors(self._allow_errors)), True
 
     def _think_soon(self) -> None:
         if not self._due_at:

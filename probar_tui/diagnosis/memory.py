@@ -15,6 +15,7 @@ KEPT = 2000
 MAX_MEMORIES = 1000
 LEAK_PARTS = 5
 LEAK_AFTER_MS = 2000
+UNSEEN_HINT = "It cannot reach an audio worklet, a data: worker, or a blob worker under a CSP or in another worker."
 
 
 class Growth(NamedTuple):
@@ -69,13 +70,35 @@ class Profile:
         self._sizes: dict[tuple[str, str, float | None], int] = {}
         self._used: dict[tuple[str, str, float | None], int] = {}
         self._initial_bytes = self._peak_bytes = 0
+        self._workers: dict[str, bool] = {}
+        """By its address, whether the profiler runs in each worker that was started."""
         self._began_ms = time.time() * 1000
 
     @property
     def elapsed_ms(self) -> float:
         return max(0, time.time() * 1000 - self._began_ms)
 
+    @property
+    def watched_ms(self) -> float:
+        """Since the first memory was seen."""
+        return self.elapsed_ms - self.samples[0].at_ms if self.samples else 0
+
+    @property
+    def unseen(self) -> str:
+        """A sentence on workers whose memory is not in the figures; empty if there are none."""
+        names = [name_of(url) for url, is_profiled in self._workers.items() if not is_profiled]
+        return f"probar cannot measure the worker or worklet '{names[0]}'." if names else ""
+
+    def _note_worker(self, report: Report) -> None:
+        if report.kind == "worker" and len(self._workers) < MAX_MEMORIES:
+            self._workers.setdefault(report.url, False)
+        elif report.kind == "hello" and report.type == "profiled" and len(self._workers) < MAX_MEMORIES:
+            self._workers[report.source] = True
+        elif report.kind in ("worker_failed", "terminated") and not self._workers.get(report.url):
+            self._workers.pop(report.url, None)
+
     def hear(self, report: Report) -> Growth | None:
+        self._note_worker(report)
         key, before = (report.source, report.id.partition("/")[0], report.number), sum(self._sizes.values())
         is_new = key not in self._sizes
         if report.kind == "hello" and report.top:  # A new document, and the last one's memories are gone.

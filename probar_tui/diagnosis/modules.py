@@ -15,6 +15,8 @@ from probar_tui.wasm.contents import Import, read_exports, read_imports
 T = TypeVar("T")
 
 _NOT_A_FUNCTION = re.compile(r"\b(?:wasm\w*|exports)(?:\.|\[['\"])([\w$]+)['\"\]]* is not a function")
+_PREBUNDLED = "/.vite/deps/"
+_EXCLUDE_IT = "Add its package to optimizeDeps.exclude in Vite's config."
 _NAMED_IMPORT = re.compile(r"""Import #\d+ (?:module=)?"([^"]*)"(?: (?:function=)?"([^"]*)")?""")
 
 
@@ -35,10 +37,16 @@ def missing(request: Fetched, code: str) -> Diagnostic:
         return Diagnostic(
             code, f"{name} did not load ({request.status}): {request.problem.message}", request.problem.hint
         )
+    if _PREBUNDLED in request.path:
+        return Diagnostic(code, f"{name} is missing: Vite's pre-bundling left it behind.", _EXCLUDE_IT)
     if similar := request.similar():
         asked, remedy = unquote(request.path), "Correct the address, or the file's name."
         if asked.endswith(f"/{similar[0]}"):
-            remedy = f"If it is built to be served there, pass --base {asked.removesuffix(similar[0])}."
+            folder = asked.removesuffix(similar[0])
+            if unquote(request.referrer).startswith(folder):  # A relative address, on a route of a single-page app.
+                remedy = f"The page names it by a relative path. Write '/{similar[0]}', or add <base href=\"/\">."
+            else:
+                remedy = f"If it is built to be served there, pass --base {folder}."
         elif f"/{similar[0]}" in (f"{asked}.gz", f"{asked}.br"):
             remedy = "Unpack that, or ask for it by its full name and list it under 'encodings' in probar.yaml."
         return Diagnostic(code, f"{name} is missing (404), but there is '{similar[0]}'.", remedy)
@@ -83,6 +91,8 @@ def _why_refused(refusal: Report, module: Fetched | None) -> Diagnostic | None:
     name = f"'{name_of(module.path if module else refusal.url)}'" if module or refusal.url else "The module"
     if (refusal.status or 0) >= 400 or (module and module.status >= 400):
         return missing(module or Fetched(refusal.url, int(refusal.status or 0)), "module-missing")
+    if _PREBUNDLED in (module.path if module else refusal.url):  # Vite answers with the app's page.
+        return Diagnostic("module-missing", f"{name} is missing: Vite's pre-bundling left it behind.", _EXCLUDE_IT)
     diagnostic = read(module, check_file) or (
         impostor(refusal.head.encode("latin-1", "replace")) if refusal.head else None
     )
@@ -104,14 +114,20 @@ def _why_refused(refusal: Report, module: Fetched | None) -> Diagnostic | None:
 
 def _why_unlinked(refusal: Report, module: Fetched | None, text: str) -> Diagnostic:
     imports = read(module, read_imports)
-    if imports is None and (first := _NAMED_IMPORT.search(text)):
+    first = _NAMED_IMPORT.search(text)
+    if first and first[1].startswith("wasm:"):
+        remedy = 'Compile it with the option {builtins: ["js-string"]}, in a browser that has them.'
+        return Diagnostic("import-missing", f"imports from '{first[1]}', which the browser did not provide", remedy)
+    if imports is None and first:
         imports = [Import(first[1], first[2] or "*", "")]
+    imports = [wanted for wanted in imports or () if wanted.module != refusal.constants]
     if diagnostic := check_imports(imports, refusal.provided) if imports and refusal.provided is not None else None:
         return diagnostic
     remedy = (
         "Give it a value of the kind and size that it was built for; if the JavaScript is generated, build both again."
     )
-    return Diagnostic("import-mismatch", f"does not accept one of its imports: {text}", remedy)
+    culprit = f"its import {first[1]}.{first[2]}" if first and first[2] else "one of its imports"
+    return Diagnostic("import-mismatch", f"does not accept {culprit}: {text}", remedy)
 
 
 def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:

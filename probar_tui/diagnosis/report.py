@@ -9,14 +9,15 @@ MAX_NAMES = 5000
 LEVELS = ("debug", "log", "info", "warn", "error")
 _KINDS = {"hello", "log", "uncaught", "unloaded", "csp", "coep", "worker", "worker_failed", "registers"}
 _KINDS |= {"compiling", "compiled", "instantiated", "refused", "unparsed", "memory", "terminated"}
-_TEXTS = ("id", "source", "level", "text", "stack", "url", "type", "head")
+_KINDS |= {"exit", "shown", "asked_secure", "popup_cut_off"}
+_TEXTS = ("id", "source", "level", "text", "stack", "url", "type", "head", "constants")
 _NUMBERS = ("status", "size", "age_ms", "at", "number", "used")
 _FLAGS = ("handled", "isolated", "secure", "top")
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """One message from a page. Its `type` says which of the other fields it fills."""
+    """One message from a page. Its `kind` says which of the other fields it fills."""
 
     kind: str
     id: str = ""
@@ -29,6 +30,8 @@ class Report:
     type: str = ""
     head: str = ""
     """The first bytes of a buffer that was given as a module, one a character."""
+    constants: str | None = None
+    """The namespace from which the engine itself gives a module its string constants."""
     status: float | None = None
     size: float | None = None
     age_ms: float | None = None

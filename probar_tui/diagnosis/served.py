@@ -64,6 +64,7 @@ class Served:
             similar=(lambda: similar_files(self._snapshot, file)) if file else tuple,
             open=partial(_open, self._access.locate(file)) if file and is_whole else None,
             at=request.at,
+            referrer=path_of(asked.get("Referer", "")),
         )
 
 

@@ -27,11 +27,7 @@ class Stacks:
         frames = []
         for match in found:
             name, place = match["name"] or "", match["place"] or match.groupdict().get("bare") or ""
-            if (
-                re.fullmatch(r"<anonymous>:.*|.*:0:0", place)
-                or "/__probar/" in place
-                or name.split(".")[-1] in ("attempt", "construct")
-            ):
+            if re.fullmatch(r"<anonymous>:.*|.*:0:0", place) or "/__probar/" in place:
                 continue
             if index := _INDEX.search(f"{place} {name}"):
                 url = place.partition(":wasm-function")[0]

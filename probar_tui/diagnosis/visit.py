@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from probar_tui.core.errors import Problem
 from probar_tui.core.text import shorten
+from probar_tui.diagnosis.errors import Errors
 from probar_tui.diagnosis.report import Report
 from probar_tui.files.mime import WASM
 
@@ -41,6 +42,8 @@ class Fetched:
     open: Callable[[], BinaryIO] | None = None
     """Its bytes. Only what was really served can be opened, whatever a page says."""
     at: float = 0
+    referrer: str = ""
+    """The path of the page or script that asked."""
 
     @property
     def is_module(self) -> bool:
@@ -48,19 +51,24 @@ class Fetched:
 
 
 class Visit:
-    def __init__(self, hello: Report | None = None) -> None:
-        self.hello = hello
+    """What one document and its workers have reported."""
+
+    def __init__(self, hello: Report | None = None, errors: Errors | None = None) -> None:
+        self.hello, self.errors = hello, errors or Errors()
         self.began = time.time() - ((hello and hello.age_ms) or 0) / 1000
         self.counts: Counter[str] = Counter()
         self._reports: list[Report] = []
 
     def add(self, report: Report) -> bool:
         """Whether it can bear on the diagnosis. The first of a kind are kept: a cause comes before its effects."""
-        if report.kind == "memory" or (report.kind == "log" and report.level not in ("warn", "error")):
+        crash = self.errors.crash
+        if report.kind == "memory" or not self.errors.counts(report):
             return False
+        if report.kind == "log" and report.level not in ("warn", "error"):
+            return self.errors.crash != crash
         self.counts[report.kind] += 1
         if self.counts[report.kind] > KEPT_OF_A_KIND:
-            return False
+            return report.kind in ("log", "uncaught")
         self._reports.append(report)
         return report.kind != "compiling"
 

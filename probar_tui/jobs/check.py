@@ -63,8 +63,7 @@ async def booted(
         tab = await environment.browser.new_tab(environment.viewport)
         if has_page:
             booting = Booting(tab, served, project.settings)
-            has_policy = "content-security-policy" in map(str.lower, project.settings.headers)
-            yield await booting.run(url + page, project.settings.timeout_ms, has_policy=has_policy), environment, tab
+            yield await booting.run(url + page, project.settings.timeout_ms), environment, tab
         else:
             hint = "Name the build's folder or its page, or set 'entry' in probar.yaml."
             problem = Problem(

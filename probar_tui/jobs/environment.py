@@ -30,13 +30,11 @@ async def with_new_server(environment: RunEnvironment, project: Project) -> Asyn
     """The same browser, with a server of these settings."""
     from probar_tui.server import app
 
-    async with AsyncExitStack() as stack:
-        url = (
-            (await stack.enter_async_context(app.DevServer(private(project), Bus()))).url
-            if environment.own_server
-            else environment.base_url
-        )
-        yield replace(environment, project=project, base_url=url)
+    if not environment.own_server:
+        yield replace(environment, project=project)
+        return
+    async with app.DevServer(private(project), Bus()) as server:
+        yield replace(environment, project=project, base_url=server.url, reset_server=server.faults.reset)
 
 
 @asynccontextmanager
@@ -71,4 +69,5 @@ async def open_environment(
             own_server=own_server,
             browser_name=browser_config.browser,
             served=served,
+            reset_server=server.faults.reset if server and own_server else lambda: None,
         )

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.failure import BrowserDied, PageFailure
 from probar_tui.config.project import Project, open_folder
-from probar_tui.core.errors import InputError, Location, SetupError
+from probar_tui.core.errors import InputError, Location, Problem, SetupError
 from probar_tui.core.events import Bus, Event, Warned
 from probar_tui.core.storage import spare_other_kinds
 from probar_tui.core.waiting import within
+from probar_tui.diagnosis.watch import PageWatch
 from probar_tui.files.packed import GZIP_MAGIC
 from probar_tui.jobs.assembly import RunEnded, RunStarted, assemble
 from probar_tui.jobs.build import build_project
@@ -20,7 +21,7 @@ from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import select
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.replay.recorder import Recorder
-from probar_tui.replay.recording import Recording, read_recording
+from probar_tui.replay.recording import Recording, place_for, read_recording
 from probar_tui.replay.run_recorder import RunRecorder
 from probar_tui.replay.tape import Tape
 from probar_tui.runner.clock import PageClock
@@ -50,6 +51,7 @@ class VisitStarted(Event):
 @dataclass(frozen=True, kw_only=True)
 class RecordResult(JobResult):
     recording: Recording
+    path: Path
     exported: Exported | None = None
 
 
@@ -60,17 +62,18 @@ async def run(options: Options, bus: Bus) -> RecordResult:
     is_headed = not (playbook or options.headless)
     async with open_environment(project.having(record=True), options.url, headed=is_headed) as environment:
         if playbook:
-            ending = await _record_playbook(Run(playbook, environment), options.output, bus)
+            ending, path = await _record_playbook(Run(playbook, environment), options.output, bus)
         else:
-            ending = await _record_visit(environment, options, bus)
-    recording, exported = read_recording(options.output), None
-    if options.export_playbook:
+            ending, path = await _record_visit(environment, options, bus)
+    recording, exported = read_recording(path), None
+    if options.export_playbook and path == options.output:
         exported = await export_playbook(recording, options.export_playbook, project, options.url)
     return RecordResult(
         passed=ending.passed and not (exported and exported.failure),
         interrupted=ending.interrupted,
         setup_failed=ending.setup_failed,
         recording=recording,
+        path=path,
         exported=exported,
     )
 
@@ -93,22 +96,31 @@ def _subject(options: Options, bus: Bus) -> tuple[Project, CompiledPlaybook | No
     return project, playbooks[0]
 
 
-async def _record_playbook(run: Run, output: Path, bus: Bus) -> JobResult:
+async def _record_playbook(run: Run, output: Path, bus: Bus) -> tuple[JobResult, Path]:
     run.hooks.append(recorder := RunRecorder(run, output))
     runner, _ = assemble(run, history=recorder)
     bus.publish(RunStarted(runner, None))
     result = await runner.play()
     bus.publish(RunEnded(runner, result))
-    return JobResult(
+    ending = JobResult(
         passed=result.status == "passed", interrupted=runner.interrupted, setup_failed=result.is_setup_failure
     )
+    return ending, result.recording or output
 
 
-async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus) -> JobResult:
+async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus) -> tuple[JobResult, Path]:
     """Ctrl+C is how the user says that the visit is over, so it is no interruption."""
     tape = Tape(Recording(browser=environment.browser.name), PageClock(), environment.base_url)
     recorder, tab, closed = Recorder(tape), await environment.browser.new_tab(environment.viewport), asyncio.Event()
-    tab.on_failure = lambda _: closed.set() if tab.gone else None
+    failures: list[PageFailure] = []
+
+    def note(failure: PageFailure) -> None:
+        failures.append(failure)
+        if tab.gone:
+            closed.set()
+
+    tab.on_failure = note
+    await (watch := PageWatch(tab, environment.project.settings)).install()
     await tape.clock.configure(frequent_checkpoints=True)
     await recorder.start(tab)
     try:
@@ -125,5 +137,14 @@ async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus)
     await tape.flush()
     await tape.mark()
     await tape.flush()
-    await recorder.save(options.output, {})
-    return JobResult(passed=True)
+    await watch.settle()
+    if tab.gone and await tab.was_closed_by_user():
+        failures = [failure for failure in failures if not isinstance(failure, BrowserDied)]
+    has_died = any(isinstance(failure, BrowserDied) for failure in failures)
+    await recorder.save(path := place_for(options.output, is_whole=not has_died), {})
+    for failure in failures[:1]:
+        crash = watch.visit.errors.crash
+        bus.publish(
+            Warned("record", Problem(crash.what, crash.remedy) if crash else Problem(failure.message, failure.hint))
+        )
+    return JobResult(passed=not failures, setup_failed=has_died), path

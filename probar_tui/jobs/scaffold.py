@@ -101,6 +101,10 @@ machine:
     loading: {{}}
     ready:
       final_state: true
+      # An app goes on starting after its module is ready. An error in that time fails the run.
+      on_entry:
+        - {{type: wait, ms: 1000}}
+        - {{type: wait, condition: {{type: network_idle}}, ignore_errors: true}}  # At most 5 s, for an app that polls.
       invariants:
 {listed}
   transitions:

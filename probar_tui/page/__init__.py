@@ -1,10 +1,12 @@
 """The JavaScript that runs inside the user's page.
 
 client, telemetry, relay      hot reload; what a page logs and throws; its way out of WebKitGTK
+runtimes, contexts            exits and error banners; service workers, worklets and popups
 modules                       the one hook on WebAssembly's modules, instances and memories
 memory, timing                the memory profile; the figures of `bench`
 monitor, conditions, helpers  a playbook's states and conditions
-finder, locate, looks, sights finding elements; snapshots; what `init` observes
+query, finder, locate         finding elements
+looks, sights                 snapshots; what `init` observes
 tape, tape-*                  recording and replay
 """
 
@@ -25,9 +27,21 @@ def module_hook() -> str:
     return script("modules")
 
 
+@cache
 def telemetry() -> str:
-    """An expression: `watch` of telemetry.js, with the module hook before it."""
-    return f"(...args) => {{\n{module_hook()}\n({script('telemetry')})(...args);\n}}"
+    """An expression: a function of `send`, `hasPolicy` and `profile` that starts all of a page's or worker's reporting.
+
+    Calling it again in the same page or worker does nothing.
+    """
+    return f"""function probarProgram(send, hasPolicy, profile) {{
+const place = new Error().stack, started = Symbol.for("probar.started");
+if (globalThis[started]) return;
+Object.defineProperty(globalThis, started, {{ value: true }});
+{module_hook()}
+const tools = ({script("telemetry")})(send, hasPolicy, profile, probarProgram, place);
+({script("runtimes")})(tools);
+({script("contexts")})(tools);
+}}"""
 
 
 def profiler(counter: str) -> str:

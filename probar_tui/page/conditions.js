@@ -29,6 +29,15 @@
       if (value == null && !["is_some", "is_none"].includes(name)) throw new TypeError(`.${name}() of ${value}`);
       return typeof value?.[name] === "function" ? value[name](...args) : RUST[name](value, ...args);
     },
+    // To JavaScript, null, "" and [] are below any limit.
+    ordered(left, operator, right) {
+      const holds = { "<": left < right, "<=": left <= right, ">": left > right, ">=": left >= right }[operator];
+      const isNoNumber = (value) => value === null || typeof value === "boolean" || (typeof value === "string" && !value.trim()) || (Array.isArray(value) && !value.length);
+      for (const [value, other] of holds ? [[left, right], [right, left]] : []) {
+        if (typeof other === "number" && isNoNumber(value)) throw new TypeError(`${show(value) || '""'} is not a number, so it cannot be compared with ${other}`);
+      }
+      return holds;
+    },
     variable(name) {
       if (Object.hasOwn(variables, name)) return variables[name];
       throw new Error(`\${${name}} is not set: capture it in an earlier step, or set it in the environment`);
@@ -123,6 +132,8 @@
         code,
         (value, own) => {
           if (typeof value === "function") throw new TypeError("this is a function: call it, with ()");
+          const isList = Array.isArray(value) || value instanceof NodeList || value instanceof HTMLCollection;
+          if (isList && !value.length) throw new TypeError("this is an empty list, and to JavaScript any list is true: test its .length");
           return value ? { holds: true } : explain(own);
         },
         threw,

@@ -1,17 +1,8 @@
 // What a playbook's conditions can call. Evaluates to a function that makes the helpers;
 // `missed` hears of each selector that matched nothing, so that a failure can name the nearest ones.
-(missed) => {
-  function* shadowRoots(root) {
-    for (const element of root.querySelectorAll("*")) {
-      if (!element.shadowRoot) continue;
-      yield element.shadowRoot;
-      yield* shadowRoots(element.shadowRoot);
-    }
-  }
-
+(missed, query) => {
   function $$(selector) {
-    let found = [...document.querySelectorAll(selector)];
-    if (!found.length) found = [...shadowRoots(document)].flatMap((root) => [...root.querySelectorAll(selector)]);
+    const found = query.all(selector);
     if (!found.length) missed(selector);
     return found;
   }
@@ -33,7 +24,7 @@
   function text(selector) {
     const element = need(selector);
     if (element.matches("input, textarea, select")) return element.value;
-    return (element.innerText ?? element.textContent).replace(/\s+/g, " ").trim();
+    return query.text(element).replace(/\s+/g, " ").trim();
   }
 
   // The memories that this page makes, imports or is given as exports. A memory never shrinks.
@@ -77,6 +68,7 @@
     element_enabled: (selector) => !need(selector).matches(":disabled, [aria-disabled=true]"),
     element_count: (selector) => $$(selector).length,
     attribute: (selector, name) => need(selector).getAttribute(name),
+    console_contains: (wanted) => globalThis[Symbol.for("probar.console")].contains(wanted),
     wasm_instances: () => instances,
     peak_memory_mb: memoryMb,
     text_changes_within(selector, ms) {

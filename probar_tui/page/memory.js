@@ -7,7 +7,6 @@ function profile(report, counter) {
   const clock = performance.now.bind(performance);
   const origin = performance.timeOrigin;
   const watched = new Set();
-  const originals = new WeakMap();
   const running = [];
   let made = 0;
   const tell = (one, facts) => report("memory", { number: one.number, size: one.size, at: origin + clock(), ...facts });
@@ -32,7 +31,7 @@ function profile(report, counter) {
 
   // The size is read on the way in as well, or growth by an outer function would be blamed on an inner one.
   function guarded(name, work) {
-    function entry(...args) {
+    return function entry(...args) {
       look();
       running.push(name);
       try {
@@ -41,9 +40,7 @@ function profile(report, counter) {
         look();
         running.pop();
       }
-    }
-    originals.set(entry, work);
-    return Object.defineProperties(entry, { name: { value: work.name }, length: { value: work.length } });
+    };
   }
 
   function adopt(instance, imports) {
@@ -55,12 +52,10 @@ function profile(report, counter) {
     const counted = first ?? [...watched].find((one) => imported.includes(one.memory.deref()));
     if (counted && typeof exports[counter] === "function") counted.counter = new WeakRef(exports[counter]);
     look("the module's start");
-    const entries = Object.entries(exports).map(([name, value]) => [name, typeof value === "function" ? guarded(name, value) : value]);
-    Object.defineProperty(instance, "exports", { value: Object.freeze(Object.setPrototypeOf(Object.fromEntries(entries), null)) });
   }
 
   const wrap = (owner, name, traps) => owner[name] && (owner[name] = new Proxy(owner[name], traps));
-  globalThis[Symbol.for("probar.modules")].subscribe({ instance: adopt, memory: (memory, isImported) => isImported || watch(memory) });
+  globalThis[Symbol.for("probar.modules")].subscribe({ instance: adopt, export: guarded, memory: (memory, isImported) => isImported || watch(memory) });
   wrap(WebAssembly.Memory.prototype, "grow", {
     apply(real, self, args) {
       look();
@@ -75,11 +70,6 @@ function profile(report, counter) {
       return before;
     },
   });
-
-  // These take only a module's own functions.
-  const unwrapped = { apply: (real, self, args) => Reflect.apply(real, self, args.map((one) => originals.get(one) ?? one)) };
-  for (const name of ["set", "grow"]) wrap(WebAssembly.Table.prototype, name, unwrapped);
-  wrap(WebAssembly, "promising", unwrapped);
 
   every(() => {
     look();

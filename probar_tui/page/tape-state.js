@@ -3,6 +3,7 @@
   "use strict";
   const MAX_ELEMENTS = 200;
   const MAX_TEXT = 60;
+  const MAX_QUICK_BYTES = 2 ** 25; // Hashing takes about a millisecond for each MB, in which the page stands still.
   const memories = [];
 
   globalThis[Symbol.for("probar.modules")]?.subscribe({ memory: (memory) => memories.push(new WeakRef(memory)) });
@@ -20,7 +21,7 @@
   const portable = (text) => text.replace(/blob:[^\s"']+/g, "blob:").replaceAll(location.origin, "").replaceAll(location.host, "");
   const hashText = (text) => hash(new TextEncoder().encode(portable(text)));
 
-  function pieces() {
+  function pieces(isWanted) {
     const found = { "the address": tape.relative(location.href) };
     for (const element of [...document.querySelectorAll("body [id]:not(script, style, input, select, textarea)")].slice(0, MAX_ELEMENTS)) {
       const text = element.firstElementChild ? null : portable(element.textContent).replace(/\s+/g, " ").trim();
@@ -31,8 +32,9 @@
     found["the page's markup"] = hashText((document.body?.outerHTML ?? "").replaceAll(' style=""', ""));
     memories.forEach((known, place) => {
       const buffer = known.deref()?.buffer;
-      if (buffer instanceof ArrayBuffer) found[`WebAssembly memory ${place + 1}`] = hash(new Int32Array(buffer));
-      else if (buffer) tape.beyond("threads");
+      const name = `WebAssembly memory ${place + 1}`;
+      if (buffer && !(buffer instanceof ArrayBuffer)) tape.beyond("threads");
+      else if (buffer && isWanted(name, buffer)) found[name] = hash(new Int32Array(buffer));
     });
     return found;
   }
@@ -40,15 +42,15 @@
   let last = {};
   return {
     /** What differs from the last checkpoint. A piece that is gone is null. */
-    changes() {
+    changes(isThorough) {
       const before = last;
-      last = pieces();
+      last = pieces((_, buffer) => isThorough || buffer.byteLength <= MAX_QUICK_BYTES);
       const gone = Object.keys(before).filter((name) => !(name in last)).map((name) => [name, null]);
       return Object.fromEntries([...gone, ...Object.entries(last).filter(([name, value]) => before[name] !== value)]);
     },
     expect: (changes) => (last = Object.fromEntries(Object.entries({ ...last, ...changes }).filter(([, value]) => value !== null))),
     difference() {
-      const found = pieces();
+      const found = pieces((name) => name in last);
       const names = Object.keys(last).filter((name) => found[name] !== last[name]);
       const told = (name) => (/^["/]/.test(last[name]) ? `${name} is ${found[name] ?? "gone"}, and was ${last[name]}` : `${name} differ${name.endsWith("fields") ? "" : "s"}`);
       return names.filter((name) => name !== "the page's markup" || !names.some((other) => other[0] === "#")).slice(0, 3).map(told).join("; ");

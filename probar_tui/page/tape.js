@@ -105,7 +105,7 @@
 
   function checkpoint() {
     const began = realNow();
-    write("checkpoint", tape.changes());
+    write("checkpoint", tape.changes(dense));
     nextCheck = realNow() + 50 * Math.max(realNow() - began, 0.2); // At most 2% of the time.
   }
 
@@ -342,7 +342,13 @@
     },
     /** Gives the place on the tape. */
     mark() {
+      const began = realNow();
       if (!script) checkpoint();
+      // The app's timers do not count the time that a large memory took.
+      if (!script && !held && !metered && realNow() - began > 50) {
+        offset += realNow() - began;
+        for (const timer of timers.values()) arm(timer);
+      }
       return [name, script ? at : logged];
     },
     /** Leaves the replay, with time standing still, and records from here on. */

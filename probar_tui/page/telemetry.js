@@ -1,10 +1,11 @@
 // Reports what a page or worker logs, throws and instantiates, and changes none of it.
 // In a page, `send` takes each report. A worker passes its own to the pages over a BroadcastChannel.
-function watch(send, hasPolicy, profile) {
+function watch(send, hasPolicy, profile, program, ownPlace) {
   "use strict";
   const MAX_PER_S = 200;
   const MAX_CHARS = 4000;
   const MAX_NAMES = 5000;
+  const LAST_LINES = 30;
   const WORKER_GRACE_MS = 250;
   const inWorker = typeof document === "undefined";
   const later = setTimeout.bind(globalThis);
@@ -13,6 +14,7 @@ function watch(send, hasPolicy, profile) {
   const source = inWorker ? location.href.slice(0, 500) : "";
   const started = new Set();
   const channel = new BroadcastChannel("__probar");
+  if (Error.stackTraceLimit === 10) Error.stackTraceLimit = 30; // probar's own frames must not crowd out the app's.
   let sent = 0;
   let chatter = 0;
 
@@ -27,7 +29,7 @@ function watch(send, hasPolicy, profile) {
   channel.onmessage = ({ data }) => {
     if (data.kind === "hello") started.add(data.source);
     // Every page of the origin hears every worker; the server drops the copies.
-    if (send && window === top) send(data);
+    if (send && window === top) send(data), data.kind === "log" && send.keep?.(data.text);
   };
 
   // A page that logs in a loop costs a fixed amount. Errors have an allowance beyond the rest.
@@ -38,8 +40,12 @@ function watch(send, hasPolicy, profile) {
     return false;
   }
   let dropped = 0;
+  const lastDropped = [];
   function endSecond() {
+    // A runtime's last words come after all else that it prints, so the last lines that were dropped are sent late.
+    dropped -= lastDropped.length;
     if (dropped) report("log", { level: "info", text: `… and ${dropped} more lines in that second` });
+    for (const [level, values] of lastDropped.splice(0)) report("log", { level, ...told(values) });
     chatter = dropped = 0;
   }
 
@@ -49,6 +55,7 @@ function watch(send, hasPolicy, profile) {
     if (typeof value === "function") return `function ${value.name}`;
     if (value === null || typeof value !== "object") return String(value);
     if (value instanceof Error) return `${value.name}: ${value.message}`;
+    if (globalThis.WebAssembly?.Exception && value instanceof WebAssembly.Exception) return `WebAssembly.Exception ${value.message ?? ""}`.trim();
     if (value instanceof Date || value instanceof RegExp || value instanceof URL) return String(value);
     const name = value.constructor?.name ?? "Object";
     if (ArrayBuffer.isView(value)) return `${name}(${value.length ?? value.byteLength})`;
@@ -76,10 +83,15 @@ function watch(send, hasPolicy, profile) {
     return [head, ...rest.map((value) => show(value))].join(" ");
   }
 
+  // In a worker, this program is written after the worker's own script, under the same address.
+  const [, ownFile, ownLine] = /([^\s(@]+):(\d+):\d+\)?$/m.exec(ownPlace) ?? [];
+  const isOwnFrame = (frame) => ((found) => found?.[1] === ownFile && Number(found?.[2]) >= ownLine - 1)(/([^\s(@]+):(\d+):\d+\)?$/.exec(frame));
+  const withoutOwnFrames = (stack) => (inWorker ? stack.split("\n").filter((frame) => !isOwnFrame(frame)).join("\n") : stack);
+
   function told(values) {
     try {
       const stack = values.find((value) => typeof value?.stack === "string")?.stack ?? "";
-      return { text: values.length ? format(values).slice(0, MAX_CHARS) : "", stack: stack.slice(0, MAX_CHARS) };
+      return { text: values.length ? format(values).slice(0, MAX_CHARS) : "", stack: withoutOwnFrames(stack).slice(0, MAX_CHARS) };
     } catch {
       return { text: "(a value that cannot be shown)", stack: "" };
     }
@@ -93,8 +105,11 @@ function watch(send, hasPolicy, profile) {
   for (const [name, level] of Object.entries(LEVELS)) {
     wrap(console, name, {
       apply(real, self, args) {
-        if (!(name === "assert" && args[0]) && mayChatter(level === "error" ? 2 * MAX_PER_S : MAX_PER_S)) {
-          report("log", { level, ...told(name === "assert" ? ["Assertion failed:", ...args.slice(1)] : args) });
+        if (!(name === "assert" && args[0])) {
+          const values = name === "assert" ? ["Assertion failed:", ...args.slice(1)] : args;
+          send?.keep?.(told(values).text);
+          if (mayChatter(level === "error" ? 2 * MAX_PER_S : MAX_PER_S)) report("log", { level, ...told(values) });
+          else if (lastDropped.push([level, values]) > LAST_LINES) lastDropped.shift();
         }
         return Reflect.apply(real, self, args);
       },
@@ -118,18 +133,21 @@ function watch(send, hasPolicy, profile) {
   }
   const place = (event) => (event.filename ? `at ${event.filename.slice(0, 500)}:${event.lineno}:${event.colno}` : "");
   const fromWorkers = new Set();
+  const tools = { report, told, wrap, later, mayChatter, program, profile, hasPolicy, describe: () => undefined };
+  const thrown = (value) => ((facts) => ({ ...facts, text: tools.describe(value) ?? facts.text }))(told([value]));
   function onError(event) {
     if (!(event instanceof ErrorEvent)) {
       const url = event.target?.currentSrc || event.target?.src || event.target?.href || "";
       const facts = { text: event.target?.localName, handled: event.target?.async === true, type: event.target?.integrity ? "integrity" : "" };
       if (mayChatter(2 * MAX_PER_S)) report("unloaded", { url: String(url).slice(0, 500), ...facts });
     } else if (!fromWorkers.delete(event.message)) {
-      const { text, stack } = told([event.error ?? event.message.replace(/^Uncaught /, "")]);
-      uncaught(event, { text, stack: /:\d+:\d+|wasm-function/.test(stack) ? stack : place(event) });
+      const { text, stack } = thrown(event.error ?? event.message.replace(/^Uncaught /, ""));
+      const type = globalThis.DedicatedWorkerGlobalScope ? "cancellable" : ""; // By whoever started the worker.
+      uncaught(event, { text, type, stack: /:\d+:\d+|wasm-function/.test(stack) ? stack : place(event) });
     }
   }
   addEventListener("error", onError, true);
-  addEventListener("unhandledrejection", (event) => uncaught(event, told([event.reason])));
+  addEventListener("unhandledrejection", (event) => uncaught(event, thrown(event.reason)));
 
   // Chromium tells no listener of an error that its own JSON parser made, so a script makes it again.
   wrap(Response.prototype, "json", {
@@ -142,7 +160,7 @@ function watch(send, hasPolicy, profile) {
   });
 
   addEventListener("securitypolicyviolation", ({ disposition, blockedURI, effectiveDirective, sourceFile }) => {
-    if (disposition !== "enforce" || `${blockedURI} ${sourceFile}`.includes("/__probar/ws")) return;
+    if (disposition !== "enforce" || `${blockedURI} ${sourceFile}`.includes("/__probar/")) return;
     if (mayChatter(2 * MAX_PER_S)) report("csp", { url: blockedURI.slice(0, 500), text: effectiveDirective });
   });
   if (typeof ReportingObserver === "function") {
@@ -177,8 +195,10 @@ function watch(send, hasPolicy, profile) {
     }
   }
 
-  function attempt(run, [input, imports]) {
+  function attempt(run, [input, imports, options]) {
     const origin = originOf(input);
+    const constants = (options ?? imports)?.importedStringConstants;
+    if (typeof constants === "string") origin.constants = constants;
     const speaks = mayChatter(2 * MAX_PER_S);
     if (speaks) report("compiling", {});
     function done(made) {
@@ -221,7 +241,7 @@ function watch(send, hasPolicy, profile) {
     // A Content-Security-Policy may allow a blob as a worker, and not as the worker's import.
     if (!blob || inWorker || hasPolicy || document.querySelector('meta[http-equiv="Content-Security-Policy" i]')) return null;
     if (!loaders.has(blob)) {
-      const parts = [addressOf([`${modules?.source ?? ""}(${watch})(null, false, ${profile});`]), addressOf([blob])].map((one) => JSON.stringify(one));
+      const parts = [addressOf([`(${program})(null, false, ${profile});`]), addressOf([blob])].map((one) => JSON.stringify(one));
       const module = addressOf(parts.map((one) => `import ${one};`));
       loaders.set(blob, { module, classic: addressOf([`importScripts(${parts});`]) });
     }
@@ -259,9 +279,10 @@ function watch(send, hasPolicy, profile) {
   try {
     controller = navigator.serviceWorker?.controller?.scriptURL ?? "";
     wrap(globalThis.ServiceWorkerContainer?.prototype, "register", {
-      apply: (real, self, args) => (report("registers", {}), Reflect.apply(real, self, args)),
+      apply: (real, self, args) => (report("registers", { url: String(URL.parse?.(args[0], document.baseURI) ?? "").slice(0, 500) }), Reflect.apply(real, self, args)),
     });
   } catch {}
   const standing = { isolated: globalThis.crossOriginIsolated === true, secure: isSecureContext };
-  report("hello", { ...standing, url: location.href.slice(0, 500), age_ms: now(), at: Date.now() - now(), text: controller, top: !inWorker && window === top });
+  report("hello", { ...standing, url: location.href.slice(0, 500), age_ms: now(), at: Date.now() - now(), text: controller, type: profile ? "profiled" : "", top: !inWorker && window === top });
+  return tools;
 }

@@ -24,7 +24,8 @@ _FUNCTIONS = {"arrow_function", "function_expression", "function_declaration", "
 _FUNCTIONS |= {"generator_function", "generator_function_declaration", "class_declaration"}
 _LITERALS = {"string", "number", "true", "false", "null", "undefined", "regex"}
 _LOGICAL = {"&&", "||", "??"}
-_COMPARING = {"==", "===", "!=", "!==", "<", "<=", ">", ">="}
+_ORDERING = {"<", "<=", ">", ">="}
+_COMPARING = {"==", "===", "!=", "!==", *_ORDERING}
 _BINDING_FIELDS = {
     "arrow_function": "parameter",
     "assignment_pattern": "left",
@@ -71,6 +72,19 @@ class Compiler:
             return self.expression(source)
         except BadCode:
             return self.expression(f"(async () => {{{source}\n}})()", label_whole=False)
+
+
+def is_assignment(source: str) -> bool:
+    """Whether a condition's verdict is the value that it assigns, as when `=` is written for `===`."""
+
+    def assigns(node: Node) -> bool:
+        if node.type in ("parenthesized_expression", "unary_expression"):
+            return assigns(_inside(node))
+        if node.type == "binary_expression" and _text(node.child_by_field_name("operator")) in _LOGICAL:
+            return assigns(_field(node, "left")) or assigns(_field(node, "right"))
+        return node.type == "assignment_expression" and _field(node, "right").type in _LITERALS
+
+    return assigns(_parse_expression(source))
 
 
 @cache
@@ -161,7 +175,10 @@ class _Writer:
             test, yes, no = (self.condition(_field(node, name)) for name in ("condition", "consequence", "alternative"))
             return f"{test} ? {yes} : {no}"
         if node.type == "binary_expression" and operator in _LOGICAL | _COMPARING:
-            return f"{self.condition(_field(node, 'left'))} {operator} {self.condition(_field(node, 'right'))}"
+            left, right = (self.condition(_field(node, side)) for side in ("left", "right"))
+            return (
+                f"__p.ordered({left}, '{operator}', {right})" if operator in _ORDERING else f"{left} {operator} {right}"
+            )
         js = self._write(node, top=True)
         if node.type in _LITERALS and not _MARK.search(_text(node)):
             return js

@@ -65,7 +65,7 @@ class CompiledPlaybook:
 
     @property
     def needs_memory(self) -> bool:
-        return bool(self.definition.performance.memory_limits_bytes)
+        return bool(self.definition.performance.memory_limits_bytes) or "leak" in self.definition.fail_on
 
     @cached_property
     def output_name(self) -> str:

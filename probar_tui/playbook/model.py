@@ -12,6 +12,7 @@ from probar_tui.actions.checks import Check
 from probar_tui.actions.page import Answer
 from probar_tui.actions.registry import AnyAction
 from probar_tui.actions.snapshot import Snapshot
+from probar_tui.config.allowed import AllowedErrors, Troubles
 from probar_tui.config.browsers import read_browsers, read_themes, read_viewports
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
 from probar_tui.playbook import assertions
@@ -269,6 +270,10 @@ class Playbook(Shape):
     """The only ones that it runs in."""
     viewports: Annotated[tuple[str, ...], Read(read_viewports, str | list[str])] = ()
     themes: Annotated[tuple[str, ...], Read(read_themes, str | list[str])] = ()
+    allow_errors: AllowedErrors = ()
+    """Texts, or /patterns/, of errors that do not fail the run, besides those in the config."""
+    fail_on: Troubles = ()
+    """What else fails the run, besides what the config names."""
     media: Media = Media()
     functions: dict[str, Text] = field(default_factory=dict)
     """The app's own vocabulary, as JavaScript expressions."""

@@ -9,7 +9,7 @@ from probar_tui.config.validation import MAX_PROBLEMS
 from probar_tui.config.yamlfile import Keys
 from probar_tui.core.errors import Location, Problem
 from probar_tui.core.text import did_you_mean
-from probar_tui.playbook.code import BadCode, Compiler
+from probar_tui.playbook.code import BadCode, Compiler, is_assignment
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import ANY_STATE, Playbook
 from probar_tui.playbook.parts import actions_in, expressions_in
@@ -51,6 +51,8 @@ class Review:
         for keys, source in expressions_in(self._playbook):
             try:
                 compiler.expression(source)
+                if keys[0] not in ("functions", "metrics") and "capture" not in keys and is_assignment(source):
+                    self._error(keys, "This condition assigns a value, and compares nothing.", "Write === for =.")
             except BadCode as error:
                 self._error(keys, f"This is not a JavaScript expression: {error}.", f"It reads: {source.strip()}")
         for keys, action in actions_in(self._playbook):

@@ -14,7 +14,7 @@ from probar_tui.core.storage import write_atomically
 from probar_tui.playbook.load import load
 from probar_tui.replay.recording import Document, Recording
 from probar_tui.runner.environment import RunEnvironment
-from probar_tui.runner.hooks.base import Decision, Recovery, RunHook
+from probar_tui.runner.hook import Decision, Recovery, RunHook
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner

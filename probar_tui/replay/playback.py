@@ -23,7 +23,7 @@ from probar_tui.replay.stops import stops_in
 from probar_tui.replay.tape import Divergence, Tape
 from probar_tui.runner import rules
 from probar_tui.runner.environment import RunEnvironment
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.results import RunResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.sources.listed import ListedSteps

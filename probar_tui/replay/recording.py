@@ -165,3 +165,8 @@ def read_recording(path: Path, *, with_secrets: bool = False) -> Recording:
     text = re.sub(rf"\$\{{secret:({names})\}}", lambda found: json.dumps(os.environ[found[1]])[1:-1], content.decode())
     revealed: Recording = adapter(Recording).validate_python(json.loads(text))
     return revealed
+
+
+def place_for(path: Path, *, is_whole: bool) -> Path:
+    """Where to save a recording. One that was cut short goes beside an earlier one, and not over it."""
+    return path if is_whole or not path.exists() else path.with_suffix(f".partial{path.suffix}")

@@ -9,9 +9,9 @@ from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import SetupError
 from probar_tui.replay.player import Player
 from probar_tui.replay.recorder import Recorder
-from probar_tui.replay.recording import SUFFIX, Mark, Place, Recording
+from probar_tui.replay.recording import SUFFIX, Mark, Place, Recording, place_for
 from probar_tui.replay.tape import Tape
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.results import RunResult, StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.step import Step
@@ -55,8 +55,9 @@ class RunRecorder(RunHook):
         run, failure_path = self._run, self._run.output_folder / f"failure{SUFFIX}"
         self.tape.recording.functions = run.playbook.definition.functions
         if self._path:
-            await self._recorder.save(self._path, run.variables.secrets())
-            return replace(result, recording=self._path)
+            path = place_for(self._path, is_whole=not (result.stopped or result.is_setup_failure))
+            await self._recorder.save(path, run.variables.secrets())
+            return replace(result, recording=path)
         with suppress(SetupError, OSError):  # A read-only project still gets its verdict.
             if (
                 result.status == "failed"

@@ -10,7 +10,7 @@ from probar_tui.core.units import format_ms
 from probar_tui.diagnosis.boot import NAMELESS, Boot
 from probar_tui.reports.memory import memory_json, memory_lines
 from probar_tui.reports.serving import CONSOLE_STYLES
-from probar_tui.reports.steps import indented
+from probar_tui.reports.steps import allowed_lines, indented
 
 SHOWN_LINES = 15
 
@@ -26,6 +26,7 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
         yield Text.assemble(("✓ The app starts", "bold green"), f" in {format_ms(boot.boot_ms or 0)}, {isolation}.")
     for found in boot.warnings:
         yield Text.assemble((f"⚠ {one_line(found.problem.message)}", "yellow"), " ", one_line(found.problem.hint))
+    yield from indented(allowed_lines(boot.allowed_errors), 2)
     # Libraries make tiny modules of their own, to test the browser or to wrap a callback.
     for name, worker in [module for module in boot.modules if module[0] != NAMELESS] or boot.modules:
         yield Text(one_line(f"  Instantiated {name}" + (f" in the worker {worker}" if worker else "")), "dim")
@@ -55,6 +56,7 @@ def boot_json(boot: Boot) -> dict[str, Any]:
             for key, found in (("problems", boot.problems), ("warnings", boot.warnings))
         },
         "memory": memory_json(boot.memory),
+        "allowed_errors": dict(boot.allowed_errors),
         "url": boot.url,
         "boot_ms": boot.boot_ms and round(boot.boot_ms),
         "isolated": boot.isolated,

@@ -22,22 +22,19 @@ def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> st
     """A suite for each run and a case for each step. A run that is not a clean pass has at least one failure."""
     root = Element("testsuites", name="probar")
     for run in runs:
-        suite = SubElement(
-            root,
-            "testsuite",
-            name=_xml(run.name + (f" [{run.browser_config.label}]" if run.browser_config != BrowserConfig() else "")),
-            file=_xml(short_path(run.playbook)),
-        )
+        # CI tells cases apart by their class and their name.
+        label = _xml(run.name if run.browser_config == BrowserConfig() else f"{run.name} [{run.browser_config.label}]")
+        suite = SubElement(root, "testsuite", name=label, file=_xml(short_path(run.playbook)))
         for number, step in enumerate(run.steps, 1):
             name = step.id if re.match(r"\d+\. ", step.id) else f"{number}. {step.id}"
-            case = SubElement(suite, "testcase", classname=_xml(run.name), name=_xml(name))
+            case = SubElement(suite, "testcase", classname=label, name=_xml(name))
             case.set("time", f"{step.duration_ms / 1000:.3f}")
             if step.status != "passed":
                 tag = "failure" if step.status == "failed" else "skipped"
                 outcome = SubElement(case, tag, message=_xml(step.message), type=step.status)
                 outcome.text = _xml(f"{full_message(step)}\nat {step.where}")
         if run.status == "incomplete":
-            case = SubElement(suite, "testcase", classname=_xml(run.name), name="complete", time="0")
+            case = SubElement(suite, "testcase", classname=label, name="complete", time="0")
             message = "The run was stopped, or a step was skipped, retried, unverified or unsupported."
             SubElement(case, "failure", message=message, type="incomplete")
         SubElement(suite, "system-out").text = _xml(

@@ -12,7 +12,7 @@ from probar_tui.core.text import count, one_line, printable, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.memory import memory_json, memory_lines
-from probar_tui.reports.steps import MARKS, indented, movement, trouble_lines, verdict_lines
+from probar_tui.reports.steps import MARKS, allowed_lines, indented, movement, trouble_lines, verdict_lines
 from probar_tui.runner.results import Coverage, RunResult, StepResult
 
 SHOWN_LINES = 20
@@ -84,6 +84,7 @@ def closing_lines(run: RunResult) -> Iterator[Text]:
         if len(left_out) > SHOWN_LINES:
             lines.append(Text(f"  and {len(left_out) - SHOWN_LINES} more", "dim"))
     lines += [Text(note, "yellow") for note in run.notes]
+    lines += allowed_lines(run.allowed_errors)
     lines.append(verdict_line(run).append(f"  {format_ms(run.duration_ms)}, {run.browser}", "dim"))
     yield Text()
     yield from indented(lines, 2)
@@ -127,6 +128,7 @@ def _run_json(run: RunResult) -> dict[str, Any]:
         "steps": [_step_json(step) for step in run.steps],
         "coverage": coverage,
         "notes": run.notes,
+        "allowed_errors": run.allowed_errors,
         "variables": run.variables,
         "console": [{"level": line.level, "text": line.text} for line in run.console],
         "failed_requests": [

@@ -1,13 +1,13 @@
 """Steps, verdicts and pauses as styled text. The plain output and the Debugger tab both word them here."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rich.text import Text
 
 from probar_tui.actions.checks import Verdict
 from probar_tui.actions.variables import Variables
-from probar_tui.core.text import one_line, printable, shorten
+from probar_tui.core.text import count, one_line, printable, shorten
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.step import Step
 
@@ -74,3 +74,8 @@ def action_lines(step: Step, variables: Variables) -> Iterator[Text]:
         yield line
     if step.transition and not step.actions:
         yield Text("none: the app does this by itself", "dim")
+
+
+def allowed_lines(allowed: Mapping[str, int]) -> list[Text]:
+    """What `allow_errors` has let pass."""
+    return [Text(one_line(f"Allowed {count(times, 'error')}: {entry}"), "yellow") for entry, times in allowed.items()]

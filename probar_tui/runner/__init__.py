@@ -3,7 +3,7 @@
 runner                     the one loop
 run, environment           one run's state; its browser, server and project
 step, sources/             one thing to do; where steps come from
-hooks/                     how features take part
+hook, hooks/               how features take part; the hooks that every run has
 tracker, rules             which state the app is in, and whether the graph allows it
 executor, monitor          performing actions; judging conditions in the page
 deadline, clock            a step's time limit; the app's clock

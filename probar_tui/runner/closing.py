@@ -1,19 +1,25 @@
 """The checks on a whole run: its path, its variables and its budgets."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from probar_tui.actions.checks import Check, CheckFailure, Verdict
+from probar_tui.actions.snapshot import Unverified
 from probar_tui.actions.variables import Variables, as_text
 from probar_tui.browser.failure import Unsupported
+from probar_tui.config.settings import Settings
 from probar_tui.core.units import format_ms, format_size
-from probar_tui.diagnosis.memory import Memory
+from probar_tui.diagnosis.memory import LEAK_AFTER_MS, UNSEEN_HINT, Memory, Profile
 from probar_tui.playbook.model import OutputAssertion, PathAssertions, PerformanceAssertion, Playbook
 from probar_tui.runner.monitor import Monitor, holding
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.step import Step
+
+WORKER_START_S = 2
 
 
 @dataclass(frozen=True)
@@ -26,13 +32,13 @@ class Record:
     afterwards: Sequence[str]
     """The states that the app went on to after a page's last step."""
     results: Sequence[StepResult]
-    memory: Memory | None
+    profile: Profile | None
 
 
 Judge = Callable[[Record], Awaitable[tuple[Verdict, ...]]]
 
 
-def closing_checks(playbook: Playbook, threshold_bytes: int | None = None) -> Iterator[tuple[Step, Judge]]:
+def closing_checks(playbook: Playbook, settings: Settings) -> Iterator[tuple[Step, Judge]]:
     def step(name: str, *keys: str | int) -> Step:
         return Step(name, "check", keys)
 
@@ -51,8 +57,10 @@ def closing_checks(playbook: Playbook, threshold_bytes: int | None = None) -> It
             yield step(key, "performance", key), partial(judge, limit)
     for key, limit in playbook.performance.memory_limits_bytes.items():
         yield step(key, "performance", key), partial(_memory, limit)
-    if threshold_bytes is not None:
-        yield step("memory threshold", "memory_threshold"), partial(_memory, threshold_bytes)
+    if settings.memory_threshold is not None:
+        yield step("memory threshold", "memory_threshold"), partial(_memory, settings.memory_threshold)
+    if "leak" in settings.fail_on:
+        yield step("leak", "fail_on"), _no_leak
     for index, budget in enumerate(playbook.performance_assertions):
         yield step(budget.name, "performance_assertions", index), partial(_budget, budget)
 
@@ -125,16 +133,38 @@ async def _transition_time(limit_ms: float, record: Record) -> tuple[Verdict, ..
     return _required("Over budget", [_fact(f"a transition takes at most {format_ms(limit_ms)}", not slow, actual)])
 
 
-async def _memory(limit_bytes: float, record: Record) -> tuple[Verdict, ...]:
-    if (memory := record.memory) is None:
+async def _measured(record: Record, unless: Callable[[Memory], object]) -> Memory:
+    """Raises `Unsupported` if some memory was not seen, unless what was seen is enough to fail."""
+    profile = record.profile
+    with suppress(TimeoutError):
+        async with asyncio.timeout(WORKER_START_S):
+            while profile and profile.unseen:
+                await asyncio.sleep(0.02)
+    memory = profile.summary() if profile else None
+    if profile and profile.unseen and not (memory and unless(memory)):
+        raise Unsupported(profile.unseen, UNSEEN_HINT)
+    if memory is None:
         raise Unsupported("No WebAssembly memory was seen.", "One is measured only if it is imported or exported.")
+    return memory
+
+
+async def _no_leak(record: Record) -> tuple[Verdict, ...]:
+    memory = await _measured(record, unless=lambda seen: seen.leak)
+    if record.profile and record.profile.watched_ms < LEAK_AFTER_MS:
+        hint = "Add steps that repeat the work, or a wait."
+        raise Unverified(f"A leak cannot be told in less than {format_ms(LEAK_AFTER_MS)}.", hint)
+    return _required("Expected", [_fact("memory does not grow steadily", not memory.leak, memory.leak)])
+
+
+async def _memory(limit_bytes: float, record: Record) -> tuple[Verdict, ...]:
+    memory = await _measured(record, unless=lambda seen: seen.peak_bytes > limit_bytes)
     claim, actual = f"memory stays within {format_size(limit_bytes)}", f"it reached {format_size(memory.peak_bytes)}"
     actual += next((f", during {growth.during}" for growth in memory.growth if growth.to_bytes > limit_bytes), "")
     return _required("Over budget", [_fact(claim, memory.peak_bytes <= limit_bytes, actual)])
 
 
 async def _real_time_factor(limit: float, record: Record) -> tuple[Verdict, ...]:
-    check = Check(f"rtf() <= {limit} && rtf() !== null")  # To JavaScript, null is below any limit.
+    check = Check(f"rtf() <= {limit}")
     return _required("Over budget", await record.monitor.judge([check]))
 
 

@@ -1,5 +1,6 @@
 """Where a run takes place."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class RunEnvironment:
     """The tests of one spec share their variables."""
     served: set[Path] = field(default_factory=set)
     """The files that its own server has been asked for."""
+    reset_server: Callable[[], object] = lambda: None
+    """Is called for each fresh page, so that it meets the same faults as the first."""
 
     @property
     def browser_config(self) -> BrowserConfig:

@@ -13,7 +13,7 @@ from probar_tui.core.waiting import within
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Transition
 from probar_tui.runner.deadline import Deadline
-from probar_tui.runner.hooks.base import Perform, RunHook
+from probar_tui.runner.hook import Perform, RunHook
 from probar_tui.runner.monitor import Monitor
 
 IGNORABLE_WAIT_S = 5

@@ -70,7 +70,8 @@ class Monitor:
         self._sent: dict[str, Any] = {}
 
     async def install(self) -> None:
-        monitor = f"({script('monitor')})(({script('conditions')})({script('helpers')}))"
+        helpers = f"(missed) => ({script('helpers')})(missed, {script('query')})"
+        monitor = f"({script('monitor')})(({script('conditions')})({helpers}))"
         boot = f"if (window === top) {{ {module_hook()} {_RUN} ??= {monitor}; }}"
         await self._tab.expose("__probarPost", self._receive)
         await self._tab.prepare(boot)
@@ -124,6 +125,9 @@ class Monitor:
         """With snapshots, the app's clock moves only here, so that an animation is at the same frame in every run."""
         if self._playbook.has_snapshots:
             await self._ask(f"window.__probarTape?.advance({ms})")
+
+    async def pass_time(self, ms: float) -> None:
+        await (self.advance(ms) if self._playbook.has_snapshots else asyncio.sleep(ms / 1000))
 
     async def idle(self) -> None:
         """Between two looks at a condition."""

@@ -80,6 +80,8 @@ class RunResult:
     controls: tuple[str, ...] = ()
     """The markup of the buttons and fields that it saw."""
     recording: Path | None = None
+    allowed_errors: dict[str, int] = field(default_factory=dict)
+    """How many errors each entry of `allow_errors` let pass."""
     doubted: bool = False
     """The user went back past a step that had not passed, or to a page that was not as it had been."""
 

@@ -17,6 +17,7 @@ from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import PageFailure, Unresponsive, Unsupported
 from probar_tui.browser.tab import PATIENCE_S
 from probar_tui.config.browsers import BrowserConfig
+from probar_tui.config.settings import Settings
 from probar_tui.core.errors import InputError, SetupError
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.units import format_ms
@@ -30,7 +31,7 @@ from probar_tui.runner.closing import Judge, Record, closing_checks
 from probar_tui.runner.deadline import Deadline
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.runner.explain import why_it_timed_out
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.masking import masked
 from probar_tui.runner.monitor import Monitor
 from probar_tui.runner.outcome import failed, never_made, passed
@@ -70,7 +71,7 @@ class Run:
         self.tracker: StateTracker | None = None
         self.hooks: list[RunHook] = []
         self.clock = PageClock()
-        settings = environment.project.settings
+        settings = self.settings
         self.profile = Profile(settings.memory_threshold) if settings.profiles_memory else None
         self._source = source or source_for(playbook)
         self._paths: list[list[str]] = []
@@ -93,6 +94,16 @@ class Run:
         self._looked_at: set[str] = set()
         self._baselines: set[Path] = set()
         self._controls: dict[str, None] = {}
+
+    @property
+    def settings(self) -> Settings:
+        """The project's, with what the playbook adds to them."""
+        settings, definition = self.environment.project.settings, self.playbook.definition
+        return replace(
+            settings,
+            allow_errors=(*settings.allow_errors, *definition.allow_errors),
+            fail_on=(*settings.fail_on, *definition.fail_on),
+        )
 
     @property
     def state(self) -> str | None:
@@ -166,12 +177,16 @@ class Run:
                 self.tracker.begin()
             async with self.deadline.running(math.inf if final else limit_ms, heeding=not final):
                 self._arrival = await self._do(step, again=again)
+                for hook in self.hooks:
+                    await hook.before_verdict(step)
         except TimeoutError:
             assert self.tracker is not None
             failure = await why_it_timed_out(self.tracker, step, limit_ms)
         except PageFailure as error:
             failure = error
         result = replace(self._result(step), source=self._state_before, duration_ms=self.deadline.spent_s * 1000)
+        for hook in self.hooks:
+            failure = failure and await hook.explain_failure(failure)
         if failure := failure or self._doubt:
             self._arrival = self._arrival if failure is self._doubt else None
             result, picture = await failed(result, failure, self.tracker)
@@ -272,7 +287,7 @@ class Run:
             name=self.playbook.name,
             browser=self.environment.browser.name,
             viewport=str(self.environment.viewport),
-            steps=(*self.results, *never_made(self.playbook)),
+            steps=(*self.results, *never_made(self.playbook), *self._never_moved(stopped=stopped)),
             paths=self.paths,
             coverage=self.coverage(finished=not (has_failed or stopped)),
             stopped=stopped,
@@ -307,6 +322,7 @@ class Run:
             self._afterwards += self.tracker.afterwards
             await self.tracker.tab.close()
         self.deadline.forget()
+        self.environment.reset_server()
         environment, playbook, media = self.environment, self.playbook, self.playbook.definition.media
         viewport, touch = environment.viewport, any(action.needs_touch for _, action in actions_in(playbook.definition))
         tab = await environment.browser.new_tab(viewport, touch=touch, audio=playbook.audio, loop=media.loop)
@@ -364,7 +380,7 @@ class Run:
                 path=[state for path in self._paths for state in path],
                 afterwards=self._afterwards + tracker.afterwards,
                 results=self.results,
-                memory=self.profile.summary() if self.profile else None,
+                profile=self.profile,
             )
             return Arrival(verdicts=await judge(record))
         if step.kind == "open":
@@ -407,7 +423,7 @@ class Run:
         return True
 
     def _checks(self, playbook: CompiledPlaybook) -> Iterator[tuple[Step, Judge]]:
-        return closing_checks(playbook.definition, self.environment.project.settings.memory_threshold)
+        return closing_checks(playbook.definition, self.settings)
 
     def _limit_ms(self, step: Step) -> float:
         return step.timeout_ms or self.environment.project.settings.timeout_ms
@@ -423,6 +439,16 @@ class Run:
             state=self.state,
             attempts=max(1, self._attempts),
         )
+
+    def _never_moved(self, *, stopped: bool) -> list[StepResult]:
+        """A run that was to explore its machine, and took none of its transitions, has checked none of it."""
+        is_clean = all(result.status == "passed" for result in self.results) and not stopped
+        coverage = self.coverage(finished=True)
+        if not (is_clean and self._source.is_forecast and coverage and coverage.uncovered) or self.covered:
+            return []
+        name, why = next(iter(coverage.uncovered.items()))
+        message, hint = f"No transition was taken. '{name}' was left out: {why}.", "Check its guard and its actions."
+        return [StepResult("machine", "check", "unverified", message, hint, where=self.playbook.locate(("machine",)))]
 
     def _notes(self) -> tuple[str, ...]:
         unchecked = self.playbook.graph.machine.forbidden and not self.playbook.graph.observed

@@ -1,11 +1,13 @@
 """The one loop that takes a run's steps."""
 
 import asyncio
+from contextlib import suppress
 
+from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.core.events import Bus
 from probar_tui.runner.events import StepEnded, StepStarted
-from probar_tui.runner.hooks.base import Decision, Recovery
+from probar_tui.runner.hook import Decision, Recovery
 from probar_tui.runner.hooks.registry import HOOKS
 from probar_tui.runner.results import RunResult, StepResult
 from probar_tui.runner.run import Run
@@ -134,13 +136,16 @@ class Runner:
         if self.run.tracker and (tab := self.run.tracker.tab) is not self._closing_tab:
             self._closing_tab = tab
             for hook in self.run.hooks:
-                await hook.before_page_closes(tab)
+                with suppress(PageFailure):  # The page may be gone, and the run has its verdict without this.
+                    await hook.before_page_closes(tab)
 
     async def _finish(self) -> RunResult:
-        for hook in self.run.hooks:
-            await hook.before_finish()
-        await self._before_page_closes()
-        result = await self.run.finish(stopped=self._stopped)
+        try:
+            for hook in self.run.hooks:
+                await hook.before_finish()
+            await self._before_page_closes()
+        finally:
+            result = await self.run.finish(stopped=self._stopped)
         for hook in self.run.hooks:
             result = await hook.after_finish(result)
         return result

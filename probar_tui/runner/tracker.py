@@ -15,7 +15,7 @@ from probar_tui.playbook.model import Transition
 from probar_tui.runner import rules
 from probar_tui.runner.deadline import Deadline
 from probar_tui.runner.executor import ActionExecutor
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.monitor import Entry, Monitor, holding
 from probar_tui.runner.step import Arrival, Step
 

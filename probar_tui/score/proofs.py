@@ -17,7 +17,7 @@ from probar_tui.core.errors import SetupError
 from probar_tui.core.storage import write_atomically
 from probar_tui.files.stamp import stamp_of
 from probar_tui.runner.environment import RunEnvironment
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.results import RunResult
 
 FOLDER = "proofs"

@@ -19,11 +19,11 @@ from probar_tui.page import client
 from probar_tui.server.answer import METHODS, Answer, broken_off, options, written
 from probar_tui.server.events import RequestServed, Route
 from probar_tui.server.holds import Holds
-from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX, WORKER_URL, worker_script
+from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX, WORKER_URL, own_url, worker_script
 from probar_tui.server.listen import BACKLOG, listen, network_addresses, origin_of
 from probar_tui.server.pages import Pages
 from probar_tui.server.policy import Policy
-from probar_tui.server.proxy import Proxy, Unreachable
+from probar_tui.server.proxy import HEAD_LIMITS, Proxy, Unreachable
 from probar_tui.server.response_cache import Connection, ResponseCache, client_of
 from probar_tui.server.shaping import Faults, Pace
 from probar_tui.server.site import Site
@@ -56,9 +56,10 @@ class DevServer:
         self.policy = Policy(project.settings)
         self._settings = settings = project.settings
         self.bus = bus
+        self._own_prefix = own_url(OWN_PREFIX, self.access.base)
         link = parsers.link(settings.throttle)
         self._pace = Pace(link) if link else None
-        self._faults = Faults(settings.faults)
+        self.faults = Faults(settings.faults)
         self._site = Site(self.access, settings, self.pages, self._pace)
         self._proxy = Proxy(settings.proxy, self._pace)
         self._response_cache = ResponseCache(self.access, self._record)
@@ -110,7 +111,9 @@ class DevServer:
         return server_context([*(addresses or [self._settings.host.strip("[]")]), *names, *below])
 
     def _connect(self) -> Connection:
-        return Connection(self._http, self._response_cache, access_log=None, logger=_LOGGER, auto_decompress=False)
+        return Connection(
+            self._http, self._response_cache, access_log=None, logger=_LOGGER, auto_decompress=False, **HEAD_LIMITS
+        )
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         handler = asyncio.current_task()
@@ -124,6 +127,8 @@ class DevServer:
     async def _respond(self, request: web.BaseRequest) -> web.StreamResponse:
         began_s = time.perf_counter()
         url_path = request.rel_url.raw_path
+        if url_path.startswith(self._own_prefix):
+            url_path = OWN_PREFIX + url_path.removeprefix(self._own_prefix)
         try:
             answer = await self._route(request, url_path)
         except ConnectionError:
@@ -166,7 +171,7 @@ class DevServer:
                 )
                 return self._site.error(request, 503, problem, headers)._replace(route=Route("held"))
             notes.append("released from a breakpoint")
-        faults = self._faults.meeting(url_paths)
+        faults = self.faults.meeting(url_paths)
         if delay_ms := sum(fault.delay_ms for fault in faults):
             notes.append(f"delayed {format_ms(delay_ms)} by a fault")
         await asyncio.sleep(delay_ms / 1000 + (self._pace.latency_s if self._pace else 0))

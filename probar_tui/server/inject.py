@@ -6,6 +6,7 @@ place. The tag has no line break, and comes before any `<base>` or Content-Secur
 
 import codecs
 import re
+import secrets
 from collections.abc import Mapping
 from urllib.parse import quote
 
@@ -14,7 +15,10 @@ from probar_tui.page import telemetry
 OWN_PREFIX = "/__probar/"
 CLIENT_URL = f"{OWN_PREFIX}client.js"
 WORKER_URL = f"{OWN_PREFIX}worker.js"
-PAGE_VARY = "Sec-Fetch-Dest, Sec-Fetch-Mode, Accept"
+PAGE_VARY = "Sec-Fetch-Dest, Sec-Fetch-Mode"
+"""Without Accept: a service worker's cache compares that header, and would then miss a page that it has stored."""
+NONCE = secrets.token_urlsafe(16)
+"""For a Content-Security-Policy with 'strict-dynamic', under which no address admits a script."""
 
 _PRESCAN_BYTES = 1024
 _BOMS = ((codecs.BOM_UTF8, "latin-1"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
@@ -44,16 +48,20 @@ def is_navigation(headers: Mapping[str, str]) -> bool:
 
 def is_worker(headers: Mapping[str, str]) -> bool:
     """A worker's own script. What a module worker imports has the same destination, and the mode `cors`."""
-    return (
-        headers.get("Sec-Fetch-Dest") in ("worker", "sharedworker") and headers.get("Sec-Fetch-Mode") == "same-origin"
-    )
+    is_own_script = headers.get("Sec-Fetch-Mode") == "same-origin"
+    return is_own_script and headers.get("Sec-Fetch-Dest") in ("worker", "sharedworker", "serviceworker")
+
+
+def own_url(route: str, base: str) -> str:
+    """One of probar's routes, under the app's base: a proxy in front may pass on nothing else."""
+    return quote(base).rstrip("/") + route
 
 
 def worker_script(profile: str = "") -> bytes:
     return f"({telemetry()})(null, false, {profile});".encode()
 
 
-def prefix_worker(script: bytes, profile: str = "") -> bytes:
+def prefix_worker(script: bytes, profile: str = "", base: str = "/") -> bytes:
     """Has the reporter run before a worker's first statement, and moves none of the worker's lines.
 
     A request does not say whether the script is a module. So the reporter is written after the script, as a function,
@@ -65,23 +73,37 @@ def prefix_worker(script: bytes, profile: str = "") -> bytes:
     assert lead is not None  # Every part of it is optional.
     head, body = script[: lead.end()], script[lead.end() :]
     if _IMPORT.match(body):
-        return head + f'import "{WORKER_URL}";'.encode() + body
+        return head + f'import "{own_url(WORKER_URL, base)}";'.encode() + body
     strict = b'"use strict";' if _STRICT.match(body) else b""
     call = b"(function(){__probarWatch()})();"
-    return head + strict + call + body + b"\n;function __probarWatch() {\n" + worker_script(profile) + b"\n}\n"
+    return (
+        head
+        + strict
+        + call
+        + body
+        + b"\n;function __probarWatch() { try {\n"
+        + worker_script(profile)
+        + b"\n} catch {} }\n"
+    )
 
 
-def admit_client(policy: str, origin: str) -> str:
+def admit_client(header: str, origin: str, base: str = "/") -> str:
     """A Content-Security-Policy that also lets the client load and connect, and nothing else besides."""
+    return ",".join(_admitting(policy, origin + own_url(OWN_PREFIX, base)) for policy in header.split(","))
+
+
+def _admitting(policy: str, own_folder: str) -> str:
     directives = {words[0].lower(): words[1:] for part in reversed(policy.split(";")) if (words := part.split())}
     needs = {
-        ("script-src-elem", "script-src", "default-src"): f"{origin}{OWN_PREFIX}",
-        ("connect-src", "default-src"): f"ws{origin.removeprefix('http')}{OWN_PREFIX}",
+        ("script-src-elem", "script-src", "default-src"): own_folder,
+        ("connect-src", "default-src"): f"ws{own_folder.removeprefix('http')}",
     }
     added = {}
     for names, source in needs.items():
         name = next((name for name in names if name in directives), None)
-        if name and not {"'self'", "*"} & set(directives[name]):
+        if name and "script-src" in names and "'strict-dynamic'" in map(str.lower, directives[name]):
+            added[name] = [*directives[name], f"'nonce-{NONCE}'"]
+        elif name and not {"'self'", "*"} & set(directives[name]):
             added[names[-2] if name == "default-src" else name] = [
                 *(directive for directive in directives[name] if directive != "'none'"),
                 source,
@@ -93,9 +115,9 @@ def client_tag(version: str, base: str = "/", *, reload_on_any: bool = False, ha
     options = (
         (f' data-base="{quote(base)}"' if base != "/" else "")
         + (" data-any" if reload_on_any else "")
-        + (" data-policy" if has_policy else "")
+        + (f' data-policy nonce="{NONCE}"' if has_policy else "")
     )
-    return f'<script src="{CLIENT_URL}" data-version="{version}"{options}></script>'
+    return f'<script src="{own_url(CLIENT_URL, base)}" data-version="{version}"{options}></script>'
 
 
 def inject(page: bytes, tag: str) -> tuple[bytes, str | None]:

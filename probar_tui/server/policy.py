@@ -40,9 +40,7 @@ class Policy:
 
     def __init__(self, settings: Settings) -> None:
         self._cors = settings.cors
-        self._users_headers = {
-            "Vary" if name.lower() == "vary" else name: text for name, text in settings.headers.items()
-        }
+        self._users_headers = settings.headers
         self._own_name = settings.host.lower()
         self._allowed = [_split(name.removeprefix("*"))[0] for name in settings.allow_hosts]
         self.refuse_host = lru_cache(maxsize=64)(self._refuse_host)
@@ -70,8 +68,9 @@ class Policy:
             headers["Cross-Origin-Resource-Policy"] = "cross-origin"
             headers["Access-Control-Allow-Origin"] = headers["Access-Control-Expose-Headers"] = "*"
             return headers
-        headers["Vary"] = "Origin"
+        # Only here, or a service worker's cache would miss a script that it stored from a request with no Origin.
         if origin and _is_loopback(_split_origin(origin)[0]):
+            headers["Vary"] = "Origin"
             headers["Access-Control-Allow-Origin"] = origin
             headers["Access-Control-Expose-Headers"] = "*"
         return headers

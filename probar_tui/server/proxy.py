@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 from urllib.parse import quote, unquote
 
 import aiohttp
@@ -16,6 +17,8 @@ from probar_tui.server.answer import Answer
 from probar_tui.server.shaping import Pace
 
 CONNECT_TIMEOUT_S = 10
+HEAD_LIMITS: dict[str, Any] = {"max_line_size": 2**17, "max_field_size": 2**17}
+"""aiohttp's own is 8,190 bytes, and the cookies of all the apps on localhost can pass that."""
 _PER_HOP = {"connection", "expect", "host", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
 _PER_HOP |= {"proxy-authenticate", "proxy-authorization", "proxy-connection"}
 

@@ -35,6 +35,10 @@ class Faults:
         self._faults = faults
         self._applied: Counter[int] = Counter()
 
+    def reset(self) -> None:
+        """Each fault may strike its `times` again."""
+        self._applied.clear()
+
     def meeting(self, url_paths: Sequence[str]) -> list[Fault]:
         """The faults that strike a request, which goes by any of these paths."""
         struck = []

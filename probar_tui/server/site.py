@@ -38,6 +38,7 @@ class Site:
         self.profile = profiler(settings.memory_counter) if settings.profiles_memory else ""
         self._access, self._pages, self._pace = access, pages, pace
         self._spa = settings.spa
+        self._may_vary = "vary" not in map(str.lower, settings.headers)
         self._contents = ContentCache()
         self._packing = Packing(access, settings.encodings)
 
@@ -52,7 +53,8 @@ class Site:
         self, request: web.BaseRequest, status: int, problem: Problem, headers: dict[str, str], *, heals: bool = True
     ) -> Answer:
         """A page for a person, with the client so that it reloads when the file comes; plain text for a program."""
-        vary_by_navigation(headers)
+        if self._may_vary:
+            vary_by_navigation(headers)
         if is_navigation(request.headers):
             page = views.error_page(
                 status, problem, self._healing_tag() if heals else "", url_for("", self._access.base)
@@ -94,6 +96,7 @@ class Site:
                     base=base,
                     pace=self._pace,
                     profile=self.profile,
+                    may_vary=self._may_vary,
                 ),
                 content,
                 headers,
@@ -107,7 +110,8 @@ class Site:
         page = await asyncio.to_thread(
             lambda: views.listing_page(folder, list_folder(access, folder), tag, access.base)
         )
-        vary_by_navigation(headers)
+        if self._may_vary:
+            vary_by_navigation(headers)
         return written(request, 200, page, HTML, headers)
 
     def _healing_tag(self) -> str:

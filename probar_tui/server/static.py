@@ -37,22 +37,24 @@ class Serving(NamedTuple):
     pace: Pace | None
     profile: str
     """The memory profiler's code, if it is on."""
+    may_vary: bool
+    """False if the user has set or removed the Vary header."""
 
 
 async def answer_file(request: web.BaseRequest, serving: Serving, content: Content, headers: dict[str, str]) -> Answer:
     """A large file has been sent by the time this returns."""
     asked = request.headers
-    path, kind, encoding, version, base, pace, profile = serving
+    path, kind, encoding, version, base, pace, profile, may_vary = serving
     problem = _undecodable(path, encoding, asked) if encoding else _mismatch(path, kind, asked, content.data)
     is_page = kind == HTML and not encoding and is_navigation(asked)
     is_prefixed = kind == JAVASCRIPT and not encoding and is_worker(asked)
-    if kind in (HTML, JAVASCRIPT):
+    if kind in (HTML, JAVASCRIPT) and may_vary:
         vary_by_navigation(headers)
     etag = headers["ETag"] = f'"{content.tag}-{version}"' if is_page or is_prefixed else f'"{content.tag}"'
     holds_for = content.stamp if content.is_settled and not (is_page or is_prefixed) else None
     policy = next((name for name in headers if name.lower() == "content-security-policy"), None) if is_page else None
     if policy:
-        headers[policy] = admit_client(headers[policy], f"{request.scheme}://{request.host}")
+        headers[policy] = admit_client(headers[policy], f"{request.scheme}://{request.host}", base)
     if (known := asked.get("If-None-Match")) and (etag in known or known == "*"):
         return Answer(web.Response(status=304, headers=headers), 0, kind, path, problem, holds_for)
 
@@ -63,7 +65,7 @@ async def answer_file(request: web.BaseRequest, serving: Serving, content: Conte
     if is_page or is_prefixed:
         page = await asyncio.to_thread(_read_all, content.file) if content.file else content.data
         tag = client_tag(version, base, has_policy=bool(policy))
-        page, charset = inject(page, tag) if is_page else (prefix_worker(page, profile), None)
+        page, charset = inject(page, tag) if is_page else (prefix_worker(page, profile, base), None)
         if charset:
             headers["Content-Type"] = f"{kind}; charset={charset}"
         return Answer(web.Response(body=page, headers=headers), len(page) if has_body else 0, kind, path, problem)

@@ -10,6 +10,7 @@ from probar_tui.wasm.sections import MAGIC, why_incomplete
 
 HEAD_BYTES = 64
 _SHOWN = 3
+_GO_NAMESPACES = {"go", "gojs"}
 GENERATED = re.compile(r"__wbg_|__wbindgen|_?_?emscripten_|__syscall_|invoke_[vijfd]+$|syscall/js\.")
 
 
@@ -57,12 +58,22 @@ def check_file(file: BinaryIO) -> Diagnostic | None:
 
 
 def check_imports(imports: Sequence[Import], provided: Mapping[str, Collection[str]]) -> Diagnostic | None:
-    missing = [other for other in imports if other.name not in provided.get(other.module, ())]
+    """The engine itself provides the namespaces that start with `wasm:`."""
+    missing = [
+        wanted
+        for wanted in imports
+        if wanted.name not in provided.get(wanted.module, ()) and not wanted.module.startswith("wasm:")
+    ]
     if not missing:
         return None
     names = ", ".join(f"{other.module}.{other.name}" for other in missing[:_SHOWN])
     if len(missing) > _SHOWN:
         names += f" and {count(len(missing) - _SHOWN, 'more import')}"
+    if missing[0].module in _GO_NAMESPACES and _GO_NAMESPACES & set(provided):
+        remedy = "Copy wasm_exec.js from the Go that built it: it is in lib/wasm or misc/wasm under `go env GOROOT`."
+        return Diagnostic(
+            "glue-mismatch", f"is from another version of Go than wasm_exec.js: it imports {names}", remedy
+        )
     offered = [name for module in provided.values() for name in module]
     # Emscripten's optimised builds call their one import module "a".
     wants_glue = missing[0].module == "a" or any(GENERATED.match(other.name) for other in missing)

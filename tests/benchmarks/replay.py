@@ -11,7 +11,7 @@ from probar_tui.config.project import open_folder
 from probar_tui.jobs.environment import open_environment
 from probar_tui.playbook.load import load
 from probar_tui.replay.run_recorder import RunRecorder
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner
 from tests.benchmarks.peers import show

@@ -16,7 +16,7 @@ from probar_tui.playbook.load import load
 from probar_tui.reports.runs import full_message
 from probar_tui.runner import monitor
 from probar_tui.runner.environment import RunEnvironment
-from probar_tui.runner.hooks.base import Decision, Recovery, RunHook
+from probar_tui.runner.hook import Decision, Recovery, RunHook
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner
 from probar_tui.server.app import DevServer

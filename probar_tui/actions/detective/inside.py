@@ -5,6 +5,7 @@ import io
 import json
 import math
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Annotated, Any
 
 from PIL import Image, ImageChops
@@ -164,7 +165,7 @@ class Keys(Shape):
                 held = [*held, _MODIFIERS[name]] if name in _MODIFIERS else []
             elif name in _KEYS or held:
                 for key in [_KEYS[name]] if name in _KEYS else text.upper() if held == ["Shift"] else text:
-                    await tab_input.press("+".join([*held, key]), self.inputDelay)
+                    await tab_input.press("+".join([*held, key]), partial(asyncio.sleep, self.inputDelay / 1000))
             else:
                 await tab_input.type(text, self.inputDelay)
 

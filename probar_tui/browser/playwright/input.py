@@ -1,6 +1,7 @@
 """Real mouse, key and touch input. Each gesture waits until its element can take it."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +9,7 @@ from typing import Any, Literal
 from playwright.async_api import Error, Locator, Page, Position
 
 from probar_tui.browser.failure import PageFailure, cannot
-from probar_tui.browser.input import MOVES, Button, Point
+from probar_tui.browser.input import MOVES, Button, Point, WhileHeld
 from probar_tui.browser.playwright.errors import translated
 
 FLING_S = 0.6
@@ -82,9 +83,18 @@ class PlaywrightInput:
         with translated():
             await self._page.keyboard.type(text, delay=delay_ms)
 
-    async def press(self, key: str, hold_ms: float = 0) -> None:
+    async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
+        keyboard = self._page.keyboard
         with translated():
-            await self._page.keyboard.press(key, delay=hold_ms)
+            if while_held is None:
+                await keyboard.press(key)
+                return
+            keys = re.findall(r"(.[^+]*)\+?", key)
+            for name in keys:
+                await keyboard.down(name)
+            await while_held()
+            for name in reversed(keys):
+                await keyboard.up(name)
 
     async def select(self, selector: str, choices: Sequence[str]) -> None:
         with translated():

@@ -5,8 +5,20 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
-from playwright.async_api import CDPSession, ConsoleMessage, Error, FloatRect, Page, Request, Response, Route
+from playwright.async_api import (
+    CDPSession,
+    ConsoleMessage,
+    Download,
+    Error,
+    FloatRect,
+    Page,
+    Request,
+    Response,
+    Route,
+    Worker,
+)
 
 from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure
 from probar_tui.browser.playwright import interception
@@ -29,6 +41,8 @@ class PlaywrightTab(Tab):
         self._session: CDPSession | None = None
         page.on("console", self._logged)
         page.on("pageerror", self._threw)
+        page.on("popup", self._opened)
+        page.on("download", self._download)
         page.on("crash", self._crashed)
         page.on("close", lambda _: self._lost(BrowserDied("Run again; check the machine's memory.")))
         page.on("request", lambda request: self._in_flight.add(request))
@@ -44,7 +58,7 @@ class PlaywrightTab(Tab):
 
     @property
     def navigating(self) -> bool:
-        return any(request.is_navigation_request() for request in self._in_flight)
+        return any(isinstance(request, Request) and request.is_navigation_request() for request in self._in_flight)
 
     async def watch_responses(
         self,
@@ -63,6 +77,26 @@ class PlaywrightTab(Tab):
     async def expose(self, name: str, receive: Callable[[Any], object]) -> None:
         with translated():
             await self._page.expose_function(name, receive)
+
+    async def listen_everywhere(
+        self, name: str, receive: Callable[[Any, str], object], script: str, worker_script: str
+    ) -> None:
+        def hear(source: dict[str, Any], data: Any) -> None:
+            page = source["page"]
+            if page is self._page or self._is_own(page):
+                receive(data, "" if page is self._page else page.url)
+
+        async def reach(worker: Worker) -> None:
+            with suppress(Error):  # It may have ended.
+                await worker.evaluate(f"{{ {worker_script} }}")
+
+        context = self._page.context
+        with translated():
+            await context.expose_binding(name, hear)
+            await context.add_init_script(script)
+            if self.engine == "chromium":
+                context.on("serviceworker", reach)
+                self._page.on("worker", reach)
 
     async def evaluate(self, expression: str) -> Any:
         with translated():
@@ -131,10 +165,34 @@ class PlaywrightTab(Tab):
         await sampler.start()
         return sampler
 
+    async def was_closed_by_user(self) -> bool:
+        with suppress(Exception):
+            await within(self._page.context.cookies(), PATIENCE_S)
+            return self._page.is_closed()
+        return False
+
     async def close(self) -> None:
         self.gone = True
         with suppress(Exception):  # The browser or its driver may be dead.
             await within(self._page.context.close(), PATIENCE_S)
+
+    def _is_own(self, popup: Page) -> bool:
+        """What goes wrong in another site's window is not the app's fault."""
+        return not popup.url.startswith("http") or urlsplit(popup.url).netloc == urlsplit(self._page.url).netloc
+
+    def _opened(self, popup: Page) -> None:
+        popup.on("pageerror", lambda error: self._threw(error) if self._is_own(popup) else None)
+        popup.on("console", lambda message: self._logged(message) if self._is_own(popup) else None)
+        popup.on("download", self._download)
+
+    async def _download(self, download: Download) -> None:
+        self._in_flight.add(download)
+        with suppress(Error):
+            if (failure := await download.failure()) and not self.gone:
+                self._note("GET", download.url, None, "the download failed")
+                message = f"The download of {shorten(download.url, 200)} failed ({failure})."
+                self.on_download_failed(message)
+        self._in_flight.discard(download)
 
     def _crashed(self, _page: Page) -> None:
         self._lost(PageFailure("The page crashed.", "It may have run out of memory.", kind=FailureKind.PAGE_CRASH))
@@ -153,7 +211,7 @@ class PlaywrightTab(Tab):
             await dialog.accept(dialog.default_value)
 
     def _answered(self, response: Response) -> None:
-        self._note(response.request.method, response.url, response.status)
+        self._note(response.request.method, response.url, response.status, kind=response.request.resource_type)
         if response.headers.get("content-type", "").startswith("text/event-stream"):
             self._in_flight.discard(response.request)  # It never ends.
 

@@ -44,6 +44,11 @@ class WebKitGtk:
             "GTK_THEME": "Adwaita" + (":dark" if viewport.dark else ""),
         }
         environment |= {"DISPLAY": self._display, "GDK_BACKEND": "x11", "NO_AT_BRIDGE": "1"} if self._display else {}
+        # With the locale C, navigator.language is "C", which Intl refuses.
+        locale = (viewport.locale or "en-US").replace("-", "_")
+        environment |= (
+            {"LANGUAGE": locale, "LC_ALL": f"{locale}.UTF-8"} if viewport.locale or _has_no_language() else {}
+        )
         environment |= {"TZ": viewport.timezone} if viewport.timezone else {}
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
@@ -61,6 +66,11 @@ class WebKitGtk:
             tab.ending = stack.pop_all()
         self.tabs = [*(tab for tab in self.tabs if not tab.is_closed), tab]
         return tab
+
+
+def _has_no_language() -> bool:
+    setting = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_CTYPE", "LANG"))), "C")
+    return setting.partition(".")[0] in ("C", "POSIX")
 
 
 async def _new_session(client: httpx.AsyncClient) -> Any:

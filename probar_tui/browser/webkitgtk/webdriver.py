@@ -9,7 +9,7 @@ from typing import Any, Literal
 import httpx
 
 from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, Unresponsive, cannot
-from probar_tui.browser.input import MOVES, Button, Point
+from probar_tui.browser.input import MOVES, Button, Point, WhileHeld
 from probar_tui.page import script
 
 COMMAND_S = 20
@@ -106,15 +106,20 @@ class WebDriverInput:
 
     async def type(self, text: str, delay_ms: float = 0) -> None:
         await self._act(
-            "key", [step for char in text for step in (*_strokes([_KEYS.get(char, char)], 0), _pause(delay_ms))]
+            "key", [step for char in text for step in (*_strokes([_KEYS.get(char, char)]), _pause(delay_ms))]
         )
 
-    async def press(self, key: str, hold_ms: float = 0) -> None:
+    async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
         names = [name or "+" for name in key.replace("++", "+").split("+")] if key != "+" else [key]
         keys = [_KEYS.get(name) or (name[-1].lower() if name.startswith(("Key", "Digit")) else name) for name in names]
         if unknown := next((pressed for pressed in keys if len(pressed) != 1), None):
             raise cannot("WebKitGTK", f"press '{unknown}'")
-        await self._act("key", _strokes(keys, hold_ms))
+        if while_held is None:
+            await self._act("key", _strokes(keys))
+            return
+        await self._act("key", _strokes(keys)[: len(keys)])
+        await while_held()
+        await self._act("key", _strokes(keys)[len(keys) :])
 
     async def select(self, selector: str, choices: Sequence[str]) -> None:
         await self.wait_for(selector, "visible")
@@ -142,7 +147,9 @@ class WebDriverInput:
         return x, y
 
     async def _ask(self, expression: str) -> Any:
-        return await self._evaluate(f"((found) => {expression})(({script('locate')})({script('finder')}))")
+        return await self._evaluate(
+            f"((found) => {expression})(({script('locate')})({script('finder')}, {script('query')}))"
+        )
 
     async def _until(self, expression: str) -> Any:
         while True:
@@ -166,9 +173,8 @@ def _move(point: Point) -> dict[str, Any]:
     return {"type": "pointerMove", "x": round(point[0]), "y": round(point[1]), "duration": 0}
 
 
-def _strokes(keys: list[str], hold_ms: float) -> list[dict[str, Any]]:
+def _strokes(keys: list[str]) -> list[dict[str, Any]]:
     return [
         *({"type": "keyDown", "value": key} for key in keys),
-        _pause(hold_ms),
         *({"type": "keyUp", "value": key} for key in keys[::-1]),
     ]

@@ -1,7 +1,6 @@
-"""How a feature takes part in a run.
+"""The hooks that every run has. `runner/hook.py` has their base class.
 
-base          the `RunHook` class
-registry      the hooks that every run has
-memory        the memory profiler
+registry      the list of them
+app_errors    fails a step when the app crashes, and feeds the memory profile
 virtual_time  holds the app's clock for snapshots
 """

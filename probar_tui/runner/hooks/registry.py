@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from probar_tui.runner.hooks import memory, virtual_time
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
+from probar_tui.runner.hooks import app_errors, virtual_time
 from probar_tui.runner.run import Run
 
 HOOKS: tuple[Callable[[Run], RunHook], ...] = (
-    memory.MemoryProfiler,
+    app_errors.AppErrors,
     virtual_time.VirtualTime,
 )

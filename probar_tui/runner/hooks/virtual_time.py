@@ -4,10 +4,11 @@ import asyncio
 from contextlib import suppress
 
 from probar_tui.actions.base import Action
+from probar_tui.actions.forms import Press
 from probar_tui.actions.waiting import Assert, Wait
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
-from probar_tui.runner.hooks.base import Perform, RunHook
+from probar_tui.runner.hook import Perform, RunHook
 from probar_tui.runner.run import Run
 
 STALL_S = 1.5
@@ -36,7 +37,7 @@ class VirtualTime(RunHook):
         pause_ms = action.pause_ms if isinstance(action, Wait) else 0
 
         async def run_clock() -> None:
-            await asyncio.sleep(STALL_S + pause_ms / 1000)
+            await asyncio.sleep(STALL_S + (action.hold_ms if isinstance(action, Press) else pause_ms) / 1000)
             with suppress(PageFailure):
                 while action.type != "navigate":
                     await monitor.idle()

@@ -1,5 +1,6 @@
 """Where a run's steps come from."""
 
+from collections import deque
 from collections.abc import Set
 from copy import copy
 from typing import Protocol, Self
@@ -28,7 +29,7 @@ class StepSource(Protocol):
         """The step is over, and the app is in `state`. It may be one that the user chose in place of `next()`."""
 
     def ahead(self) -> list[Step]:
-        """The steps to come, for the debugger to list."""
+        """The steps to come, for the debugger to list, and to be reported as skipped after a failure."""
         step = self.next()
         return [step] if step else []
 
@@ -50,7 +51,10 @@ class StepSource(Protocol):
 
     def copy(self) -> Self:
         """Returns a copy that advances independently. The debugger keeps one for each step that it can go back to."""
-        return copy(self)
+        twin = copy(self)
+        containers = {name: value for name, value in vars(self).items() if isinstance(value, list | dict | set | deque)}
+        vars(twin).update({name: copy(value) for name, value in containers.items()})
+        return twin
 
     def rebase(self, playbook: CompiledPlaybook) -> None:
         """Carries on from the same place in the playbook's new text."""

@@ -14,7 +14,7 @@ from probar_tui.jobs.assembly import RunEnded, RunStarted
 from probar_tui.jobs.serve import Workspace
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.runner.events import StepEnded, StepStarted
-from probar_tui.runner.hooks.base import RunHook
+from probar_tui.runner.hook import RunHook
 from probar_tui.runner.results import RunResult, StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.step import Step

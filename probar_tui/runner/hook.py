@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from probar_tui.actions.base import Action
+from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.playbook.model import Transition
 from probar_tui.runner.results import RunResult, StepResult
@@ -49,6 +50,13 @@ class RunHook:
     async def around_action(self, action: Action, perform: Perform) -> None:
         """Must await `perform()` for the action to take place."""
         await perform()
+
+    async def before_verdict(self, step: Step) -> None:
+        """The step's work is done, and its time still runs. Raise `PageFailure` to fail it."""
+
+    async def explain_failure(self, failure: PageFailure) -> PageFailure:
+        """Returns the failure as it is to be reported, with anything that the hook knows of its cause."""
+        return failure
 
     async def after_step(self, step: Step, result: StepResult | None) -> None:
         """After each attempt at a step. A step with nothing to report has no result."""

@@ -1,0 +1,95 @@
+"""Errors whose remedy lies in the toolchain, the server or the browser, and not at the line that threw."""
+
+import re
+from collections.abc import Sequence
+
+from probar_tui.diagnosis.runtimes.base import brief
+from probar_tui.wasm.checks import Diagnostic
+
+_KNOWN = (
+    (
+        r"Table\.grow.*failed to grow table|bad Table grow|could not grow the table",
+        "misbound-table",
+        "An old wasm-opt makes wasm-bindgen's module export the wrong table. Update Binaryen, or turn wasm-opt off.",
+    ),
+    (
+        r"detached (or out-of-bounds )?ArrayBuffer|ArrayBuffer (is|has been|is already) detached",
+        "detached-buffer",
+        "When a module's memory grows, its old views are emptied. Make a new view of memory.buffer after each call.",
+    ),
+    (
+        r"Maximum call stack size exceeded|too much recursion|call stack exhausted",
+        "stack-overflow",
+        "Look for a recursion that does not end. A debug build needs more stack: try an optimised one.",
+    ),
+    (
+        r"(Compile|Instance|Module)\b.* is disallowed on the main thread",
+        "module-too-large",
+        "Load it with WebAssembly.instantiateStreaming, or in a worker.",
+    ),
+    (
+        r"Atomics\.wait cannot be called in this context|waiting is not allowed on this thread",
+        "blocks-main-thread",
+        "A browser does not let the page's own thread wait. Run that code in a worker.",
+    ),
+    (
+        r"WebAssembly\.(Suspending|promising) is not a|JSPI not supported",
+        "feature-missing",
+        "This browser lacks JSPI. Update it, or build with Asyncify.",
+    ),
+    (
+        r"reading 'request(Adapter|Device)'|navigator\.gpu is undefined|No (suitable |appropriate )?(GPU ?)?[Aa]dapter",
+        "feature-missing",
+        "This browser gave no WebGPU adapter. It needs a secure context, and a browser and GPU that support it.",
+    ),
+    (
+        r"\b(process|Buffer|global) is not defined",
+        "built-for-node",
+        "That name exists only in Node.js. Build for the browser, or have the bundler supply it.",
+    ),
+    (
+        r"Go program has already exited",
+        "program-exited",
+        "Its functions end when main returns. End main with `select {}`.",
+    ),
+    (
+        r"closure invoked recursively or (after being dropped|destroyed already)",
+        "closure-dropped",
+        "Keep the Closure alive for as long as JavaScript may call it, or call forget() on it.",
+    ),
+    (
+        r"null pointer passed to rust|recursive use of an object detected",
+        "object-misused",
+        "The Rust object was freed, moved into a call, or is still borrowed. Look at what used it before this line.",
+    ),
+    (
+        r"was not exported\. add it to (EXTRA_)?EXPORTED_RUNTIME_METHODS|\.(ccall|cwrap) is not a function",
+        "export-missing",
+        "Link with -sEXPORTED_RUNTIME_METHODS=ccall,cwrap, or the names that the page uses.",
+    ),
+    (
+        r"Failed to construct 'Worker'.* cannot be accessed from origin",
+        "worker-failed",
+        "A worker's script must come from the page's own origin: serve it from there.",
+    ),
+)
+_TRAPS = {
+    "unreachable": "A Rust panic shows its message once console_error_panic_hook is set. In C, it is often an abort().",
+    "out of bounds": (
+        "The cause is a bad pointer, or a stack overflow from a large local or deep recursion. To rule that out, raise"
+        " the stack size: -sSTACK_SIZE, or -z stack-size for the linker."
+    ),
+    "signature|null function|indirect call": "It called through a function pointer that is null or of another type.",
+}
+
+
+def known_error(text: str, frames: Sequence[str]) -> Diagnostic | None:
+    for pattern, code, remedy in _KNOWN:
+        if re.search(pattern, text):
+            return Diagnostic(code, f"Uncaught {brief(text)}{f', {frames[0]}' if frames else ''}.", remedy)
+    return None
+
+
+def trap_remedy(reason: str) -> str:
+    more = next((f" {advice}" for pattern, advice in _TRAPS.items() if re.search(pattern, reason)), "")
+    return f"Mend that function, or the call that led to it.{more}"

@@ -1,0 +1,60 @@
+"""C and C++ by Emscripten. Checked against its `preamble.js`, `library.js` and `parseTools.js` at 3.1.6.
+
+abort() logs and throws "Aborted(why)". A C++ exception is thrown as its address, or as a `WebAssembly.Exception`;
+`page/runtimes.js` reads its type and message where it can. The string "unwind" is thrown to enter the main loop.
+"""
+
+import re
+
+from probar_tui.diagnosis.runtimes.base import Output, Runtime, brief
+from probar_tui.wasm.checks import Diagnostic
+
+_ABORTED = re.compile(r"^(?:RuntimeError: )?(?:Aborted|abort)\((.*)\)(?:\. Build with| at |$)", re.MULTILINE)
+_READ_EXCEPTION = re.compile(r"^C\+\+ exception (\w+): (.*)", re.MULTILINE)
+_EXCEPTION = re.compile(
+    r"^(?:\d{4,10}$|\d+ - Exception catching is disabled|CppException|WebAssembly\.Exception ?(.*))", re.MULTILINE
+)
+_CATCH_IT = "Catch it in C++, and link with -fwasm-exceptions or -fexceptions: without one, no `catch` works."
+_REMEDIES = {
+    "[Ss]tack overflow": "Raise the stack size with -sSTACK_SIZE (-sTOTAL_STACK in old versions), or recurse less.",
+    "^Assertion failed": "Mend the code there.",
+    "missing function|undefined symbol": "Link the library that defines it.",
+    "exception catching is not enabled": _CATCH_IT,
+}
+
+
+def _type_name(mangled: str) -> str:
+    """Of a plain class, such as St13runtime_error or N4game7BadSaveE."""
+    parts, rest = (["std"] if re.match("N?St", mangled) else []), re.sub("^N?(St)?", "", mangled)
+    while length := re.match(r"\d+", rest):
+        end = length.end() + int(length[0])
+        parts.append(rest[length.end() : end])
+        rest = rest[end:]
+    return "::".join(parts)
+
+
+def _crash(output: Output) -> Diagnostic | None:
+    if found := _READ_EXCEPTION.search(output.thrown):
+        message = f": {brief(found[2])}" if found[2] else ""
+        return Diagnostic("cpp-exception", f"Uncaught C++ exception {_type_name(found[1])}{message}.", _CATCH_IT)
+    if found := _EXCEPTION.search(output.thrown):
+        if found[1]:
+            return Diagnostic(
+                "cpp-exception", f"Uncaught C++ exception {brief(found[1].replace(',', ': ', 1))}.", _CATCH_IT
+            )
+        what = f"The module threw an exception that nothing caught, as C++ does ({brief(found[0])})."
+        return Diagnostic("cpp-exception", what, "To see its type and message, link with -sASSERTIONS. " + _CATCH_IT)
+    # A program that the app runs as a tool may log an empty "Aborted()" as it ends.
+    logged = next((found for found in _ABORTED.finditer(output.stderr) if found[1]), None)
+    if found := logged or _ABORTED.search(output.thrown):
+        usual = "The stack shows where." if found[1] else "To see why, link with -sASSERTIONS and -g."
+        remedy = next((remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, found[1])), usual)
+        return Diagnostic("abort", f"The program aborted{': ' if found[1] else ''}{brief(found[1])}.", remedy)
+    return None
+
+
+RUNTIME = Runtime(
+    sign=re.compile("|".join(pattern.pattern for pattern in (_ABORTED, _READ_EXCEPTION, _EXCEPTION))),
+    crash=_crash,
+    on_purpose=re.compile(r"^(unwind|SimulateInfiniteLoop)$"),
+)

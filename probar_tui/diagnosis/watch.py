@@ -1,0 +1,128 @@
+"""Watches a page that probar drives, with its frames, popups and workers, and says when the app has failed."""
+
+import asyncio
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from probar_tui.browser.failure import FailureKind, PageFailure
+from probar_tui.browser.tab import PageRequest, Reply, Tab
+from probar_tui.config.settings import Settings
+from probar_tui.diagnosis.errors import Errors
+from probar_tui.diagnosis.pairing import Pairing
+from probar_tui.diagnosis.report import Report, read_report
+from probar_tui.diagnosis.runtimes.base import brief
+from probar_tui.diagnosis.visit import Visit
+from probar_tui.page import profiler, script, telemetry
+from probar_tui.server.inject import WORKER_URL, prefix_worker, worker_script
+from probar_tui.wasm.checks import Diagnostic
+
+_MAX_IDS = 5000
+_MAX_TROUBLES = 10
+
+
+class PageWatch:
+    """Calls the tab's `on_failure` for an uncaught error, a runtime's crash, and what `fail_on` names."""
+
+    def __init__(self, tab: Tab, settings: Settings, allowed: Counter[str] | None = None) -> None:
+        self.allowed = Counter[str]() if allowed is None else allowed
+        self.on_report: Callable[[Report, bool], object] = lambda _report, _counts: None
+        """Is also told whether the report bears on the diagnosis."""
+        self.troubles: list[Diagnostic] = []
+        """What `fail_on` has caught."""
+        self._tab, self._settings = tab, settings
+        self._profiler = profiler(settings.memory_counter) if settings.profiles_memory else ""
+        self.visit = self._new_visit(None)
+        self._pairing = Pairing(self._accept)
+        self._ids: dict[str, None] = {}
+        self._worker_urls: set[str] = set()
+
+    async def install(self) -> None:
+        has_policy = "content-security-policy" in map(str.lower, self._settings.headers)
+        send = f"({script('console')})((report) => window.__probarTell(report))"
+        program = f"({telemetry()})({send}, {json.dumps(has_policy)}, {self._profiler});"
+        self._tab.on_uncaught, self._tab.on_failed_request = self._pairing.from_driver, self._request_failed
+        self._tab.on_download_failed = self._download_failed
+        await self._tab.listen_everywhere("__probarTell", self._hear, program, worker_script().decode())
+
+    async def intercept_workers(self, seen: Callable[[Reply], object] = lambda _reply: None) -> None:
+        """probar's own server adds the reporter to workers' scripts. This does it for another server."""
+        rewrite = partial(prefix_worker, profile=self._profiler)
+        await self._tab.watch_responses(
+            seen, self._worker_urls.__contains__, rewrite, {WORKER_URL: worker_script(self._profiler)}
+        )
+
+    @property
+    def is_settled(self) -> bool:
+        """False while an error that the browser has told of is still to be judged."""
+        return self._pairing.is_settled
+
+    async def settle(self) -> None:
+        while not self.is_settled:
+            await asyncio.sleep(0.005)
+
+    def _new_visit(self, hello: Report | None) -> Visit:
+        return Visit(hello, Errors(self._settings.allow_errors, self.allowed))
+
+    def _hear(self, data: Any, popup: str) -> None:
+        # Every page of the origin passes on what its workers say, so a popup doubles it.
+        if (report := read_report(data)) is None or report.id in self._ids:
+            return
+        self._ids[report.id] = None
+        if len(self._ids) > _MAX_IDS:
+            del self._ids[next(iter(self._ids))]
+        if popup:
+            report = replace(report, top=False, type="popup" if report.kind == "uncaught" else report.type)
+        if report.kind in ("worker", "registers"):
+            self._worker_urls.add(report.url)
+        if report.kind == "hello" and report.top:
+            self.visit = self._new_visit(report)
+        if report.kind == "uncaught":
+            self._pairing.from_page(report)
+        else:
+            self._accept(report)
+
+    def _accept(self, report: Report) -> None:
+        errors = self.visit.errors
+        had_crashed = errors.crash is not None
+        counts = self.visit.add(report)
+        self.on_report(report, counts)
+        if had_crashed or not counts:
+            return
+        if errors.crash:
+            self._fail(errors.crash.what, errors.crash.remedy)
+        elif report.kind == "uncaught":
+            self._fail(f"Uncaught {report.text}", "", report)
+        elif report.kind == "log" and report.level == "error" and "console_error" in self._settings.fail_on:
+            self._note_trouble("console_error", f"The page logged an error: {brief(report.text)}.")
+
+    def _request_failed(self, request: PageRequest) -> None:
+        what = f"{request.method} {request.url} → {request.status or request.failure}"
+        if "failed_request" in self._settings.fail_on and not self.visit.errors.allows(what):
+            self._note_trouble("failed_request", f"A request failed: {what}.")
+
+    def _download_failed(self, message: str) -> None:
+        if not self.visit.errors.allows(message):
+            self._fail(message, "Check that the file is there: a 404 fails a download.")
+
+    def _note_trouble(self, name: str, what: str) -> None:
+        remedy = f"'fail_on' has {name}. If this one is expected, add a part of it to allow_errors."
+        if len(self.troubles) < _MAX_TROUBLES:
+            self.troubles.append(Diagnostic(name.replace("_", "-"), what, remedy))
+        self._fail(what, remedy)
+
+    def _fail(self, message: str, hint: str, error: Report | None = None) -> None:
+        self._tab.on_failure(AppFailure(message, hint, error))
+
+
+class AppFailure(PageFailure):
+    """The app has crashed or thrown. `error` is what it threw, if that is all that is known so far."""
+
+    kind = FailureKind.APP_ERROR
+
+    def __init__(self, message: str, hint: str, error: Report | None) -> None:
+        super().__init__(message, hint)
+        self.error = error

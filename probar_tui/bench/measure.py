@@ -7,6 +7,8 @@ from dataclasses import replace
 from statistics import fmean, median
 from typing import Any
 
+from probar_tui.actions.base import Action
+from probar_tui.actions.waiting import Assert, Wait
 from probar_tui.bench.metrics import Figures
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import Tab
@@ -17,7 +19,7 @@ from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Performance, RunAssertions
 from probar_tui.playbook.parts import without_looks
 from probar_tui.runner.environment import RunEnvironment
-from probar_tui.runner.hook import Recovery, RunHook
+from probar_tui.runner.hook import Perform, Recovery, RunHook
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner
@@ -61,15 +63,28 @@ class _Stopwatch(RunHook):
         self.paces_ms: list[float] = []
         self.own_metrics: dict[str, float] = {}
         self._run = run
+        self._has_paused = False
+        """A fixed wait has come since the last input. It is no part of the app's time."""
 
     async def page_opened(self, tab: Tab) -> None:
         await tab.prepare(f"if (window === top) {{ {module_hook()} {_TIMING} ??= ({script('timing')})(); }}")
+
+    async def around_action(self, action: Action, perform: Perform) -> None:
+        await perform()
+        if isinstance(action, Wait) and action.pause_ms:
+            self._has_paused = True
+        elif not isinstance(action, Wait | Assert):
+            self._has_paused = False
+        elif not self._has_paused:
+            await self._ask("awaited()")
 
     async def after_step(self, step: Step, result: StepResult | None) -> None:
         if result and result.status == "failed":
             return
         if result and step.drives_the_app:
             has_moved = self._run.playbook.graph.observed and (step.kind == "open" or result.state != result.source)
+            if step.transition and not (has_moved or self._has_paused):
+                await self._ask("awaited()")
             lap_ms = await self._ask(f"lap({int(has_moved)})")
             if step.kind != "open":
                 kind = "transition" if step.transition else "step"

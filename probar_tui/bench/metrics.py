@@ -3,7 +3,6 @@
 import json
 import math
 import platform
-import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 import psutil
 
+from probar_tui.bench.units import factor, is_cost, is_higher_better, unit_in
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.storage import write_atomically
 
@@ -22,13 +22,13 @@ FORMAT_VERSION = 1
 MAX_BYTES = 16 * 1024 * 1024
 LEAST_MS = 2
 """A browser's timers and its scheduling cannot show a smaller change."""
-_HIGHER = re.compile(
-    r"(^|[^a-z])(fps|rps|qps|ops|throughput|speedup|score|accuracy|per_s(ec(ond)?)?|supported)([^a-z]|$)"
-)
-_UNIT = re.compile(r"[_.](ms|s|mb|bytes)$")
 _NOT_FIGURES = {"version", "format_version", "timestamp", "created", "date"}
 
-Status = Literal["ok", "warn", "fail", "new", "inconclusive"]
+Status = Literal["ok", "warn", "fail", "new", "inconclusive", "missing"]
+
+
+class DamagedFigures(InputError):
+    """A file that holds no figures that can be read."""
 
 
 @dataclass
@@ -55,14 +55,14 @@ class Figures:
     """The one that all are of. Empty where each name starts with its playbook's; None for another tool's figures."""
 
     def add(self, name: str, value: float, unit: str = "", *, higher_is_better: bool | None = None) -> None:
-        better = bool(_HIGHER.search(name.lower())) if higher_is_better is None else higher_is_better
+        better = is_higher_better(name, unit) if higher_is_better is None else higher_is_better
         self.metrics.setdefault(name, Metric([], unit, better)).samples.append(value)
 
 
 class Row(NamedTuple):
     name: str
     baseline: float | None
-    current: float
+    current: float | None
     delta_percent: float | None
     status: Status
     unit: str
@@ -109,11 +109,11 @@ def read_figures(path: Path) -> Figures:
         raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
     except (ValueError, RecursionError, OverflowError) as error:
         where = Location(path, getattr(error, "lineno", None))
-        raise InputError(
+        raise DamagedFigures(
             f"This is not JSON of numbers: {getattr(error, 'msg', error)}.", "Mend it, or write it again.", where
         ) from error
     if not metrics:
-        raise InputError("There are no numbers in this file.", 'Write it as {"name": 12.5}.', Location(path))
+        raise DamagedFigures("There are no numbers in this file.", 'Write it as {"name": 12.5}.', Location(path))
     texts = {key: str(top.get(key) or "") for key in ("date", "commit", "browser", "machine")}
     texts["date"] = texts["date"] or str(top.get("created", ""))
     pace = top.get("pace_ms") if _are_numbers(top.get("pace_ms")) else []
@@ -131,8 +131,8 @@ def _metrics(data: Any, name: str) -> Iterator[tuple[str, Metric]]:
     if name and _are_numbers(samples := given if isinstance(given, list) else [given]):
         if not all(map(math.isfinite, samples)):
             raise ValueError(f"'{name}' is not a finite number")
-        unit = said.get("unit", found[1] if (found := _UNIT.search(name.lower())) else "")
-        yield name, Metric(samples, str(unit), bool(said.get("higher_is_better", _HIGHER.search(name.lower()))))
+        unit = str(said.get("unit") or unit_in(name))
+        yield name, Metric(samples, unit, bool(said.get("higher_is_better", is_higher_better(name, unit))))
     elif isinstance(data, list):
         for entry in data:
             yield from (
@@ -153,10 +153,18 @@ def compare(baseline: Figures | None, current: Figures, threshold: float) -> lis
         if not (old := baseline.metrics.get(name) if baseline else None):
             rows.append(Row(name, None, new.value, None, "new", new.unit))
             continue
+        if (scale := factor(old.unit, new.unit)) is None:
+            message = f"'{name}' is in {new.unit} now, and in {old.unit} in the baseline."
+            raise InputError(message, "Give both in one unit, or replace the baseline with --update-baseline.")
+        # A baseline may have the wrong direction for a time or a size, from a word in its name.
+        old = Metric(
+            [sample * scale for sample in old.samples], new.unit, old.higher_is_better and not is_cost(new.unit)
+        )
         delta = (new.value - old.value) / abs(old.value) * 100 if old.value else None if new.value else 0
         status = _status(old, new, threshold, 0 if new.unit == "bytes" else drift, measured=bool(current.pace_ms))
         rows.append(Row(name, old.value, new.value, delta, status, new.unit))
-    return rows
+    gone = {name: old for name, old in (baseline.metrics if baseline else {}).items() if name not in current.metrics}
+    return rows + [Row(name, old.value, None, None, "missing", old.unit) for name, old in gone.items()]
 
 
 def _good(samples: list[float]) -> float:
@@ -199,4 +207,4 @@ def align_names(names: Sequence[str], old: Figures | None, new: Figures, *, is_p
 
 
 def has_alarms(rows: Sequence[Row]) -> bool:
-    return any(row.status in ("warn", "fail") for row in rows)
+    return any(row.status in ("warn", "fail", "missing") for row in rows)

@@ -23,6 +23,7 @@ from probar_tui.browser.playwright.flags import chromium_flags
 from probar_tui.browser.tab import Browser
 from probar_tui.config.browsers import ENGINES
 from probar_tui.core.errors import InputError, SetupError
+from probar_tui.core.process import split_words
 from probar_tui.core.waiting import within
 from probar_tui.page import script
 
@@ -41,7 +42,7 @@ def chromium(
 async def launched(name: str, chrome_args: str = "", *, headed: bool = False) -> AsyncIterator[Browser]:
     engine = ENGINES[name]
     try:
-        args = chromium_flags(shlex.split(chrome_args))
+        args = chromium_flags(split_words(chrome_args))
     except ValueError as error:
         raise InputError(f"Bad value for 'chrome_args': {error}.", "Close its quotes.") from error
     async with AsyncExitStack() as stack:

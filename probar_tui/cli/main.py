@@ -1,6 +1,7 @@
 """The `probar` command: its table of subcommands, and the one place where errors become messages and exit codes."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -66,7 +67,9 @@ def main() -> None:
     # A name that the terminal's encoding lacks is no reason to fail.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Windows gives a pipe its old code page, which lacks our symbols.
+            is_legacy = sys.platform == "win32" and not stream.isatty() and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if is_legacy else None, errors="replace")
     sys.exit(_exit_code())
 
 

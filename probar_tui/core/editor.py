@@ -1,12 +1,12 @@
 """Opens a file at a line in the user's editor."""
 
 import os
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 from probar_tui.core.errors import Location, SetupError
+from probar_tui.core.process import split_words
 
 _USUAL = ("nano", "vi", "notepad")
 _GOTO_FLAG = {"code", "code-insiders", "codium", "cursor"}
@@ -17,7 +17,7 @@ def edit(where: Location) -> None:
     """Returns when the editor does."""
     setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or next(filter(shutil.which, _USUAL), "")
     try:
-        editor = shlex.split(setting, posix=os.name == "posix")
+        editor = split_words(setting)
         if not editor:
             raise SetupError("No editor is set.", f"Set EDITOR, or open {where} yourself: saving it is enough.")
         name, file, line = Path(editor[0]).stem.lower(), str(where.file.absolute()), where.line or 1
@@ -25,6 +25,7 @@ def edit(where: Location) -> None:
             arguments = [*(["--goto"] if name in _GOTO_FLAG else []), f"{file}:{line}"]
         else:
             arguments = [file] if name == "notepad" else [f"+{line}", file]
-        subprocess.run([*editor, *arguments], check=False)
+        # On Windows, `code` is code.cmd, which only a search of the PATH finds.
+        subprocess.run([shutil.which(editor[0]) or editor[0], *editor[1:], *arguments], check=False)
     except (OSError, ValueError) as error:
         raise SetupError(f"Cannot start the editor '{setting}': {error}.", "Check EDITOR.") from error

@@ -3,16 +3,16 @@
 import asyncio
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any, Protocol
 
 from probar_tui.core.waiting import within
 
@@ -31,17 +31,10 @@ async def run_shell(
     command: str | list[str], folder: Path, environment: Mapping[str, str] | None = None, *, merged: bool = False
 ) -> Finished:
     """A list is a program and its arguments. With `merged`, both streams end up in `stdout`, in their order."""
-    if sys.platform == "win32" and isinstance(command, str):
-        # Delayed expansion inserts a variable after the line is parsed, as sh does with ${name}.
-        command = 'cmd /d /v:on /s /c "{}"'.format(re.sub(r"\$\{(\w+)\}", r"!\1!", command))
     # Files, not pipes: a daemon that the command leaves running would hold a pipe open for ever.
     with TemporaryFile() as stdout, TemporaryFile() as stderr:
-        start: Callable[..., Awaitable[asyncio.subprocess.Process]] = (
-            partial(asyncio.create_subprocess_shell, command)
-            if isinstance(command, str)
-            else partial(asyncio.create_subprocess_exec, *command)
-        )
-        process = await start(
+        process = await _start(
+            command,
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -58,6 +51,47 @@ async def run_shell(
         if exit_code < 0:  # The shell was killed, and what it was waiting for is still at work.
             _kill_with_children(process.pid)
         return Finished(exit_code, _tail(stdout), _tail(stderr))
+
+
+class _Process(Protocol):
+    @property
+    def pid(self) -> int: ...
+
+    async def wait(self) -> int: ...
+
+
+class _WindowsProcess:
+    """asyncio cannot start a command line as it is written: it would quote it again, or hand it to a second cmd."""
+
+    def __init__(self, line: str, options: dict[str, Any]) -> None:
+        self._process = subprocess.Popen(line, **options)
+        self.pid = self._process.pid
+
+    async def wait(self) -> int:
+        return await asyncio.to_thread(self._process.wait)
+
+
+def cmd_line(command: str) -> str:
+    """For Windows. Delayed expansion inserts a variable after the line is parsed, as sh does with ${name}."""
+    delayed, variables = re.subn(r"\$\{(\w+)\}", r"!\1!", command)
+    return f'cmd /d /v:{"on" if variables else "off"} /s /c "{delayed}"'
+
+
+async def _start(command: str | list[str], **options: Any) -> _Process:
+    if not isinstance(command, str):
+        return await asyncio.create_subprocess_exec(*command, **options)
+    if os.name == "nt":
+        return _WindowsProcess(cmd_line(command), options)
+    return await asyncio.create_subprocess_shell(command, **options)
+
+
+def split_words(text: str) -> list[str]:
+    """A setting's words, as in a shell. On Windows a backslash is part of a path. Raises `ValueError`."""
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""
+    return list(lexer)
 
 
 @asynccontextmanager

@@ -20,8 +20,9 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Stamp":
-        # A Windows folder listing has no inode numbers, so none may be compared there.
-        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino if os.name != "nt" else 0)
+        if os.name == "nt":  # There st_ctime is when the file was made, and a folder's listing has no inode numbers.
+            return cls(status.st_size, status.st_mtime_ns, status.st_mtime_ns, 0)
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
     def is_racy(self) -> bool:
         """Whether the file is so new that another write could leave this stamp as it is."""

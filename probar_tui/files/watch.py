@@ -17,6 +17,7 @@ from probar_tui.files.stamp import Stamp, stamp_of
 POLL_S = 0.2
 COLD_RESCAN_S = 60
 MAX_FOLLOWED = 1000
+SAMPLE_S = 1
 _WAIT_MS = 50
 _SLICE_S = 0.01
 
@@ -48,7 +49,10 @@ class Watcher:
         self._notifier: Notifier | None = None
         self._root_inodes: list[int | None] = []
         self._followed: dict[str, Stamp | None] = {}
-        self._followed_due = self._poll_due = 0.0
+        self._sampled: dict[str, Stamp | None] = {}
+        """Files that pages use and that events should cover, as last reported."""
+        self._unreported: set[str] = set()
+        self._followed_due = self._poll_due = self._sample_due = 0.0
         self._cold_due = time.monotonic() + COLD_RESCAN_S
         self._started_ns = 0
         self._stop = threading.Event()
@@ -65,8 +69,9 @@ class Watcher:
 
     def follow(self, path: str) -> None:
         """A page asked for this file: notice its changes even where no folder is watched. Safe from any thread."""
-        if path not in self._followed and len(self._followed) < MAX_FOLLOWED and self._scanner.is_cold(path):
-            self._followed[path] = stamp_of(self._access.locate(path))
+        stamps = self._followed if self._scanner.is_cold(path) else self._sampled
+        if path not in stamps and len(stamps) < MAX_FOLLOWED:
+            stamps[path] = stamp_of(self._access.locate(path))
 
     def _report(self, report: Report) -> None:
         with suppress(RuntimeError):  # The loop has closed while this thread was stuck on a slow disk.
@@ -84,6 +89,7 @@ class Watcher:
                 self._check_followed()
                 self._read_cold()
                 self._hand_over()
+                self._check_events_arrive()
         except _Stopped:
             pass
         except Exception as error:
@@ -165,6 +171,19 @@ class Watcher:
             self._scanner.backlog.extend({change.path.rpartition("/")[0] for change in changes})
             self._report(Update({}, changes))
 
+    def _check_events_arrive(self) -> None:
+        """A network or container mount accepts a watch, and then sends nothing."""
+        if self._polling or time.monotonic() < self._sample_due:
+            return
+        self._sample_due = time.monotonic() + SAMPLE_S
+        changed = {path for path, stamp in self._sampled.copy().items() if stamp_of(self._access.locate(path)) != stamp}
+        if silent := changed & self._unreported:
+            self._polling = True
+            self._disarm()
+            message = f"'{min(silent)}' changed, and the system sent no event for it, as on some mounts."
+            self._report(Problem(message, "Changes are found by polling from now on. To start that way, pass --poll."))
+        self._unreported = changed
+
     def _read_cold(self) -> None:
         now = time.monotonic()
         if self._scanner.backlog:
@@ -177,6 +196,10 @@ class Watcher:
 
     def _hand_over(self) -> None:
         if (update := self._scanner.take()).listings:
+            for path, _, stamp in update.changes:
+                if path in self._sampled:
+                    self._sampled[path] = stamp
+                    self._unreported.discard(path)
             self._report(update)
 
     def _finish(self, steps: Iterator[None]) -> None:

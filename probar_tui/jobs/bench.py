@@ -9,6 +9,7 @@ from pathlib import Path
 from probar_tui.bench.flame import Call, profile
 from probar_tui.bench.measure import measure, peak_bytes
 from probar_tui.bench.metrics import (
+    DamagedFigures,
     Figures,
     Metric,
     Row,
@@ -19,6 +20,7 @@ from probar_tui.bench.metrics import (
     stamped,
     write_figures,
 )
+from probar_tui.bench.units import factor
 from probar_tui.config.project import Project, project_folder
 from probar_tui.core.errors import InputError, Location, SetupError
 from probar_tui.core.events import Bus, Event, Warned
@@ -73,7 +75,7 @@ async def run(options: Options, bus: Bus) -> BenchResult:
     selection = _select(options, bus)
     folder = selection.first.folder if selection else project_folder(Path.cwd())
     path = options.baseline or folder / "baseline.json"
-    old, new = read_figures(path) if path.exists() else None, stamped(folder)
+    old, new = _read_baseline(path, options, bus), stamped(folder)
     flame = Call("all") if options.profiles_cpu else None
     other_metrics, served = dict[str, Metric](), set[Path]()
     if options.metrics:
@@ -105,6 +107,16 @@ async def run(options: Options, bus: Bus) -> BenchResult:
     if selection:
         proofs.keep(selection.first, proofs.Proof(proofs.named(selection.first, path), passed), served, time.time())
     return result
+
+
+def _read_baseline(path: Path, options: Options, bus: Bus) -> Figures | None:
+    try:
+        return read_figures(path) if path.exists() else None
+    except DamagedFigures as error:
+        if not options.update_baseline:
+            raise
+        bus.publish(Warned("bench", replace(error.problem, hint="It is replaced.")))
+        return None
 
 
 def _select(options: Options, bus: Bus) -> Selection | None:
@@ -139,7 +151,7 @@ async def _measure(
     # An alarm has to stand through as many repeats again: a busy moment passes.
     for number in range(1, 2 * repeats + 1):
         if number == repeats + 1 and not has_alarms(
-            [row for row in _compare(options, old, new) if row.name.startswith(prefix)]
+            [row for row in _compare(options, old, new) if row.name.startswith(prefix) and row.current is not None]
         ):
             break
         bus.publish(RepeatStarted(playbook.path, number, is_extra=number > repeats))
@@ -155,6 +167,15 @@ async def _measure(
 def _compare(options: Options, old: Figures | None, new: Figures) -> list[Row]:
     for name, metric in new.metrics.items():
         metric.higher_is_better |= any(fnmatch(name, glob) for glob in options.higher_is_better)
+    if old and options.update_baseline:
+        changed = {
+            name
+            for name in old.metrics.keys() & new.metrics.keys()
+            if factor(old.metrics[name].unit, new.metrics[name].unit) is None
+        }
+        old = replace(
+            old, metrics={name: old.metrics[name] for name in new.metrics if name in old.metrics.keys() - changed}
+        )
     return compare(old, new, options.threshold)
 
 
@@ -171,5 +192,6 @@ def _notes(options: Options, old: Figures | None, new: Figures) -> list[str]:
             notes.append(f"The baseline's {key} was {getattr(old, key)}, and this one is {getattr(new, key)}.")
     if gone := [name for name in old.metrics if name not in new.metrics]:
         more = ", …" if len(gone) > 10 else ""
-        notes.append(f"In the baseline, and not measured now: {', '.join(gone[:10])}{more}.")
+        remedy = "" if options.update_baseline else " If that is meant, pass --update-baseline."
+        notes.append(f"In the baseline, and not measured now: {', '.join(gone[:10])}{more}.{remedy}")
     return notes

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +16,7 @@ from probar_tui.browser.launch import chromium
 from probar_tui.config.browsers import Viewport
 from probar_tui.config.project import CONFIG_NAME, Project, open_folder
 from probar_tui.core.errors import InputError, ProbarError, short_path
+from probar_tui.core.process import split_words
 from probar_tui.server.listen import DEFAULT_PORT, listen
 
 FEW_WATCHES = 16_384
@@ -53,7 +53,7 @@ def _project(project: Project) -> Iterator[Finding]:
     if not (project.root.is_dir() or project.settings.build):
         yield Finding("root", "warning", f"{short_path(project.root)} does not exist", "Build the app.")
     with suppress(ValueError, StopIteration):
-        program = next(word for word in shlex.split(project.settings.build) if "=" not in word)
+        program = next(word for word in split_words(project.settings.build) if "=" not in word)
         if not (
             program in ("cd", "set", "export", ".")
             or shutil.which(program)

@@ -142,9 +142,9 @@ async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus)
         failures = [failure for failure in failures if not isinstance(failure, BrowserDied)]
     has_died = any(isinstance(failure, BrowserDied) for failure in failures)
     await recorder.save(path := place_for(options.output, is_whole=not has_died), {})
-    for failure in failures[:1]:
-        crash = watch.visit.errors.crash
+    if failures:
+        crash, first = watch.visit.errors.crash, failures[0]
         bus.publish(
-            Warned("record", Problem(crash.what, crash.remedy) if crash else Problem(failure.message, failure.hint))
+            Warned("record", Problem(crash.what, crash.remedy) if crash else Problem(first.message, first.hint))
         )
     return JobResult(passed=not failures, setup_failed=has_died), path

@@ -57,7 +57,11 @@ class Script:
     """None where they could not be read."""
     passes_on: list[str] = field(default_factory=list)
     """The modules of its `export * from`."""
+    declared_exports: set[str] = field(default_factory=set)
+    """Those of `exports` that it declares in the export statement."""
     top_level: set[str] = field(default_factory=set)
+    lexical: dict[str, Spot] = field(default_factory=dict)
+    """Those of `top_level` that are declared with let, const or class."""
     assigns: set[str] = field(default_factory=set)
     """What it puts on the global object."""
     free: dict[str, Spot] = field(default_factory=dict)

@@ -18,9 +18,12 @@ def check_module(site: Site, file: str, facts_of: FactsOf, realms: Realms) -> It
     if not (module := facts_of(file).module):
         return
     users = [*realms.users.get(file, ())]
-    glue = [fromkey for fromkey in dict.fromkeys((*users, *_beside(site, file, facts_of))) if fromkey.generated]
+    glue = [script for script in dict.fromkeys((*users, *_beside(site, file, facts_of))) if script.generated]
     glue = [candidate for candidate in glue if "WebAssembly" in candidate.words or candidate.calls]
-    if judged := _against_glue(module, glue) if glue else _against_users(module, users, realms):
+    # A bundle may hold the glue of several modules, and which of them a call is for cannot be told.
+    bundled = (facts_of(other).module for other, scripts in realms.users.items() if not scripts.keys().isdisjoint(glue))
+    exports = module.exports.union(*(other.exports for other in bundled if other))
+    if judged := _against_glue(module, glue, exports) if glue else _against_users(module, users, realms):
         diagnostic, severity, script = judged
         message = f"It {diagnostic.what}".replace("its JavaScript glue", f"its glue {script.spot.file}")
         yield Finding(Spot(file), severity, _CODES[diagnostic.code], message, diagnostic.remedy)
@@ -41,7 +44,7 @@ def _beside(site: Site, file: str, facts_of: FactsOf) -> Iterator[Script]:
             yield script
 
 
-def _against_glue(module: Module, glue: list[Script]) -> tuple[Diagnostic, Severity, Script] | None:
+def _against_glue(module: Module, glue: list[Script], exports: set[str]) -> tuple[Diagnostic, Severity, Script] | None:
     """A name that is nowhere in the glue's text is one that it cannot provide."""
     words = frozenset().union(*(script.words for script in glue))
     if module.links_at_run_time or any(len(script.errors) == 2 for script in glue):
@@ -59,14 +62,21 @@ def _against_glue(module: Module, glue: list[Script]) -> tuple[Diagnostic, Sever
             return stale_glue("the glue is minified, and the module's imports are not"), "error", glue[0]
         # A page can add to the glue's import object, and an import map can supply `env`.
         return diagnostic, "error" if diagnostic.code == "glue-mismatch" else "warning", glue[0]
-    for script in glue:
-        if lacking := sorted(script.calls - module.exports):
+    # One with no sign of wasm-bindgen is not the glue's: it may be a wrapper that unpacks the real module.
+    is_bindgen = any(name.startswith("__wb") for name in (*module.exports, *(wanted.name for wanted in module.imports)))
+    for script in (script for script in glue if is_bindgen or script.calls & module.exports):
+        if lacking := sorted(script.calls - exports):
             return stale_glue(f"the glue calls {lacking[0]}, which the module does not export"), "error", script
     return None
 
 
 def _against_users(module: Module, users: list[Script], realms: Realms) -> tuple[Diagnostic, Severity, Script] | None:
-    imports = [other for other in module.imports if not other.module.startswith("wasm:")]
+    has_constants = any("importedStringConstants" in script.words for script in users)
+    imports = [
+        wanted
+        for wanted in module.imports
+        if not (wanted.module.startswith("wasm:") or (has_constants and wanted.kind == "global"))
+    ]
     for script in users:
         names_one = sum(load.role == "wasm" for load in script.loads) == 1
         if names_one and script.provides is not None and (diagnostic := check_imports(imports, script.provides)):

@@ -3,18 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
-from html.parser import HTMLParser
 
 from probar_tui.config.lint_codes import Code
 from probar_tui.core.text import decode
 from probar_tui.lint.css import lint_styles
-from probar_tui.lint.facts import Embedded, Facts, Link, Page
+from probar_tui.lint.facts import Embedded, Facts, Link, Page, known
 from probar_tui.lint.importmap import is_bare
 from probar_tui.lint.javascript import read_script
 from probar_tui.lint.results import Spot
 from probar_tui.lint.site import Site
 from probar_tui.lint.source import Source
 from probar_tui.lint.tags import VOID, Tags
+from probar_tui.lint.tokens import RAW_ELEMENTS, Tokenizer
 from probar_tui.lint.v8 import V8, Goal
 
 _ADDRESSES = {
@@ -37,10 +37,8 @@ def lint(file: str, content: bytes, site: Site, v8: V8) -> Facts:
     return reader.facts
 
 
-class _Reader(HTMLParser):
+class _Reader(Tokenizer):
     """Parses one page, and collects its findings, addresses and scripts."""
-
-    CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")  # type: ignore[misc]
 
     def __init__(self, source: Source, v8: V8) -> None:
         super().__init__()
@@ -49,24 +47,23 @@ class _Reader(HTMLParser):
         self._tags = Tags(self.facts)
         self._ids: dict[str, Spot] = {}
         self._has_begun = False
-        self._raw: tuple[str, dict[str, str], int] | None = None
-        """The element whose text is not markup, its attributes, and where that text starts."""
+        self._attributes: dict[str, str] = {}
+        """Of the last start tag."""
         self._places: dict[str, int] = {}
 
     def read(self) -> None:
         # close() would go back over what is unfinished, again and again.
         self.feed(self._source.text + "\n")
         self._begin(self._source.at(0))
-        if not self._raw and (rest := self.rawdata).startswith("<"):
+        if not self.raw_element and (rest := self.rawdata).startswith("<"):
             what, end = ("comment", "-->") if rest.startswith("<!--") else ("tag", "> or its attribute's quote")
             message = f"Unclosed {what}: it swallows the rest of the page"
             self.facts.add(self._source.at(self._offset()), "error", Code.UNCLOSED_TAG, message, f"Add {end}.")
         else:
             self._tags.finish()
 
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """Only XML has these, and to a browser one is a comment."""
-        return self.rawdata.find(">", i) + 1 or -1
+    def is_foreign(self) -> bool:
+        return self._tags.inside("svg", "math")
 
     def handle_decl(self, decl: str) -> None:
         self._has_begun |= decl.lower().split()[:2] == ["doctype", "html"]
@@ -75,17 +72,15 @@ class _Reader(HTMLParser):
         is_foreign = tag in ("svg", "math") or (self._tags.inside("svg", "math") and tag not in VOID)
         self.handle_starttag(tag, attrs)
         if is_foreign:
-            self.handle_endtag(tag)
-        elif tag in self.CDATA_CONTENT_ELEMENTS:
-            self.set_cdata_mode(tag)
+            self.raw_element = ""
+            self.handle_end(tag, self._offset())
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         start, text = self._offset(), self.get_starttag_text() or ""
         given, spot = {name: value or "" for name, value in reversed(attrs)}, self._source.at(start)
         self._begin(spot)
         self._tags.start(tag, spot)
-        if tag in self.CDATA_CONTENT_ELEMENTS:
-            self._raw = tag, given, start + len(text)
+        self._attributes, self.raw_element = given, tag if tag in RAW_ELEMENTS else ""
         found = reversed(list(_ATTRIBUTE.finditer(text, len(tag) + 1)))
         self._places = {match[1].lower(): start + match.start(match.lastindex or 0) for match in found}
         if "data-trunk" not in given:  # Trunk replaces these when it builds the page.
@@ -94,17 +89,17 @@ class _Reader(HTMLParser):
         if tag == "base":
             self._page.base = self._page.base or given.get("href", "")
 
-    def handle_endtag(self, tag: str) -> None:
-        if self._raw:
-            (name, given, start), self._raw = self._raw, None
-            inner = self._source.part(start, self._source.text[start : self._offset()])
-            if name == "script" and "data-trunk" not in given:
-                self._script(given, inner)
-            elif (
-                name == "style" and given.get("type", "text/css").lower() in ("", "text/css") and self._is_plain(inner)
-            ):
-                lint_styles(inner, self.facts)
-        self._tags.end(tag, self._source.at(self._offset()))
+    def handle_raw_text(self, start: int, end: int) -> None:
+        given, inner = self._attributes, self._source.part(start, self._source.text[start:end])
+        # What is in a <template> does not run, and is often filled in by a script first.
+        if self.raw_element == "script" and "data-trunk" not in given and not self._tags.inside("template"):
+            self._script(given, inner)
+        is_css = self.raw_element == "style" and given.get("type", "").lower() in ("", "text/css")
+        if is_css and self._is_plain(inner):
+            lint_styles(inner, self.facts)
+
+    def handle_end(self, tag: str, offset: int) -> None:
+        self._tags.end(tag, self._source.at(offset))
 
     def _offset(self) -> int:
         line, column = self.getpos()
@@ -141,7 +136,7 @@ class _Reader(HTMLParser):
         for name, value in given.items():
             if name == "style" and not _PLACEHOLDER.search(value):
                 lint_styles(self._source.part(self._place(name), value), self.facts, is_attribute=True)
-            elif name.startswith("on") and name.isalpha() and "-" not in tag and not re.search(r"\{[{%]", value):
+            elif name.startswith("on") and name in known("page") and "-" not in tag and not re.search(r"\{[{%]", value):
                 code = self._source.part(self._place(name) - len(_HANDLER), f"{_HANDLER}{value}\n}})")
                 self._page.scripts.append(Embedded("script", read_script(code, self._v8), spot))
 
@@ -150,6 +145,8 @@ class _Reader(HTMLParser):
         if (tag == "link" and not relations & _FILE_RELATIONS) or self._tags.inside("template"):
             return
         needed = bool(relations & {"stylesheet", "modulepreload"}) if tag == "link" else "nomodule" not in given
+        checks_hash = tag == "script" or relations & {"stylesheet", "modulepreload", "preload"}
+        integrity = given.get("integrity", "") if checks_hash else ""
         for name in _ADDRESSES.get(tag, ()):
             value = given.get(name, "").strip()
             if value and not value.startswith("#") and not _PLACEHOLDER.search(value):
@@ -158,7 +155,7 @@ class _Reader(HTMLParser):
                 )
                 for url, offset in urls or [(value, 0)]:
                     spot = self._source.at(self._place(name) + offset)
-                    yield Link(url, spot, needed, tag in ("a", "area", "iframe"), given.get("integrity", ""))
+                    yield Link(url, spot, needed, tag in ("a", "area", "iframe"), integrity)
 
     def _script(self, given: dict[str, str], inner: Source) -> None:
         kind = given.get("type", "").strip().lower()
@@ -179,10 +176,14 @@ class _Reader(HTMLParser):
             data = json.loads((inner.text.strip() and inner.text) or "{}", parse_int=str.strip)
             scopes = {scope: dict(entries.items()) for scope, entries in data.get("scopes", {}).items()}
             scopes[""] = dict(data.get("imports", {}).items())
+            hashes = dict(data.get("integrity", {}).items())
         except json.JSONDecodeError as error:
             return refuse(error.pos, error.msg, "Write strict JSON, with no comments and no comma after the last item.")
         except (AttributeError, RecursionError):
             return refuse(0, "it has the wrong shape", 'Write {"imports": {"name": "./file.js"}}.')
+        for url, integrity in hashes.items():
+            spot = inner.at(max(0, inner.text.rfind(f'"{url}"')))
+            self.facts.links.append(Link(url, spot, needed=False, integrity=str(integrity)))
         for scope, entries in scopes.items():
             for name, url in entries.items():
                 if not isinstance(url, str) or is_bare(url) or name.endswith("/") > url.endswith("/"):

@@ -8,7 +8,7 @@ from probar_tui.core.text import decode
 from probar_tui.lint.facts import Facts, Script, known
 from probar_tui.lint.loads import Loads
 from probar_tui.lint.results import Finding
-from probar_tui.lint.scopes import read_names
+from probar_tui.lint.scopes import lexical_names, read_names
 from probar_tui.lint.site import Site
 from probar_tui.lint.source import PastLimit, Source
 from probar_tui.lint.syntax_tree import SyntaxTree
@@ -66,6 +66,7 @@ def read_script(source: Source, v8: V8) -> Script:
         script.assigns |= script.words
     else:
         script.top_level, free, assigned = read_names(tree)
+        script.lexical = {name: source.at(offset) for name, offset in lexical_names(tree).items()}
         script.assigns |= assigned if script.likely == "script" else set()
         script.free = {name: source.at(offset) for name, offset in free.items() if name not in known("any")}
     return script

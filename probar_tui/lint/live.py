@@ -27,6 +27,7 @@ class LiveLint:
         self.must_wait: Callable[[], bool] = lambda: False
         self._job, self._bus = (project, scope, node), bus
         self._due = asyncio.Event()
+        self._has_answered = False
 
     def ask(self) -> None:
         self._due.set()
@@ -43,10 +44,14 @@ class LiveLint:
             try:
                 await self._serve()
             except ProbarError as error:
+                if self._has_answered:  # It worked before, so it may just have been killed.
+                    self.ask()
+                    continue
                 self.progress, self.failure = None, error.problem
                 self._bus.publish(Warned("lint", error.problem))
 
     async def _serve(self) -> None:
+        self._has_answered = False
         async with child("linter", "probar_tui.lint.worker") as worker:
             while await self._due.wait():
                 while self._due.is_set() or self.must_wait():
@@ -56,6 +61,7 @@ class LiveLint:
                 worker.send(self._job)
                 while isinstance(answer := await worker.receive(), tuple):
                     self.progress = answer
+                self._has_answered = True
                 before, self.progress, self.failure = self.result, None, None
                 if answer is not None:
                     self.result = answer

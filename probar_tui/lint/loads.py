@@ -18,6 +18,8 @@ _GUARDS = """
 (if_statement consequence: (_) @guard)
 (else_clause) @guard
 (ternary_expression) @guard
+(binary_expression operator: ["&&" "||" "??"] right: (_) @guard)
+(switch_body) @guard
 (call_expression function: (member_expression object: (_) @guard property: (_) @name (#eq? @name "catch")))
 """
 _OBJECTS = "(object) @object"
@@ -92,7 +94,9 @@ class Loads:
                 yield "default"
             elif declared := node.child_by_field_name("declaration"):
                 for other in [declared] if declared.child_by_field_name("name") else parts(declared):
-                    yield from map(tree.text, bound_by(other.child_by_field_name("name")))
+                    bound = set(map(tree.text, bound_by(other.child_by_field_name("name"))))
+                    self._script.declared_exports |= bound
+                    yield from bound
         if (origin := node.child_by_field_name("source")) and (url := tree.string(origin)) is not None:
             names = [
                 (tree.name(identifier), self._source.at(identifier.start_byte)) for identifier in wanted if identifier

@@ -4,6 +4,7 @@ That says whether a script is a module, which import map and globals it has, and
 A script that no page is seen to load is judged alone, and more leniently.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -33,12 +34,15 @@ _INSTEAD = {
     CSS: "Link it from the page, or add with {type: 'css'} to the import.",
 }
 _MOST_COMPARED = 2000
+_NODE_MODULES = {"child_process", "crypto", "fs", "module", "os", "path", "perf_hooks", "url", "util", "worker_threads"}
 
 
 class Member(NamedTuple):
     script: Script
     goal: Goal | None
     url: str
+    is_optional: bool = False
+    """It is reached through a load that may not be made, such as one in a branch for Node.js."""
 
 
 @dataclass
@@ -85,6 +89,8 @@ class Realms:
                 names -= known(kind)
             self._undefined[script] = set() if script.opaque else names
         self.findings |= dict.fromkeys(self._undefined_names())
+        for finding in [finding for finding in self.findings if finding.severity == "error"]:
+            self.findings.pop(finding._replace(severity="warning"), None)  # It was also reached by an optional load.
 
     def _page(self, file: str) -> None:
         facts = self._facts_of(file)
@@ -105,6 +111,7 @@ class Realms:
                         spot, grade, Code.UNRESOLVED_IMPORT, message, "Compile it, and load the .js file."
                     )
                     self.findings[finding] = None
+        self.findings |= dict.fromkeys(_redeclared([member.script for member in members if member.goal == "script"]))
         self._populate(realm, members)
 
     def _start_workers(self) -> None:
@@ -125,7 +132,7 @@ class Realms:
             members += (member for member in more if member not in seen)
             seen.update(more)
         self._shared |= realm.names
-        for script, _, _ in members:
+        for script, *_ in members:
             self.reached.add(script)
             self._kinds[script] = realm.kind
             # Code that is shared between a page and a worker may use what only one of them has.
@@ -142,7 +149,7 @@ class Realms:
         """What the script loads into its own realm, and whether any of that is out of sight."""
         key = (member, realm.kind, realm.base.rpartition("/")[0], map_key)
         if key not in self._followed:
-            script, goal, _ = member
+            script, goal, *_ = member
             if error := script.errors.get(goal or script.likely) if goal or len(script.errors) == 2 else None:
                 self.findings[error] = None
             loaded = [self._load(member, load, realm) for load in script.loads]
@@ -156,7 +163,8 @@ class Realms:
     def _load(self, member: Member, load: Load, realm: Realm) -> Member | None:
         site, is_import = self._site, load.role in ("import", "dynamic")
         base = member.url if load.from_script else realm.base
-        doubtful = load.guarded or (member.script.generated and not realm.kind)
+        is_optional = load.guarded or member.is_optional
+        doubtful = is_optional or (not realm.kind and (member.script.generated or load.role == "dynamic"))
         severity: Severity = "warning" if doubtful else "error"
         url = realm.import_map.resolve(load.url, base) if is_import else joined(base, load.url)
         if url is None or url.startswith("node:"):
@@ -180,7 +188,7 @@ class Realms:
             self._say(load, severity if realm.kind else "warning", Code.UNRESOLVED_IMPORT, message, suggestion)
         if not (script := self._script_at(target)):
             return None
-        found = Member(script, load.goal, url.partition("#")[0])
+        found = Member(script, load.goal, url.partition("#")[0], is_optional)
         if load.role in ("worker", "worklet"):
             if realm.kind:
                 self._workers.setdefault((load.role, found), False)
@@ -210,8 +218,9 @@ class Realms:
         self.findings[finding] = None
 
     def _bare(self, member: Member, load: Load, realm: Realm) -> None:
-        is_certain = bool(realm.kind) and not load.guarded
-        if is_certain or not (member.script.generated or load.url.startswith("node:")):
+        is_certain = bool(realm.kind) and not (load.guarded or member.is_optional)
+        is_nodes = load.url.startswith("node:") or load.url.partition("/")[0] in _NODE_MODULES
+        if is_certain or not (member.script.generated or is_nodes):
             suggestion = 'Add it to a <script type="importmap">, or write a path that starts with ./'
             if realm.kind in ("worker", "worklet"):
                 suggestion = f"A {realm.kind} has no import map: write a path that starts with ./"
@@ -224,17 +233,23 @@ class Realms:
         own = module.script.exports
         if own is None or not (wanted := [(name, spot) for name, spot in load.names if name not in own]):
             return
-        exports, todo = set(own), [module]
-        for script, _, url in todo:  # It grows meanwhile.
+        exports, todo, declared = set(own), [module], Counter[str]()
+        for script, _, url, _ in todo:  # It grows meanwhile.
             for specifier in script.passes_on:
                 there = realm.import_map.resolve(specifier, url) or ""
                 if not (inner := self._script_at(self._site.find(there))) or inner.exports is None:
                     return
                 if all(inner is not member.script for member in todo):
                     exports |= inner.exports - {"default"}
+                    if script is module.script:
+                        declared.update(inner.declared_exports)
                     todo.append(Member(inner, "module", there))
         for name, spot in wanted:
-            if name not in exports:
+            if declared[name] > 1:
+                message = f"{load.url} has no export '{name}': two of its `export *` both give one"
+                suggestion = f"Say which is meant there, with export {{{name}}} from '...'."
+                self.findings[Finding(spot, severity, Code.MISSING_EXPORT, message, suggestion)] = None
+            elif name not in exports:
                 otherwise = "Export it there." if exports else "It exports nothing: is it a module, built for the web?"
                 suggestion = did_you_mean(name, exports if len(exports) < _MOST_COMPARED else (), otherwise)
                 message = f"{load.url} has no export '{name}'"
@@ -259,3 +274,15 @@ class Realms:
                     nearby = script.words - names if len(script.words) < _MOST_COMPARED else ()
                     suggestion = did_you_mean(name, nearby, "Declare it, or import it.")
                 yield Finding(script.free[name], "warning", Code.UNDEFINED, f"'{name}' is not defined", suggestion)
+
+
+def _redeclared(scripts: list[Script]) -> Iterator[Finding]:
+    """A page's plain scripts share one scope, in which a let, const or class may have only one declaration."""
+    first_in: dict[str, Script] = {}
+    for script in scripts:
+        for name in sorted(script.top_level & first_in.keys()):
+            if name in script.lexical or name in first_in[name].lexical:
+                message = f"'{name}' is already declared in {first_in[name].spot.file}, so none of this script runs"
+                suggestion = 'Rename one, or load the scripts with type="module".'
+                yield Finding(script.lexical.get(name, script.spot), "error", Code.REDECLARED, message, suggestion)
+        first_in = dict.fromkeys(script.top_level, script) | first_in

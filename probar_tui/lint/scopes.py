@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from probar_tui.lint.syntax_tree import SyntaxTree, bound_by
+from probar_tui.lint.syntax_tree import SyntaxTree, bound_by, parts
 
 _QUERY = """
 [(function_declaration) (generator_function_declaration) (function_expression) (generator_function) (arrow_function)
@@ -80,3 +80,15 @@ def read_names(tree: SyntaxTree) -> Names:
     excused = top.declared | {"arguments", "await", *map(tree.text, found.get("tested", ()))}
     free = {name: offset for name, offset in top.used.items() if name not in excused}
     return Names(top.declared, free, set(map(tree.text, found.get("assigned", ()))) & free.keys())
+
+
+def lexical_names(tree: SyntaxTree) -> dict[str, int]:
+    """What a script declares at its top with let, const or class, and the offset of each name."""
+    declarators = [
+        declarator
+        for node in tree.root.named_children
+        if node.type in ("lexical_declaration", "class_declaration")
+        for declarator in (parts(node) if node.type == "lexical_declaration" else [node])
+    ]
+    names = (name for declarator in declarators for name in bound_by(declarator.child_by_field_name("name")))
+    return {tree.text(name): name.start_byte for name in names}

@@ -20,8 +20,8 @@ from probar_tui.load.tally import NEVER, Tally, Tick
 from probar_tui.load.wire import Endpoint, User, UserPool
 
 BEAT_S = 0.02
-ON_TIME_NS = 2_000_000
-"""A timer is this coarse, so an arrival that finds a free user within it has not waited."""
+ON_TIME_NS = 32_000_000 if sys.platform == "win32" else 2_000_000
+"""A timer is this coarse (Windows ticks each 15.6 ms), so an arrival that finds a free user in it has not waited."""
 
 
 def _passes(endpoints: Sequence[Endpoint], weights: Sequence[float]) -> Iterator[Endpoint]:

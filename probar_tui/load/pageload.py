@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from probar_tui.config.project import Project
 from probar_tui.core.storage import write_atomically
+from probar_tui.files.access import Access
+from probar_tui.files.resolve import resolve, resolve_navigation
+from probar_tui.load.plan import Plan, Request
 from probar_tui.server.events import RequestServed
 from probar_tui.server.inject import OWN_PREFIX, is_navigation
 
 SCENARIO_FOLDER = "scenarios"
+AS_A_PAGE = {"Accept": "text/html,*/*;q=0.8"}
 MOST_REQUESTS = 200
 
 
@@ -38,10 +43,28 @@ def last_page_load(log: Iterable[RequestServed]) -> list[RequestServed]:
     ]
 
 
+def as_navigations(plan: Plan, project: Project) -> Plan:
+    """Asks as a browser does for each path of the local app that only a navigation finds: a single-page app's route."""
+    access = Access(project.root, project.settings)
+
+    def adapted(request: Request) -> Request:
+        path = "/" + request.path.partition("?")[0].removeprefix(access.base).lstrip("/")
+        is_proxied = any(f"{path}/".startswith(prefix.rstrip("/") + "/") for prefix in project.settings.proxy)
+        found = resolve(access, access.base.rstrip("/") + path)
+        is_route = found.problem and not resolve_navigation(access, found, spa=project.settings.spa).problem
+        if is_route and not is_proxied and "accept" not in map(str.lower, request.headers):
+            return replace(request, headers={**AS_A_PAGE, **request.headers})
+        return request
+
+    return replace(plan, requests=tuple(map(adapted, plan.requests)))
+
+
 def write_scenario(project: Project, requests: Iterable[RequestServed]) -> Path:
     import yaml
 
+    requests = list(requests)
     made = Counter(request.url for request in requests)
+    routes = {request.url for request in requests if request.route.rule == "fallback"}
     scenario = {
         "name": "Page load",
         "stages": [
@@ -49,7 +72,11 @@ def write_scenario(project: Project, requests: Iterable[RequestServed]) -> Path:
             {"name": "steady", "duration": "10s", "users": 50},
         ],
         "requests": [
-            {"path": url, **({"weight": min(times, 1000)} if times > 1 else {})}
+            {
+                "path": url,
+                **({"weight": min(times, 1000)} if times > 1 else {}),
+                **({"headers": AS_A_PAGE} if url in routes else {}),
+            }
             for url, times in list(made.items())[:MOST_REQUESTS]
         ],
         "assertions": ["error_rate < 1%", "latency_p95 < 500ms"],

@@ -14,6 +14,7 @@ from probar_tui.load.totals import Outcomes, Second, Totals
 FORMAT_VERSION = 1
 BUSY_PERCENT = 90
 LAGGING_MS = 50
+MOST_UNASSERTED_ERRORS = 0.01
 
 Result = dict[str, Any]
 
@@ -48,6 +49,19 @@ def verdict(totals: Totals, number: int) -> Verdict:
     return Verdict(assertion.name, assertion.holds(value), value, forms.get(assertion.metric) or format_ms(value))
 
 
+def _unasserted_errors(totals: Totals) -> Verdict | None:
+    """Latencies are those of the requests that succeeded, so they say little of a server that refuses many."""
+    covered = {
+        assertion.request for assertion in totals.plan.assertions if assertion.metric in ("error_rate", "status")
+    }
+    others = [outcomes for place, outcomes in enumerate(totals.endpoints) if place not in covered]
+    failed, sent = sum(outcomes.failures.total() for outcomes in others), sum(outcomes.requests for outcomes in others)
+    if None in covered or failed <= sent * MOST_UNASSERTED_ERRORS:
+        return None
+    shown = f"{failed / sent:.2%}; assert an error_rate to allow more"
+    return Verdict(f"error_rate <= {MOST_UNASSERTED_ERRORS:.0%} (the default)", False, failed / sent, shown)
+
+
 def is_bottleneck(seconds: Sequence[Second]) -> bool:
     strained = sum(
         second.generator_cpu_percent > BUSY_PERCENT or second.generator_lag_ms > LAGGING_MS for second in seconds
@@ -68,6 +82,8 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         assertions.append(
             Verdict("the rate is kept", False, unsent, f"{unsent:,} were never sent")._asdict() | {"chance": None}
         )
+    if assertions and (unasserted := _unasserted_errors(totals)):
+        assertions.append(unasserted._asdict() | {"chance": None})
     service, phases, knee = Latencies(), analysis.phases(totals), analysis.knee(totals)
     service.add(totals.buckets + totals.service)
     peak = max(

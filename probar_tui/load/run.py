@@ -11,18 +11,32 @@ from probar_tui.config.project import Project, private
 from probar_tui.core.child import child
 from probar_tui.core.errors import InputError, ProbarError, SetupError
 from probar_tui.core.events import Bus, Event
+from probar_tui.core.units import format_ms
+from probar_tui.core.waiting import within
 from probar_tui.load.meter import Meter, listener
+from probar_tui.load.pageload import as_navigations
 from probar_tui.load.plan import Job, Plan
 from probar_tui.load.result import Result, result_of
 from probar_tui.load.tally import Tick
 from probar_tui.load.totals import Second, Totals
 
 LAST_WORDS_S = 3
+START_S = 60
+SILENCE_S = 10
+"""A generator sends a tick each second. Only its last one waits, for requests that are under way."""
 
 
 class Link(Protocol):
     def send(self, message: object) -> None: ...
     async def receive(self) -> Any: ...
+
+
+async def _answer_of(link: Link, patience_s: float) -> Any:
+    try:
+        return await within(link.receive(), patience_s)
+    except TimeoutError:
+        message = f"A process of the load test has said nothing for {format_ms(patience_s * 1000)}."
+        raise SetupError(message, "Check the machine's load and memory.") from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,13 +115,17 @@ class LoadRun:
             assert self._project is not None
             server = await stack.enter_async_context(child("server", "probar_tui.load.target"))
             server.send((private(self._project), plan.most_users))
-            plan = self.totals.plan = replace(plan, url=await server.receive())
+            plan = self.totals.plan = replace(
+                as_navigations(plan, self._project), url=await _answer_of(server, START_S)
+            )
             pid = server.pid
             stack.callback(asyncio.create_task(self._miss(server)).cancel)
         links: Sequence[Link] = self._links
         for place, link in enumerate(links):
             link.send(Job(plan, place, len(links)))
-        for outcome in await asyncio.gather(*(link.receive() for link in self._links), return_exceptions=True):
+        for outcome in await asyncio.gather(
+            *(_answer_of(link, START_S) for link in self._links), return_exceptions=True
+        ):
             if isinstance(outcome, BaseException):
                 raise outcome
         self._meter = await asyncio.to_thread(lambda: Meter(pid or listener(plan.url)))
@@ -129,7 +147,7 @@ class LoadRun:
         try:
             while True:
                 try:
-                    tick: Tick = await link.receive()
+                    tick: Tick = await _answer_of(link, SILENCE_S + self.totals.plan.timeout_s)
                 except SetupError as error:
                     self.lost.append(error.problem.message)
                     return

@@ -20,6 +20,7 @@ AFTER_A_BREAK_S = 0.01
 _BUFFER = memoryview(bytearray(512 * 1024))
 _BAD_REPLY = (HttpParserError, HttpParserUpgrade)
 _VALUES_KEPT = 5
+_IDEMPOTENT = (b"GET ", b"HEAD ", b"OPTIONS ", b"PUT ", b"DELETE ", b"TRACE ")
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -58,7 +59,8 @@ class Head:
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if not self.status:
-            self.headers[name.decode("latin-1").lower()] = value.decode("latin-1").strip()
+            key, text = name.decode("latin-1").lower(), value.decode("latin-1").strip()
+            self.headers[key] = f"{self.headers[key]}, {text}" if key in self.headers else text
 
     def on_headers_complete(self) -> None:
         if (status := self._parser.get_status_code()) < 200:
@@ -211,8 +213,14 @@ class User:
         self.pool.on_free(self)
 
     def resend(self) -> None:
-        """On a new connection, as a browser does. The time lost is part of the latency."""
+        """On a new connection. The time lost is part of the latency.
+
+        The server may have acted on the request, so only an idempotent one is sent again (RFC 9110, 9.2.2).
+        """
         assert self.endpoint
+        if not self.endpoint.data.startswith(_IDEMPOTENT):
+            self.fail("the server closed the connection with no reply")
+            return
         self.pool.tick.resent += 1
         self.hang_up()
         self.connecting = asyncio.create_task(self._connect(self.endpoint))

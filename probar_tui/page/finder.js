@@ -34,7 +34,8 @@
         typeof one === "boolean" ? element.hasAttribute(name) === one : fits(one, element.getAttribute(name)),
       ),
     elementAria: (element, wanted) => fits(wanted, nameOf(element)),
-    elementText: (element, wanted) => fits(wanted.startsWith("/") ? wanted : folded(wanted), textOf(element)),
+    // CSS may show a text in another letter case than the document has.
+    elementText: (element, wanted) => [textOf(element), folded(element.textContent)].some((text) => fits(wanted.startsWith("/") ? wanted : folded(wanted), text)),
   };
 
   function selected(root, selector) {
@@ -54,7 +55,7 @@
   }
 
   function identified(root, identifier) {
-    for (const key of ["selector", "elementText", "elementAria", "elementId", "elementTestId"]) {
+    for (const key of ["elementText", "selector", "elementAria", "elementId", "elementTestId"]) {
       try {
         // "Search" is the button that says so, and not a <search> element.
         const found = key === "selector" && /^[A-Z][a-z]+$|^\/.+\/$/.test(identifier) ? [] : matching(root, { [key]: identifier });

@@ -164,6 +164,7 @@
     async judge(codes) {
       sample();
       const verdicts = await Promise.all(codes.map(judge));
+      if (verdicts.some(({ holds }) => !holds)) window.__probarTiming?.stillWaiting();
       await flush();
       return verdicts;
     },

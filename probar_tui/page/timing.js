@@ -40,10 +40,25 @@
     addEventListener(type, begin, { capture: true, passive: true });
   }
 
+  // What the app does after an `await` is in no listener. It shows as a change to the page, or as a long task.
+  let busyUntil = 0;
+  new MutationObserver(() => (busyUntil = now())).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  const noteTasks = (tasks) => tasks.forEach(({ startTime, duration }) => (busyUntil = Math.max(busyUntil, startTime + duration)));
+  const longTasks = new PerformanceObserver((list) => noteTasks(list.getEntries()));
+  longTasks.observe({ type: "longtask" });
+
   const entries = [0];
   let taken = 0;
   return {
     entered: () => entries.push(now()),
+    /** A condition does not hold yet. */
+    stillWaiting: () => (busyUntil = now()),
+    /** The run has waited for the result of the last input, which so took until the app's last sign of work. */
+    awaited() {
+      noteTasks(longTasks.takeRecords());
+      const span = spans.at(-1);
+      if (span) span.end = Math.max(span.end ?? span.start, busyUntil);
+    },
     /** The app's time in the step that just ended, which entered so many states; null if it cannot be told. */
     lap(states) {
       const [previous, arrival] = [entries[taken], states ? entries[(taken = Math.min(taken + states, entries.length - 1))] : 0];

@@ -9,13 +9,27 @@ from zlib import crc32
 from rich.text import Text
 
 from probar_tui.bench.flame import Call
-from probar_tui.bench.metrics import Figures, Row
+from probar_tui.bench.metrics import Figures, Row, has_alarms
 from probar_tui.core.text import count, one_line, shorten
 from probar_tui.core.units import format_size
 from probar_tui.reports.tables import boxed, ms
 
-_STATUS = {"ok": "✓ OK", "warn": "⚠ WARN", "fail": "✗ FAIL", "new": "+ NEW", "inconclusive": "? INCONCLUSIVE"}
-_STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red", "new": "cyan", "inconclusive": "dim"}
+_STATUS = {
+    "ok": "✓ OK",
+    "warn": "⚠ WARN",
+    "fail": "✗ FAIL",
+    "new": "+ NEW",
+    "inconclusive": "? INCONCLUSIVE",
+    "missing": "✗ MISSING",
+}
+_STYLES = {
+    "ok": "green",
+    "warn": "yellow",
+    "fail": "bold red",
+    "new": "cyan",
+    "inconclusive": "dim",
+    "missing": "bold red",
+}
 _WIDTH, _ROW, _CHAR = 1200, 18, 7
 
 
@@ -54,7 +68,10 @@ def bench_lines(
     unsure = f", {tally['inconclusive']} inconclusive" if tally["inconclusive"] else ""
     why = "? The repeats overlap, the change is under 2 ms, or the machine was that much slower. Try more --repeats."
     yield from ([Text(why, "dim")] if unsure else [])
-    yield Text(f"Result: {count(tally['warn'], 'warning')}, {count(tally['fail'], 'failure')}{unsure}", "bold")
+    yield Text(
+        f"Result: {count(tally['warn'], 'warning')}, {count(tally['fail'] + tally['missing'], 'failure')}{unsure}",
+        "bold",
+    )
 
 
 def hottest_lines(root: Call) -> Iterator[Text]:
@@ -65,9 +82,12 @@ def hottest_lines(root: Call) -> Iterator[Text]:
 
 def bench_json(current: Figures, rows: Sequence[Row], notes: Sequence[str], root: Call | None) -> dict[str, Any]:
     return {
-        "passed": not any(row.status in ("warn", "fail") for row in rows),
+        "passed": not has_alarms(rows),
         **{key: getattr(current, key) for key in ("date", "commit", "browser", "machine")},
-        "metrics": [row._asdict() | {"samples": current.metrics[row.name].samples} for row in rows],
+        "metrics": [
+            row._asdict() | {"samples": current.metrics[row.name].samples} for row in rows if row.current is not None
+        ],
+        "missing": [row.name for row in rows if row.current is None],
         "warnings": notes,
         "hottest": root and [{"name": name, "own_ms": round(own_ms, 2)} for name, own_ms in root.hottest(20)],
     }

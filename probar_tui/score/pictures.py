@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from probar_tui.core.errors import SetupError
 from probar_tui.core.storage import write_atomically
+from probar_tui.files.stamp import Stamp
 
 LEAST_SIDE = 64
 WORTH_CACHING = 12
@@ -44,7 +45,8 @@ def read_pictures(paths: list[Path], cache: Path) -> list[Picture]:
     with suppress(OSError, ValueError, TypeError):
         known = {key: row for key, row in dict(json.loads(cache.read_bytes())).items() if len(row) == 5}
     keys = {
-        path: f"{path.name} {(status := path.stat()).st_size} {status.st_ino} {status.st_ctime_ns}" for path in paths
+        path: f"{path.name} {(status := path.stat()).st_size} {status.st_ino} {Stamp.of(status).ctime_ns}"
+        for path in paths
     }
     if new := [path for path in paths if keys[path] not in known]:
         with ThreadPoolExecutor() as pool:

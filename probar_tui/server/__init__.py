@@ -1,6 +1,7 @@
 """HTTP and hot reload.
 
 app, listen, tls                    the server, its sockets and its certificate
+accepting                           when accepting a connection fails
 policy                              hosts, origins and headers
 site, static, answer, views         answering from the folder: files, listings and errors
 content, response_cache, sendfile   doing that quickly

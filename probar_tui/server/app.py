@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import time
+from functools import partial
+from socket import socket
 from typing import TYPE_CHECKING, Any, Self
 
 from aiohttp import web
@@ -16,6 +18,7 @@ from probar_tui.files.access import Access
 from probar_tui.files.mime import JAVASCRIPT
 from probar_tui.files.resolve import url_for
 from probar_tui.page import client
+from probar_tui.server.accepting import handle_accept_errors
 from probar_tui.server.answer import METHODS, Answer, broken_off, options, written
 from probar_tui.server.events import RequestServed, Route
 from probar_tui.server.holds import Holds
@@ -76,16 +79,29 @@ class DevServer:
         )
         self.bound = [
             f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
-            for host, *_ in (socket.getsockname() for socket in sockets)
+            for host, *_ in (bound.getsockname() for bound in sockets)
         ]
         self._http = web.Server(self._handle)
-        loop = asyncio.get_running_loop()
-        self._listeners = [
-            await loop.create_server(self._connect, sock=socket, backlog=BACKLOG, ssl=tls) for socket in sockets
-        ]
+        await self._accept_on(sockets, tls)
+        self._stop_handling = handle_accept_errors(self._is_listening, self.bus, partial(self._listen_again, tls))
         return self
 
+    async def _accept_on(self, sockets: list[socket], tls: "SSLContext | None") -> None:
+        loop = asyncio.get_running_loop()
+        self._listeners = [
+            await loop.create_server(self._connect, sock=bound, backlog=BACKLOG, ssl=tls) for bound in sockets
+        ]
+
+    def _is_listening(self, descriptor: int) -> bool:
+        return any(bound.fileno() == descriptor for listener in self._listeners for bound in listener.sockets)
+
+    def _listen_again(self, tls: "SSLContext | None") -> None:
+        for listener in self._listeners:
+            listener.close()
+        self._reopening = asyncio.create_task(self._accept_on(listen(self._settings.host, self.port), tls))
+
     async def __aexit__(self, *_: object) -> None:
+        self._stop_handling()
         for listener in self._listeners:
             listener.close()
         await asyncio.sleep(0)  # Lets connections that were just accepted register.

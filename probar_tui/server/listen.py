@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import sys
 
 from probar_tui.core.errors import SetupError
 
@@ -48,6 +49,14 @@ def _listen_on(host: str, port: int) -> list[socket.socket]:
 
 def _open(address: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    if port and sys.platform != "linux":
+        # These systems let us bind one address while another server has all of them, and its requests would come here.
+        with socket.socket(family) as probe:
+            if sys.platform != "win32":
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            if family == socket.AF_INET6:
+                probe.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+            probe.bind(("", port))
     return socket.create_server((address, port), family=family, backlog=BACKLOG)
 
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+import re
+from base64 import b64encode
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -21,6 +23,8 @@ HEAD_LIMITS: dict[str, Any] = {"max_line_size": 2**17, "max_field_size": 2**17}
 """aiohttp's own is 8,190 bytes, and the cookies of all the apps on localhost can pass that."""
 _PER_HOP = {"connection", "expect", "host", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
 _PER_HOP |= {"proxy-authenticate", "proxy-authorization", "proxy-connection"}
+_COOKIE_PATH = re.compile(r"(;\s*path\s*=\s*)(/[^;\s]*)", re.IGNORECASE)
+_LOOK_S = 0.5
 
 _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse[bool]
 
@@ -53,7 +57,11 @@ class Proxy:
         """A target with a path, even just `/`, takes the prefix's place. One without keeps the whole path."""
         target = self._targets[prefix]
         path = self._mapped(prefix) + url.raw_path[len(prefix) :]
-        return target.with_path(path or "/", encoded=True).join(URL(f"?{url.raw_query_string}", encoded=True))
+        return (
+            target.with_user(None)
+            .with_path(path or "/", encoded=True)
+            .join(URL(f"?{url.raw_query_string}", encoded=True))
+        )
 
     async def close(self) -> None:
         if self._session:
@@ -73,10 +81,11 @@ class Proxy:
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            **HEAD_LIMITS,
         )
         try:
-            if web.WebSocketResponse().can_prepare(request):
-                return await self._bridge(self._session, request, url)
+            if request.headers.get("Upgrade", "").lower() == "websocket":
+                return await self._bridge(self._session, request, prefix)
             return await self._relay(self._session, request, prefix, own_headers)
         except aiohttp.WSServerHandshakeError as error:
             problem = Problem(
@@ -91,8 +100,11 @@ class Proxy:
         target = self._targets[prefix]
         return prefix if str(target).count("/") == 2 else target.raw_path.rstrip("/")
 
-    def _outgoing(self, request: web.BaseRequest, url: URL) -> CIMultiDict[str]:
-        headers = _end_to_end(request.headers)
+    def _outgoing(self, request: web.BaseRequest, prefix: str) -> CIMultiDict[str]:
+        headers, url = _end_to_end(request.headers), self._targets[prefix]
+        if url.user is not None:
+            secret = f"{url.user}:{url.password or ''}"
+            headers.setdefault("Authorization", f"Basic {b64encode(secret.encode()).decode()}")
         # The backend sees its own Host, so the app's Origin has to match it. Another site's stays foreign.
         if headers.get("Origin") == f"{request.scheme}://{request.host}":
             headers["Origin"] = str(url.origin())
@@ -101,6 +113,19 @@ class Proxy:
         headers["X-Forwarded-Host"], headers["X-Forwarded-Proto"] = request.host, request.scheme
         return headers
 
+    def _incoming(self, received: MultiMapping[str], prefix: str) -> CIMultiDict[str]:
+        """A cookie's path is the backend's, and has to become the browser's."""
+        inside = self._mapped(prefix)
+
+        def outside(found: re.Match[str]) -> str:
+            is_below = f"{found[2]}/".startswith(f"{inside}/") and found[2] != "/"
+            return found[1] + (prefix + found[2][len(inside) :] or "/") if is_below else found[0]
+
+        return CIMultiDict(
+            (name, _COOKIE_PATH.sub(outside, value) if name.lower() == "set-cookie" else value)
+            for name, value in _end_to_end(received).items()
+        )
+
     async def _relay(
         self, session: aiohttp.ClientSession, request: web.BaseRequest, prefix: str, own_headers: Mapping[str, str]
     ) -> Answer:
@@ -108,9 +133,12 @@ class Proxy:
         if request.headers.get("Expect", "").lower() == "100-continue":
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         body = request.content if request.body_exists else None
-        outgoing = self._outgoing(request, url)
-        async with session.request(request.method, url, headers=outgoing, data=body, allow_redirects=False) as reply:
-            headers = _end_to_end(reply.headers)
+        outgoing = self._outgoing(request, prefix)
+        async with _while_connected(request):
+            reply = await session.request(request.method, url, headers=outgoing, data=body, allow_redirects=False)
+        async with reply:
+            headers = self._incoming(reply.headers, prefix)
+            headers.setdefault("Content-Type", "")  # Or aiohttp calls it a download, and the browser may not sniff.
             for name, value in own_headers.items():
                 headers.setdefault(name, value)
             location, inside = headers.get("Location", "").removeprefix(str(url.origin())), self._mapped(prefix)
@@ -120,11 +148,12 @@ class Proxy:
             size_bytes, problem = 0, None
             try:
                 await response.prepare(request)
-                async for chunk in reply.content.iter_chunked(self._pace.chunk_bytes if self._pace else 1 << 18):
-                    if self._pace:
-                        await self._pace.carry(len(chunk))
-                    await response.write(chunk)
-                    size_bytes += len(chunk)
+                async with _while_connected(request):
+                    async for chunk in reply.content.iter_chunked(self._pace.chunk_bytes if self._pace else 1 << 18):
+                        if self._pace:
+                            await self._pace.carry(len(chunk))
+                        await response.write(chunk)
+                        size_bytes += len(chunk)
             except (aiohttp.ClientError, OSError):
                 if request.transport and not request.transport.is_closing():
                     problem = Problem("The backend broke off its reply.", "Look at its log.")
@@ -133,8 +162,8 @@ class Proxy:
                 problem = Problem(f"The backend answered {reply.status}.", "Look at its log.")
             return Answer(response, size_bytes, reply.content_type, problem=problem)
 
-    async def _bridge(self, session: aiohttp.ClientSession, request: web.BaseRequest, url: URL) -> Answer:
-        outgoing = self._outgoing(request, url).items()
+    async def _bridge(self, session: aiohttp.ClientSession, request: web.BaseRequest, prefix: str) -> Answer:
+        url, outgoing = self.address(prefix, request.rel_url), self._outgoing(request, prefix).items()
         headers = CIMultiDict(pair for pair in outgoing if not pair[0].lower().startswith("sec-websocket-"))
         protocols = [
             name.strip() for name in request.headers.get("Sec-WebSocket-Protocol", "").split(",") if name.strip()
@@ -143,17 +172,56 @@ class Proxy:
             page = web.WebSocketResponse(
                 protocols=[backend.protocol] if backend.protocol else (), max_msg_size=0, timeout=1
             )
+            handshake = backend._response  # aiohttp has no public way to it.
+            for cookie in self._incoming(handshake.headers, prefix).getall("Set-Cookie", ()):
+                page.headers.add("Set-Cookie", cookie)
+            if not backend.protocol:
+                request = request.clone(
+                    headers=[pair for pair in request.headers.items() if pair[0].lower() != "sec-websocket-protocol"]
+                )
             await page.prepare(request)
-            await asyncio.gather(_pump(page, backend), _pump(backend, page))
+            await asyncio.gather(
+                _pump(page, backend, handshake.connection and handshake.connection.transport),
+                _pump(backend, page, request.transport),
+            )
             return Answer(page)
 
 
-async def _pump(source: _Socket, sink: _Socket) -> None:
+@asynccontextmanager
+async def _while_connected(request: web.BaseRequest) -> AsyncIterator[None]:
+    """Raises `ConnectionResetError` soon after the client has gone. A quiet stream has no write that would tell."""
+    loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
+
+    def look() -> None:
+        nonlocal timer
+        if request.transport is None or request.transport.is_closing():
+            limit.reschedule(0)
+        else:
+            timer = loop.call_later(_LOOK_S, look)
+
+    try:
+        async with asyncio.timeout(None) as limit:
+            timer = loop.call_later(_LOOK_S, look)
+            try:
+                yield
+            finally:
+                timer.cancel()
+    except TimeoutError:
+        if limit.expired():
+            raise ConnectionResetError from None
+        raise
+
+
+async def _pump(source: _Socket, sink: _Socket, sinks_transport: asyncio.Transport | None) -> None:
     with suppress(ConnectionError, aiohttp.ClientError):
         while (message := await source.receive()).type in (aiohttp.WSMsgType.TEXT, aiohttp.WSMsgType.BINARY):
             await (sink.send_str(message.data) if isinstance(message.data, str) else sink.send_bytes(message.data))
         if message.type is aiohttp.WSMsgType.CLOSE:
             await sink.close(code=message.data or 1000, message=(message.extra or "").encode())
+        elif source.close_code == aiohttp.WSCloseCode.ABNORMAL_CLOSURE and sinks_transport and not sink.closed:
+            sinks_transport.close()  # That code cannot be sent. It is what a broken connection looks like.
+            return
     await sink.close(code=aiohttp.WSCloseCode.GOING_AWAY)
 
 

@@ -93,7 +93,7 @@ class ResponseCache:
             return True
         try:
             connection.sendfile = connection.sendfile or sendfile.Sendfile(transport)
-            file = os.open(self._access.locate(found.path), os.O_RDONLY | os.O_NONBLOCK)
+            file = os.open(self._access.locate(found.path), sendfile.OPEN_FLAGS)
         except OSError:
             return False
         if not (

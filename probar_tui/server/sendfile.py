@@ -5,8 +5,11 @@ import os
 import socket
 import sys
 from collections.abc import Callable
+from typing import Any
 
 POSSIBLE = sys.platform == "linux"
+_sendfile: Any = getattr(os, "sendfile", None)
+OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)
 
 
 class Sendfile:
@@ -39,7 +42,7 @@ class Sendfile:
 
     def _pump(self) -> None:
         try:
-            sent = os.sendfile(self._socket.fileno(), self._file, self._sent, self._size - self._sent)
+            sent = _sendfile(self._socket.fileno(), self._file, self._sent, self._size - self._sent)
             self._sent += sent
             has_more = sent and self._sent < self._size
         except BlockingIOError:

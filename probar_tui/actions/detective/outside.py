@@ -35,6 +35,10 @@ def _header_lines(value: object) -> object:
     }
 
 
+def _with_default(headers: dict[str, str], name: str, value: str) -> dict[str, str]:
+    return headers if name.lower() in map(str.lower, headers) else {name: value, **headers}
+
+
 Headers = Annotated[dict[str, Text], Read(_header_lines)]
 
 
@@ -46,7 +50,9 @@ class CheckLink(Addressed, DetectiveAction):
 
     async def do(self, context: ActionContext) -> Outputs:
         url = self.address(context)
-        reply = await fetch("GET", url, self.headers, None, with_body=False)
+        reply = await fetch(
+            "GET", url, _with_default(self.headers, "Accept", "text/html,*/*;q=0.8"), None, with_body=False
+        )
         expect_status(context, url, reply, self.statusCodes)
         return {"statusCode": reply.status}
 
@@ -83,7 +89,10 @@ class HttpRequest(Kept, DetectiveAction):
 
     async def do(self, context: ActionContext) -> Outputs:
         url = with_query(Addressed(url=self.url).address(context), self.request.parameters)
-        reply = await fetch(self.method, url, self.request.headers, self.request.body)
+        headers, body = self.request.headers, self.request.body
+        if isinstance(body, str) and isinstance(HttpReply(0, {}, body).data, dict | list):
+            headers = _with_default(headers, "Content-Type", "application/json")
+        reply = await fetch(self.method, url, headers, body)
         expect_status(context, f"{self.method.upper()} {url}", reply, self.statusCodes)
         if wrong := self._wrong_in(reply):
             raise PageFailure(f"In the reply, {wrong}.")
@@ -131,6 +140,12 @@ class RunShell(Kept, DetectiveAction):
     def limit_ms(self) -> float:
         return self.timeout
 
+    def _expect_in_stdout(self, context: ActionContext, stdout: str, stderr: str) -> None:
+        try:
+            expect_in("output", stdout, self.stdio, context.variables)
+        except PageFailure:  # Its message should show both streams.
+            expect_in("output", "\n".join(filter(None, (stdout, stderr))), self.stdio, context.variables)
+
     async def do(self, context: ActionContext) -> Outputs:
         if not (bash := shutil.which(self.shell)):
             raise PageFailure("runShell needs bash, and there is none on the PATH.", "On Windows, install Git Bash.")
@@ -138,6 +153,9 @@ class RunShell(Kept, DetectiveAction):
         command = [bash, "-c", f"{self.command} {shlex.join(self.args)}".rstrip()]
         finished = await shell(context, command, context.own_folder / self.workingDirectory, self.exitCodes)
         stdout, stderr = finished.stdout.rstrip("\r\n"), finished.stderr.rstrip("\r\n")
-        expect_in("output", "\n".join(filter(None, (stdout, stderr))), self.stdio, context.variables)
+        try:
+            expect_in("output", stderr, self.stdio, context.variables)
+        except PageFailure:
+            self._expect_in_stdout(context, stdout, stderr)
         self.keep(context, stdout.encode())
         return {"exitCode": finished.exit_code, "stdio": {"stdout": stdout, "stderr": stderr}}

@@ -61,3 +61,40 @@ def growing(pages=1):
         (10, _vector([_sized(b"\0" + body + b"\x0b") for body in bodies])),
     ]
     return HEADER + b"".join(section(*one) for one in sections)
+
+
+def exiting(code):
+    """Its `run` calls WASI's proc_exit."""
+    sections = [
+        (1, _vector([b"\x60\1\x7f\0", b"\x60\0\0"])),
+        (2, _vector([_sized(b"wasi_snapshot_preview1") + _sized(b"proc_exit") + b"\0\0"])),
+        (3, _vector([b"\1"])),
+        (7, _vector([_sized(b"run") + b"\0\1"])),
+        (10, _vector([_sized(b"\0\x41" + bytes([code]) + CALL + b"\0\x0b")])),
+    ]
+    return HEADER + b"".join(section(*one) for one in sections)
+
+
+def passing_on():
+    """Exports `splat(i32) -> v128` and `take(funcref)`. Only another module can call the first."""
+    bodies = [b"\x20\0\xfd\x11", b""]
+    sections = [
+        (1, _vector([b"\x60\1\x7f\1\x7b", b"\x60\1\x70\0"])),
+        (3, _vector([b"\0", b"\1"])),
+        (5, _vector([b"\0\1"])),
+        (7, _vector([_sized(b"splat") + b"\0\0", _sized(b"take") + b"\0\1", _sized(b"memory") + b"\2\0"])),
+        (10, _vector([_sized(b"\0" + body + b"\x0b") for body in bodies])),
+    ]
+    return HEADER + b"".join(section(*one) for one in sections)
+
+
+def using_v128():
+    """Its `run` calls the import lib.splat."""
+    sections = [
+        (1, _vector([b"\x60\1\x7f\1\x7b", b"\x60\0\0"])),
+        (2, _vector([_sized(b"lib") + _sized(b"splat") + b"\0\0"])),
+        (3, _vector([b"\1"])),
+        (7, _vector([_sized(b"run") + b"\0\1"])),
+        (10, _vector([_sized(b"\0\x41\7" + CALL + b"\0\x1a\x0b")])),
+    ]
+    return HEADER + b"".join(section(*one) for one in sections)

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 SNAPSHOT_FOLDER = "snapshots"
 MOST_TAKES = 5
+_DRAW_WEBGPU = (
+    "With no GPU, set chrome_args to: --enable-features=Vulkan --use-vulkan=swiftshader --use-angle=swiftshader"
+)
 
 
 class Unverified(Unsupported):
@@ -112,6 +115,11 @@ class Snapshot(Action):
                 if image == last:
                     break
                 last = image
+            if parts["hasGpuCanvas"]:
+                await context.look_at("hideGpuCanvases()")
+                without, _ = pixels.framed(await context.tab.screenshot(), parts["keep"], parts["masks"])
+                if without == image:
+                    raise Unsupported("The WebGPU canvas is not in the picture.", _DRAW_WEBGPU)
         finally:
             with suppress(PageFailure):
                 await context.look_at("relax()")

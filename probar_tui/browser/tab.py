@@ -155,6 +155,10 @@ class Tab(ABC):
     async def sample(self) -> Sampler:
         raise self.cannot("take a CPU profile")
 
+    def hear_worklets(self) -> None:
+        """Where the engine can, passes the errors of worklets to `on_uncaught`, those so far included."""
+        return
+
     async def was_closed_by_user(self) -> bool:
         """For a tab that is gone: whether its browser lives on."""
         return False

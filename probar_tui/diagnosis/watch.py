@@ -76,7 +76,9 @@ class PageWatch:
             del self._ids[next(iter(self._ids))]
         if popup:
             report = replace(report, top=False, type="popup" if report.kind == "uncaught" else report.type)
-        if report.kind in ("worker", "registers"):
+        if report.kind == "worklet":
+            self._tab.hear_worklets()
+        elif report.kind in ("worker", "registers") and report.type != "worklet":
             self._worker_urls.add(report.url)
         if report.kind == "hello" and report.top:
             self.visit = self._new_visit(report)

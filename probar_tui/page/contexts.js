@@ -89,18 +89,29 @@
       return node;
     },
   });
-  if (profile) {
-    // The profiler cannot run in a worklet, so one that uses WebAssembly is told as a worker that never says hello.
-    wrap(globalThis.Worklet?.prototype, "addModule", {
-      apply(addModule, self, args) {
-        nativeFetch(args[0])
-          .then(async (response) => /\bWebAssembly\b/.test(await response.text()))
-          .catch(() => true)
-          .then((mayHaveMemory) => mayHaveMemory && report("worker", { url: clipped(absolute(args[0])) }));
-        return Reflect.apply(addModule, self, args);
-      },
-    });
+
+  // The profiler cannot run in a worklet, so one that uses WebAssembly is told as a worker that never says hello.
+  async function noteUnprofiled(url) {
+    const source = await nativeFetch(url).then((response) => response.text(), () => "WebAssembly");
+    if (/\bWebAssembly\b/.test(source)) report("worker", { url: clipped(absolute(url)), type: "worklet" });
   }
+  wrap(globalThis.Worklet?.prototype, "addModule", {
+    apply(addModule, self, args) {
+      report("worklet", {});
+      if (profile) noteUnprofiled(args[0]);
+      return Reflect.apply(addModule, self, args);
+    },
+  });
+
+  // For looks.js: a browser with no GPU may leave these out of a screenshot.
+  const gpuCanvases = new WeakSet();
+  Object.defineProperty(globalThis, Symbol.for("probar.gpuCanvases"), { value: gpuCanvases });
+  wrap(globalThis.GPUCanvasContext?.prototype, "configure", {
+    apply(configure, context, args) {
+      gpuCanvases.add(context.canvas);
+      return Reflect.apply(configure, context, args);
+    },
+  });
 
   wrap(globalThis, "open", {
     apply(open, self, args) {

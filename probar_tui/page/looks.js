@@ -42,6 +42,7 @@
   }
 
   let [before, start, stops, sheet, spinning] = [null, null, new Map(), null, []];
+  let [gpuCanvases, hiding] = [[], []];
   return {
     /** Stills what CSS animates and hides the caret. Gives the part to keep, and the parts to mask. */
     async pose(selector, masks) {
@@ -53,9 +54,15 @@
       document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
       if (selector) need(selector).scrollIntoView({ block: "nearest", behavior: "instant" });
       const edges = (element) => ["left", "top", "right", "bottom"].map((edge) => Math.round(box(element)[edge]));
-      return { keep: selector && edges(need(selector)), masks: masks.flatMap((mask) => (need(mask), [...document.querySelectorAll(mask)].map(edges))) };
+      const isGpu = (canvas) => globalThis[Symbol.for("probar.gpuCanvases")]?.has(canvas) && isVisible(canvas);
+      gpuCanvases = [...document.querySelectorAll("canvas")].filter((canvas) => isGpu(canvas) && need(selector).contains(canvas) && !masks.some((mask) => canvas.closest(mask)));
+      return { hasGpuCanvas: gpuCanvases.length > 0, keep: selector && edges(need(selector)), masks: masks.flatMap((mask) => (need(mask), [...document.querySelectorAll(mask)].map(edges))) };
+    },
+    hideGpuCanvases() {
+      hiding = gpuCanvases.map((canvas) => canvas.animate({ objectPosition: ["1e5px 0", "1e5px 0"] }, 1e9));
     },
     relax() {
+      for (const animation of hiding.splice(0)) animation.cancel();
       document.adoptedStyleSheets = document.adoptedStyleSheets.filter((one) => one !== sheet);
       for (const [animation, state] of spinning.splice(0)) if (state === "running") animation.play();
     },

@@ -1,6 +1,7 @@
 """The app's own buttons and fields, and which of them a selector acts on."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,9 +9,28 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from probar_tui.core.text import decode, shorten
+from probar_tui.lint.tags import VOID
 
 MOST_PAGES = 100
 MAX_PAGE_BYTES = 2 * 1024 * 1024
+MAX_DEPTH = 1000
+_TAG = re.compile(r"<(/?)([a-z][\w-]*+)[^<>]*+>", re.IGNORECASE)
+_NEVER_NESTED = VOID | {
+    "p",
+    "li",
+    "dd",
+    "dt",
+    "td",
+    "th",
+    "tr",
+    "option",
+    "path",
+    "circle",
+    "rect",
+    "line",
+    "use",
+    "stop",
+}
 _PRESSED = ", ".join(f"input[type={kind} i]" for kind in ("button", "submit", "reset", "image"))
 KINDS = {
     "button": f"button, [role=button], {_PRESSED}",
@@ -26,7 +46,7 @@ class Controls:
         self._pages = []
         for path in pages[:MOST_PAGES]:
             with suppress(OSError), path.open("rb") as file:
-                self._pages.append(LexborHTMLParser(decode(file.read(MAX_PAGE_BYTES))))
+                self._pages.append(LexborHTMLParser(_shallow(decode(file.read(MAX_PAGE_BYTES)))))
         self._seen = LexborHTMLParser("".join(dict.fromkeys(seen)))
 
     def states(self) -> set[str]:
@@ -46,6 +66,20 @@ class Controls:
                     name = (page is self._seen and _kind_of(node)) or _name(node) or f"{node.tag} {number}"
                     found[name] = found.get(name, False) or identity in hit
         return found
+
+
+def _shallow(markup: str) -> str:
+    """Up to where it is nested too deeply: a parser's time grows with the square of the depth."""
+    open_tags, depth = Counter[str](), 0
+    for tag in _TAG.finditer(markup):
+        name = tag[2].lower()
+        if name in _NEVER_NESTED or (tag[1] and not open_tags[name]):
+            continue
+        open_tags[name] += -1 if tag[1] else 1
+        depth += -1 if tag[1] else 1
+        if depth > MAX_DEPTH:
+            return markup[: tag.start()]
+    return markup
 
 
 def _first(page: LexborHTMLParser, selector: str, controls: Iterable[LexborNode]) -> LexborNode | None:

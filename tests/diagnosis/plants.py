@@ -2,7 +2,7 @@
 
 import gzip
 
-from tests.modules import CALL, FUNCTION, HEADER, SHARED_MEMORY, UNREACHABLE, module
+from tests.modules import CALL, FUNCTION, HEADER, SHARED_MEMORY, UNREACHABLE, exiting, module
 
 GOOD = module()
 TRAPPING = module(functions={"run": CALL + b"\1", "game::divide::h0123456789abcdef": UNREACHABLE})
@@ -30,6 +30,27 @@ TEST = f"new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array({list(HE
 LOGGING = "(async () => { %s })().catch(console.error)"
 JSON = "fetch('level.json').then((reply) => reply.json())"
 BINDGEN = module([("wbg", "__wbg_log_1111111111111111", FUNCTION)])
+
+LATER = "const {instance} = await WebAssembly.instantiateStreaming(fetch('app.wasm')); setTimeout(%s);"
+GO_TRACE = ["panic: boom", "", "goroutine 1 [running]:", "main.main()", "\t/app/main.go:3 +0x2"]
+GO_PANIC = f"for (const line of {GO_TRACE}) console.log(line); console.warn('exit code:', 2);"
+WASI = f"try {{ {STREAM % '{wasi_snapshot_preview1: {proc_exit() { throw 0 }}}'} }} catch {{}}"
+BLAZOR_BAR = "<div id=blazor-error-ui style='display: none'>An unhandled error has occurred.</div>"
+BLAZOR_CRASH = """console.error(`crit: Microsoft.AspNetCore.Components.WebAssembly.Rendering.WebAssemblyRenderer[100]
+      Unhandled exception rendering component: Sequence is empty
+System.InvalidOperationException: Sequence is empty
+   at System.Linq.Enumerable.First()
+   at App.Home.OnInit()`)"""
+RUST_TIME = "console.error('panicked at library/std/src/time.rs:13:9:\\ntime not implemented on this platform');"
+REGISTER = "navigator.serviceWorker.register('worker.js');"
+THROWS_ON_INSTALL = "oninstall = () => { throw Error('boom') }"
+WORKLET = """const audio = new AudioContext(); await audio.audioWorklet.addModule('worker.js');
+    new AudioWorkletNode(audio, 'p').port.postMessage(1);"""
+THROWING_PROCESSOR = """registerProcessor('p', class extends AudioWorkletProcessor {
+    constructor() { super(); this.port.onmessage = () => { throw Error('boom') } } process() {} })"""
+HASH = f"sha256-{'A' * 43}="
+STALE_MAP = f'<script type=importmap>{{"integrity": {{"./app.js": "{HASH}"}}}}</script>'
+DETACH = "const m = new WebAssembly.Memory({initial: 1}), view = new Uint8Array(m.buffer); m.grow(1); view.set([1])"
 
 PLANTS = {
     "missing": ("module-missing", "'app.wasm' is missing (404)", site(wasm=None)),
@@ -131,6 +152,94 @@ PLANTS = {
         "'glue.js'",
         site("", head=f"<script src=glue.js integrity=sha256-{'A' * 43}=></script>", glue=""),
     ),
+    "go panic": ("panic", "panicked: boom, in main.main (/app/main.go:3)", site(BOOT + GO_PANIC)),
+    "go panic after a flood": (
+        "panic",
+        "panicked: boom",
+        site(BOOT + "for (let n = 0; n < 900; n++) console.log(n);" + GO_PANIC),
+    ),
+    "go exit": (
+        "exit-code",
+        "code 3. Its last output: bye",
+        site(BOOT + "console.log('bye'); console.warn('exit code:', 3)"),
+    ),
+    "wasi exit": ("exit-code", "exited with code 7", site(WASI, exiting(7))),
+    "cancelled trap": (
+        "trap",
+        "game::divide",
+        site("onerror = () => true;" + LATER % "instance.exports.run", TRAPPING),
+    ),
+    "c++ exception": ("cpp-exception", "as C++ does (70312)", site(BOOT + "throw 70312")),
+    "blazor": ("dotnet-exception", "Sequence is empty, at App.Home.OnInit()", site(BOOT + BLAZOR_CRASH)),
+    "blazor's bar": (
+        "dotnet-exception",
+        "error bar",
+        site(BOOT + "document.getElementById('blazor-error-ui').style.display = 'block'", head=BLAZOR_BAR),
+    ),
+    "godot": (
+        "data-missing",
+        "Failed loading file 'a.pck'",
+        site(BOOT + "console.error(\"Failed loading file 'a.pck'\")"),
+    ),
+    "unity": ("data-missing", "Build/a.data", site(BOOT + "alert('Failed to download file Build/a.data.')")),
+    "rust time": ("panic", "web-time", site(RUST_TIME + BOOT, TRAPPING)),
+    "service worker": (
+        "uncaught-error",
+        "boom in the worker 'worker.js'",
+        site(BOOT + REGISTER, worker=THROWS_ON_INSTALL),
+    ),
+    "popup": (
+        "uncaught-error",
+        "boom",
+        {**site(BOOT + "open('b.html')"), "b.html": "<script>throw Error('boom')</script>"},
+    ),
+    "worklet": ("uncaught-error", "boom, in a worklet", site(BOOT + WORKLET, worker=THROWING_PROCESSOR)),
+    "own names in a stack": (
+        "uncaught-error",
+        "at construct (app.js",
+        site(BOOT + "function construct() { throw Error('boom') } construct()"),
+    ),
+    "stale fetch hash": (
+        "stale-integrity",
+        "'a.js' does not",
+        site(BOOT + f"await fetch('a.js', {{integrity: '{HASH}'}})", a=""),
+    ),
+    "stale import map": ("stale-integrity", "'app.js' does not", site(head=STALE_MAP)),
+    "detached": ("detached-buffer", "memory grows", site(BOOT + DETACH)),
+    "misbound table": (
+        "misbound-table",
+        "wasm-opt",
+        site(BOOT + "new WebAssembly.Table({element: 'anyfunc', initial: 1, maximum: 1}).grow(4)"),
+    ),
+    "other go": (
+        "glue-mismatch",
+        "wasm_exec.js",
+        site(STREAM % "{go: {debug() {}}}", module([("gojs", "debug", FUNCTION)])),
+    ),
+    "vite": (
+        "module-missing",
+        "optimizeDeps.exclude",
+        site(BOOT.replace("app.wasm", "/node_modules/.vite/deps/a.wasm"), None),
+        {"allow_files": (".vite",)},
+    ),
+    "console_error": (
+        "console-error",
+        "logged an error: oh",
+        site(BOOT + "console.error('oh')"),
+        {"fail_on": ("console_error",)},
+    ),
+    "failed_request": (
+        "failed-request",
+        "/a.png → 404",
+        site(BOOT + "fetch('a.png')"),
+        {"fail_on": ("failed_request",)},
+    ),
+    "another error than the allowed": (
+        "uncaught-error",
+        "boom",
+        site(BOOT + "throw Error('boom')"),
+        {"allow_errors": ("bang",)},
+    ),
     "error": ("uncaught-error", "TypeError: boom, at app.js:2", site(BOOT + "\nthrow new TypeError('boom')")),
 }
 
@@ -166,5 +275,16 @@ SOUND = {
     "module worker": site(MODULE_WORKER, worker="import './glue.js';", glue=BOOT),
     "blob worker": site(BLOB % (FROM_BLOB, "{}")),
     "blob module worker": site(BLOB % (FROM_BLOB, "{type: 'module'}")),
+    "winit": site(
+        BOOT + "throw Error(\"Using exceptions for control flow, don't mind me. This isn't actually an error!\")"
+    ),
+    "unwind": site(BOOT + "throw 'unwind'"),
+    "exit with 0": site(WASI + "throw {name: 'ExitStatus', message: 'Program terminated with exit(0)'}", exiting(0)),
+    "recovered go panic": site(BOOT + "console.log('panic: boom'); console.log('recovered')"),
+    "blazor's hidden bar": site(head=BLAZOR_BAR),
+    "cancels its worker's error": site(
+        BOOT + WORKER + ".onerror = (e) => e.preventDefault()", worker="throw Error('a')"
+    ),
+    "service worker that works": site(BOOT + REGISTER, worker="onfetch = (e) => e.respondWith(fetch(e.request))"),
     "late": site(TEST + "await new Promise((resolve) => setTimeout(resolve, 1500));" + BOOT),
 }

@@ -15,8 +15,9 @@ from probar_tui.config.project import open_folder
 from probar_tui.diagnosis import boot
 from probar_tui.jobs import environment
 from probar_tui.jobs.check import booted
-from tests.diagnosis.plants import BOOT, PLANTS, SOUND, TEST, site
+from tests.diagnosis.plants import BOOT, BUFFER, PLANTS, RUST_TIME, SOUND, TEST, TRAPPING, site
 from tests.helpers import DEMO, PROBAR, write
+from tests.modules import padded, passing_on, using_v128
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 ELSEWHERE = ("missing", "html", "cut", "import", "glue", "no worker", "trap in worker", "plain", "module worker")
@@ -178,3 +179,41 @@ async def test_doctor_starts_the_browser_and_names_what_is_wrong(chrome, tmp_pat
     monkeypatch.setenv("PROBAR_CHROME", "false")
     done = probar("doctor", "--format", "json", cwd=write(tmp_path, {"probar.yaml": "port: many"}))
     assert done.returncode == 3 and statuses(done).items() >= {"browser": "missing", "settings": "missing"}.items()
+
+
+async def test_allowed_errors_are_counted_and_take_their_trap_with_them(check):
+    code = RUST_TIME + "reportError(Error('bang 1')); reportError(Error('bang 2'));" + BOOT
+    result = await check(site(code, TRAPPING), {"allow_errors": ("/bang \\d/", "time not implemented")})
+    assert result.passed and result.allowed_errors == {"/bang \\d/": 2, "time not implemented": 1}, result
+
+
+async def test_the_profiler_keeps_what_only_a_modules_own_function_can_do(check):
+    code = """const load = async (...args) => (await WebAssembly.instantiateStreaming(...args)).instance.exports;
+        const lib = await load(fetch('lib.wasm')), app = await load(fetch('app.wasm'), {lib});
+        app.run(); lib.take(app.run); await WebAssembly.promising(app.run)();
+        const table = new WebAssembly.Table({element: 'anyfunc', initial: 1}, app.run);
+        if (table.get(0) !== app.run) throw Error('another function');"""
+    result = await check({**site(code, using_v128()), "lib.wasm": passing_on()}, {"memory_profile": True})
+    assert result.passed and result.memory, result
+
+
+async def test_strict_dynamic_admits_the_client(check):
+    policy = {"Content-Security-Policy": "script-src 'nonce-a' 'strict-dynamic' 'wasm-unsafe-eval'"}
+    files = {**site(), "index.html": "<!doctype html><script nonce=a type=module src=app.js></script>"}
+    assert (await check(files, {"headers": policy})).passed
+
+
+async def test_a_popup_that_isolation_cuts_off_is_a_warning(check):
+    async with TestServer(web.Application()) as provider:
+        result = await check(site(BOOT + f"open('{provider.make_url('/login')}', 'login', 'popup')"))
+    assert result.passed and [one.code for one in result.warnings] == ["popup-cut-off"]
+
+
+async def test_webgpu_has_an_adapter(check):
+    assert (await check(site(BOOT + "await (await navigator.gpu.requestAdapter()).requestDevice()"))).passed
+
+
+async def test_a_large_module_of_another_server_is_read_only_to_explain_a_failure(check):
+    assert (await check(site(BUFFER % "{}", padded(40 * 2**20)), by_another_server=True)).passed
+    (found,) = (await check(site(wasm=padded(3 * 2**20)[:-1]), by_another_server=True)).problems
+    assert found.code == "module-cut-short" and "lacks 1 " in found.problem.message

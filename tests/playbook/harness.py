@@ -1,5 +1,6 @@
 """Runs playbooks in process against small pages, in the browser that all tests share."""
 
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from textwrap import dedent
 
@@ -12,6 +13,7 @@ from probar_tui.config.project import Project
 from probar_tui.config.settings import Settings
 from probar_tui.core.events import Bus
 from probar_tui.jobs.assembly import assemble
+from probar_tui.jobs.environment import with_new_server
 from probar_tui.playbook.load import load
 from probar_tui.reports.runs import full_message
 from probar_tui.runner import monitor
@@ -120,6 +122,13 @@ class Site:
         run = self.run(playbook, html, files)
         run.hooks.append(CarryOn())
         return {step.id: f"{step.status} {full_message(step)}".strip() for step in (await Runner(run).play()).steps}
+
+    @asynccontextmanager
+    async def profiling(self):
+        """With a server that adds the memory profiler to workers."""
+        project = self.environment.project.having(memory_profile=True)
+        async with with_new_server(self.environment, project) as self.environment:
+            yield
 
     def set(self, **settings):
         project = self.environment.project

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import (
     AsyncExitStack,
     contextmanager,
@@ -14,31 +14,73 @@ from functools import lru_cache
 import platformdirs
 from playwright.async_api import Playwright, async_playwright
 
+from probar_tui.core.errors import SetupError
 from probar_tui.core.waiting import within
 
 CLOSE_TIMEOUT_S = 5
+PING_EVERY_S = 5
+FROZEN_AFTER_S = 30
 _NODE_CACHE = "NODE_COMPILE_CACHE"
 
 
 async def start_driver(stack: AsyncExitStack) -> Playwright:
     """Playwright leaves its driver running when it is cancelled half-way, so the start is always seen through."""
 
+    manager = async_playwright()
+
+    def kill() -> None:
+        with suppress(AttributeError, ProcessLookupError):
+            manager._connection._transport._proc.kill()  # type: ignore[attr-defined]  # There is no public way.
+
     async def start() -> Playwright:
         # The driver inherits sys.stderr, and Node puts a terminal back as it found it when it exits: in the
         # dashboard's raw mode.
         async with _redirecting(asyncio.get_running_loop()):
             with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere), _compile_cache():
-                return await async_playwright().start()
+                return await manager.start()
 
     starting = asyncio.create_task(start())
 
-    async def stop() -> None:
+    async def watch() -> None:
+        """Every call to a frozen driver would wait for ever. Once it is killed, each fails."""
         with suppress(Exception):
-            # A browser's death can break Playwright's own reader, which this would wait for.
-            await within((await starting).stop(), 2 * CLOSE_TIMEOUT_S)
+            while await _ends_in_time(asyncio.ensure_future(_ping(starting))):
+                pass
+            kill()
 
+    async def stop() -> None:
+        try:
+            with suppress(Exception):
+                # A browser's death can break Playwright's own reader, which this would wait for.
+                await within((await starting).stop(), 2 * CLOSE_TIMEOUT_S)
+        finally:
+            watching.cancel()
+            kill()
+
+    watching = asyncio.create_task(watch())
     stack.push_async_callback(stop)
-    return await asyncio.shield(starting)
+    try:
+        return await asyncio.shield(starting)
+    except Exception as error:
+        raise SetupError("Playwright's driver did not start.", "Run `probar doctor`.") from error
+
+
+async def _ping(starting: Awaitable[Playwright]) -> None:
+    playwright = await asyncio.shield(starting)
+    await asyncio.sleep(PING_EVERY_S)
+    await (await playwright.request.new_context()).dispose()
+
+
+async def _ends_in_time(work: asyncio.Future[None]) -> bool:
+    """It waits a second at a time, so that the time for which probar itself was suspended does not count."""
+    try:
+        for _ in range(FROZEN_AFTER_S):
+            if (await asyncio.wait([work], timeout=1))[0]:
+                work.result()
+                return True
+        return False
+    finally:
+        work.cancel()
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from probar_tui.browser.playwright import interception
 from probar_tui.browser.playwright.errors import translated
 from probar_tui.browser.playwright.input import PlaywrightInput
 from probar_tui.browser.playwright.sampler import CdpSampler
+from probar_tui.browser.playwright.worklets import hear_worklets
 from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, Reply, Tab
 from probar_tui.core.text import shorten
 from probar_tui.core.waiting import within
@@ -39,6 +40,7 @@ class PlaywrightTab(Tab):
         super().__init__(engine)
         self._page, self.input = page, PlaywrightInput(page, engine)
         self._session: CDPSession | None = None
+        self._worklets: asyncio.Task[None] | None = None
         page.on("console", self._logged)
         page.on("pageerror", self._threw)
         page.on("popup", self._opened)
@@ -164,6 +166,10 @@ class PlaywrightTab(Tab):
             sampler = CdpSampler(await self._page.context.new_cdp_session(self._page))
         await sampler.start()
         return sampler
+
+    def hear_worklets(self) -> None:
+        if self.engine == "chromium" and self._worklets is None:
+            self._worklets = asyncio.create_task(hear_worklets(self._page, self._uncaught))
 
     async def was_closed_by_user(self) -> bool:
         with suppress(Exception):

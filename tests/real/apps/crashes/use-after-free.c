@@ -1,0 +1,7 @@
+#include <stdlib.h>
+
+int main(void) {
+  int *counter = malloc(sizeof *counter);
+  free(counter);
+  return *counter;
+}

@@ -120,11 +120,11 @@ class Tab(ABC):
     async def close(self) -> None: ...
 
     async def listen_everywhere(
-        self, name: str, receive: Callable[[Any, str], object], script: str, worker_script: str
+        self, name: str, receive: Callable[[Any, str], object], script: str, worker_script: Callable[[str], str]
     ) -> None:
         """`expose` and `prepare`, also for popups. `receive` is told the address of a popup that calls it.
 
-        Where the engine can, `worker_script` is run in each worker soon after it starts.
+        Where the engine can, `worker_script(url)` is run in each worker soon after it starts, unless it is empty.
         """
         await self.expose(name, lambda data: receive(data, ""))
         await self.prepare(script)

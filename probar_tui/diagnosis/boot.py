@@ -79,7 +79,7 @@ class Booting:
     async def run(self, url: str, timeout_ms: float) -> Boot:
         tab, began, timed_out = self._tab, time.monotonic(), False
         tab.on_failure = self._note_failure
-        await self._watch.install()
+        await self._watch.install(own_server=self._served is not None)
         if self._served is None:
             await self._watch.intercept_workers(self._replies.append)
         try:
@@ -97,7 +97,8 @@ class Booting:
                 return Boot(url, (_found("no-page", failure.message, "Check the address, and run the build."),))
         await self._watch.settle()
         if self._is_troubled and not timed_out:
-            self._replies[:] = [await with_body(tab, reply) for reply in self._replies]
+            latest = {reply.url: reply for reply in self._replies}
+            self._replies = [await with_body(tab, reply) for reply in latest.values()]
         fetched = self._fetched()
         problems = await asyncio.to_thread(diagnose, self._visit, fetched, self._stacks)
         problems += [] if problems else [_found(*trouble) for trouble in dict.fromkeys(self._watch.troubles)]

@@ -39,20 +39,33 @@ class PageWatch:
         self._pairing = Pairing(self._accept)
         self._ids: dict[str, None] = {}
         self._worker_urls: set[str] = set()
+        self._prefixed_urls: set[str] = set()
+        self._own_server = True
 
-    async def install(self) -> None:
+    async def install(self, *, own_server: bool) -> None:
+        self._own_server = own_server
         has_policy = "content-security-policy" in map(str.lower, self._settings.headers)
         send = f"({script('console')})((report) => window.__probarTell(report))"
         program = f"({telemetry()})({send}, {json.dumps(has_policy)}, {self._profiler});"
         self._tab.on_uncaught, self._tab.on_failed_request = self._pairing.from_driver, self._request_failed
         self._tab.on_download_failed = self._download_failed
-        await self._tab.listen_everywhere("__probarTell", self._hear, program, worker_script().decode())
+        await self._tab.listen_everywhere("__probarTell", self._hear, program, self._late_script)
+
+    def _late_script(self, url: str) -> str:
+        """For a worker whose own script did not get the reporter. It may miss the worker's first moments."""
+        return "" if self._own_server or url in self._prefixed_urls else worker_script().decode()
 
     async def intercept_workers(self, seen: Callable[[Reply], object] = lambda _reply: None) -> None:
         """probar's own server adds the reporter to workers' scripts. This does it for another server."""
+
+        def note(reply: Reply) -> None:
+            if reply.kind == "worker":
+                self._prefixed_urls.add(reply.url)
+            seen(reply)
+
         rewrite = partial(prefix_worker, profile=self._profiler)
         await self._tab.watch_responses(
-            seen, self._worker_urls.__contains__, rewrite, {WORKER_URL: worker_script(self._profiler)}
+            note, self._worker_urls.__contains__, rewrite, {WORKER_URL: worker_script(self._profiler)}
         )
 
     @property

@@ -120,7 +120,7 @@ async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus)
             closed.set()
 
     tab.on_failure = note
-    await (watch := PageWatch(tab, environment.project.settings)).install()
+    await (watch := PageWatch(tab, environment.project.settings)).install(own_server=environment.own_server)
     await tape.clock.configure(frequent_checkpoints=True)
     await recorder.start(tab)
     try:

@@ -1,4 +1,4 @@
-"""A run fails when the app has, wherever that was and whatever was thrown; and a check that checks nothing is no pass."""
+"""A run fails when the app has, wherever and however it did. A check that checks nothing is no pass."""
 
 import gzip
 from dataclasses import replace

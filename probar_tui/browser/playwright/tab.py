@@ -81,7 +81,7 @@ class PlaywrightTab(Tab):
             await self._page.expose_function(name, receive)
 
     async def listen_everywhere(
-        self, name: str, receive: Callable[[Any, str], object], script: str, worker_script: str
+        self, name: str, receive: Callable[[Any, str], object], script: str, worker_script: Callable[[str], str]
     ) -> None:
         def hear(source: dict[str, Any], data: Any) -> None:
             page = source["page"]
@@ -90,7 +90,8 @@ class PlaywrightTab(Tab):
 
         async def reach(worker: Worker) -> None:
             with suppress(Error):  # It may have ended.
-                await worker.evaluate(f"{{ {worker_script} }}")
+                if code := worker_script(worker.url):
+                    await worker.evaluate(f"{{ {code} }}")
 
         context = self._page.context
         with translated():

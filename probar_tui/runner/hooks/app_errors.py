@@ -36,7 +36,7 @@ class AppErrors(RunHook):
         run, self._early_input = self._run, ""
         self._watch = PageWatch(tab, run.settings, self._allowed)
         self._watch.on_report = self._hear
-        await self._watch.install()
+        await self._watch.install(own_server=run.environment.own_server)
         if run.profile and not run.environment.own_server:
             await self._watch.intercept_workers()
 

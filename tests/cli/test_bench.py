@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from probar_tui.bench.metrics import Figures, Metric, compare, read_figures
+from probar_tui.bench.units import is_higher_better
 from tests.helpers import write
 from tests.modules import CALL, FUNCTION, module
 from tests.playbook.harness import as_yaml, machine, page
@@ -90,3 +91,46 @@ def test_an_app_that_became_slower_and_where_its_time_goes(chrome, probar, tmp_p
     write(tmp_path, {"index.html": page(spin % 400 + start, state="loading", work=work)})
     done = probar("bench", "--repeats", "3")
     assert done.code == 1 and "✗ FAIL" in next(line for line in done.out.splitlines() if "transition.work" in line)
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "is_higher"),
+    [
+        ("score_render_ms", "", False),
+        ("opsLatencyMs", "", False),
+        ("score", "s", False),
+        ("ms_per_second", "", False),
+        ("errors_per_s", "", False),
+        ("throughput.latency", "", False),
+        ("requestsPerSecond", "", True),
+        ("bytes_per_s", "", True),
+        ("avgFps", "", True),
+        ("decode", "MB/s", True),
+    ],
+)
+def test_which_way_is_better(name, unit, is_higher):
+    assert is_higher_better(name, unit) is is_higher
+
+
+def test_units_a_metric_that_vanishes_and_a_damaged_baseline(probar, tmp_path):
+    def against(baseline, now, *flags):
+        write(tmp_path, {"baseline.json": baseline, "now.json": json.dumps(now)})
+        return probar("bench", "--metrics", "now.json", *flags)
+
+    in_ms = json.dumps({"t": {"value": 900, "unit": "ms"}})
+    assert [against(in_ms, {"t": {"value": value, "unit": "s"}}).code for value in (0.9, 5)] == [0, 1]
+    assert against(in_ms, {"t": {"value": 1, "unit": "MB"}}).code == 2
+    assert against(in_ms, {"t": {"value": 1, "unit": "MB"}}, "--update-baseline").code == 0
+    done = against('{"a": 1, "b": 1}', {"a": 1, "b": None}, "--format", "json")
+    assert (done.code, json.loads(done.out)["missing"]) == (1, ["b"])
+    assert against("<<<<<<< HEAD", {"a": 1}, "--update-baseline").code == 0
+    assert read_figures(tmp_path / "baseline.json").metrics["a"].value == 1
+
+
+def test_work_after_an_await_is_timed(chrome, probar, tmp_path):
+    work = "await fetch('/'); for (const end = performance.now() + 200; performance.now() < end;); say('done')"
+    actions = [{"type": "click", "selector": "#a"}, {"type": "wait", "condition": "text('#out') === 'done'"}]
+    playbook = as_yaml({"playbook": {"steps": [{"name": "work", "actions": actions}]}})
+    write(tmp_path, {"index.html": page(a=work), "playbooks/a.yaml": playbook})
+    (metric,) = json.loads(probar("bench", "--repeats", "3", "--format", "json").out)["metrics"]
+    assert min(metric["samples"]) >= 200

@@ -1,10 +1,12 @@
 import json
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 
 from probar_tui.config.project import open_folder
 from probar_tui.playbook.matrix import Matrix
+from tests.diagnosis.plants import GO_PANIC
 from tests.helpers import DEMO, write
 from tests.playbook.harness import as_yaml, book_in, click, machine, page
 
@@ -85,3 +87,37 @@ test_matrix: [{browser: chrome, viewport: {width: 800, height: 600}}, {browser: 
     lanes = matrix.browser_configs(book_in(tmp_path, machine("a: x > y")))
     assert [lane.label for lane in lanes] == ["chrome 800x600", "firefox 1280x720"]
     assert "versions" in matrix.warnings[0].message
+
+
+def test_an_html_drag_in_firefox_drops_or_is_unsupported(firefox, probar, tmp_path):
+    body = """<p id=a draggable=true ondragstart="event.dataTransfer.setData('text/plain', 'x')">a</p>
+        <p id=b ondragover="event.preventDefault()" ondrop="event.preventDefault(); say('dropped')">b</p>"""
+    dropped = {"type": "assert", "condition": "text('#out') === 'dropped'"}
+    playbook = steps(drag={"type": "drag", "selector": "#a", "to": "#b"}, dropped=dropped)
+    write(tmp_path, {"index.html": page(body=body), "playbooks/a.yaml": playbook})
+    _, (run,) = ran(probar, "--browsers", "firefox")
+    assert run["status"] == "passed" or run["steps"][1]["status"] == "unsupported"
+
+
+def test_each_engine_hears_a_silent_crash_and_has_a_language(chrome, firefox, safari, probar, tmp_path, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    code = "new Intl.NumberFormat(navigator.language)"
+    playbook = steps(crash=[click("a"), {"type": "wait", "condition": "false"}])
+    write(tmp_path, {"index.html": page(code, a=GO_PANIC), "playbooks/a.yaml": playbook})
+    _, runs = ran(probar, "--browsers", "chrome,firefox,safari", "--report", "r.xml")
+    assert [run["steps"][1]["message"][:29] for run in runs] == ["The Go program panicked: boom"] * 3
+    cases = [
+        (case.get("classname"), case.get("name")) for case in ElementTree.parse(tmp_path / "r.xml").iter("testcase")
+    ]
+    assert len(set(cases)) == len(cases)
+
+
+def test_each_run_meets_the_same_faults(chrome, probar, tmp_path):
+    playbook = steps(outage={"type": "assert", "condition": "text('#out') === '503'"})
+    files = {
+        "index.html": page("fetch('a.txt').then((reply) => say(reply.status))"),
+        "a.txt": "",
+        "playbooks/a.yaml": playbook,
+    }
+    write(tmp_path, files | {"probar.yaml": "faults: [{path: /a.txt, status: 503, times: 1}]"})
+    assert ran(probar, "--themes", "light,dark")[0].code == 0

@@ -4,6 +4,8 @@ import shutil
 import signal
 import subprocess
 
+import psutil
+
 from probar_tui.replay.recording import read_recording
 from tests.helpers import DEMO, PROBAR, write
 from tests.playbook.harness import page
@@ -50,3 +52,26 @@ async def test_ctrl_c_finishes_the_file(chrome, tmp_path):
     assert process.returncode == 0 and read_recording(tmp_path / "a.probar-recording").documents()
     result = json.loads(probar(tmp_path, "replay", "a.probar-recording", "--format", "json").stdout)
     assert (result["identical"], result["divergence"]) == (True, None)
+
+
+def test_a_recording_that_is_cut_short_does_not_replace_a_good_one(chrome, tmp_path):
+    playbook = "playbook: {steps: [{actions: [{type: wait, condition: 'false'}]}]}"
+    write(tmp_path, {"index.html": page(), "p.yaml": playbook, "a.probar-recording": (good := b"\x1f\x8b good")})
+
+    def cut_short(flags, sign, end):
+        command = [*PROBAR, "record", "--output", "a.probar-recording", *flags]
+        with subprocess.Popen(
+            command, cwd=tmp_path, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as process:
+            next(line for line in process.stderr if sign in line)
+            end(psutil.Process(process.pid))
+            process.communicate()
+        assert (tmp_path / "a.probar-recording").read_bytes() == good
+        return process.returncode
+
+    def kill_browser(process):
+        next(child for child in process.children(recursive=True) if "--remote-debugging-pipe" in child.cmdline()).kill()
+
+    assert cut_short(["--playbook", "p.yaml"], "open", lambda process: process.send_signal(signal.SIGINT)) == 130
+    assert read_recording(tmp_path / "a.partial.probar-recording").visits
+    assert cut_short(["--headless"], "Recording", kill_browser) == 3

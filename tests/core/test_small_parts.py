@@ -1,11 +1,13 @@
 import os
 import subprocess
+import sys
 
 import pytest
 
 from probar_tui.core import process
 from probar_tui.core.editor import edit
 from probar_tui.core.errors import Location, SetupError
+from probar_tui.core.process import cmd_line, split_words
 from probar_tui.core.ring import Ring
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.text import one_line, printable, shorten
@@ -66,3 +68,9 @@ def test_a_missing_editor_is_explained(tmp_path, monkeypatch, editor, said):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(SetupError, match=said):
         edit(Location(tmp_path))
+
+
+def test_windows_paths_and_command_lines(monkeypatch):
+    assert cmd_line('echo "a & b" ${v}') == 'cmd /d /v:on /s /c "echo "a & b" !v!"'
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert split_words(r'"C:\Program Files\code" --dir=C:\a\b') == [r"C:\Program Files\code", r"--dir=C:\a\b"]

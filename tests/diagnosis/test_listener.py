@@ -7,6 +7,7 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from playwright.async_api import async_playwright
 from yarl import URL
 
 from probar_tui.config.project import open_folder
@@ -20,7 +21,7 @@ from probar_tui.reports.printer import plain
 from probar_tui.reports.serving import ServingReport
 from probar_tui.server.inject import admit_client, prefix_worker
 from probar_tui.wasm.contents import function_names, read_exports, read_imports
-from tests.diagnosis.plants import BLOB, BOOT, GOOD, PLANTS, TRAPPING, site
+from tests.diagnosis.plants import BLOB, BOOT, GOOD, PLANTS, TRAPPING, WORKER, site
 from tests.helpers import until, write
 from tests.modules import FUNCTION, SHARED_MEMORY, module
 from tests.server.conftest import serve  # noqa: F401 (a fixture)
@@ -220,3 +221,35 @@ def test_no_report_crashes_the_diagnosis(messages):
         listener.logged(report, Stacks(), [])
     found = diagnose(seen, [Fetched("/app.wasm", 200, open=lambda: io.BytesIO(GOOD))], Stacks())
     assert all(one.problem.message and one.problem.hint for one in found)
+
+
+async def test_a_go_panic_is_diagnosed_live(serve, users_browser):
+    served = await serve(PLANTS["go panic"][2])
+    await visit(users_browser, served.url)
+    await until(lambda: codes(served) == ["panic"])
+
+
+async def test_a_relative_address_on_a_deep_route(serve, users_browser):
+    served = await serve(site(), spa=True)
+    await visit(users_browser, f"{served.url}user/7")
+    await until(lambda: codes(served))
+    assert "Write '/app.js'" in served.workspace.diagnoses[0].problem.hint
+
+
+async def test_a_page_that_asks_for_a_secure_context(serve, chrome):
+    served = await serve(site("if (!isSecureContext) document.write('Use HTTPS')"), allow_hosts=("phone.test",))
+    async with async_playwright() as playwright:
+        rules = "--host-resolver-rules=MAP phone.test 127.0.0.1, MAP * ~NOTFOUND"
+        browser = await playwright.chromium.launch(executable_path=chrome, args=[rules])
+        await visit(browser, served.url.replace("localhost", "phone.test"))
+        await until(lambda: codes(served) == ["insecure-context"])
+        await browser.close()
+
+
+async def test_a_workers_stack_has_none_of_probars_frames(serve, users_browser):
+    served = await serve(
+        site(WORKER, worker="function attempt() { new WebAssembly.Module(new Uint8Array(9)) } attempt()")
+    )
+    await visit(users_browser, served.url)
+    (line,) = await until(lambda: [line for line in served.workspace.console if line.stack])
+    assert len(line.stack) == 2 and line.stack[0].startswith("at attempt (worker.js:1:"), line.stack

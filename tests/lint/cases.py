@@ -41,6 +41,26 @@ def code(*instructions, locals_=b"\0", types=b"\1\x60\0\0", between=b""):
 
 
 FAULTS = {
+    "redeclared": (
+        "error JS008 b.js:2",
+        "already declared in a.js",
+        page("<script src=a.js></script><script src=b.js></script>", a_js="var app", b_js="\nconst app = 1"),
+    ),
+    "two stars": (
+        "error JS004 app.js:1",
+        "both give one",
+        app(
+            "import {a} from './all.js'",
+            all_js="export * from './b.js'; export * from './c.js'",
+            b_js="export const a = 1",
+            c_js="export const a = 1",
+        ),
+    ),
+    "stale hash in a map": (
+        "error LINK004 index.html:2",
+        "./app.js",
+        app("2", f'<script type=importmap>{{"integrity": {{"./app.js": "{HASH}"}}}}</script>'),
+    ),
     "doctype": ("warning HTML001 a.html:1", "DOCTYPE", {"a.html": "<p>hi"}),
     "unclosed": ("error HTML002 index.html:3", "<div> is not closed", page("<body>\n<div><p>x</body>")),
     "self-closed script": ("error HTML002 index.html:2", "<script>", page("<script src='//cdn/a.js' /><p>lost")),
@@ -214,6 +234,31 @@ FEATURES = {
 }
 
 SOUND = {
+    "comments and raw text": page(
+        "<!-- a --!><!--><!-- a -- > <div> b --><script>1</script x><svg><text><![CDATA[ a > <b> ]]></text></svg>"
+        '<script><!--\ndocument.write("<script>1</script>");\n//--></script>'
+    ),
+    "not code": page('<p once="a b"><template><script type=module>import "./{{a}}.js"</script></template>'),
+    "a hash that is not checked": page(f"<link rel=icon href=a.png integrity={HASH}>", a_png="2"),
+    "a branch for Node.js": app('globalThis.process && await import("./node.js")', node_js='import "fs"'),
+    "one binding through two stars": app(
+        "import {a} from './all.js'",
+        all_js="export * from './b.js'; export * from './c.js'",
+        b_js="export const a = 1",
+        c_js="export {a} from './b.js'",
+    ),
+    "two vars": page("<script>var a</script><script>var a; function f() { let a }</script>"),
+    "two packages in a bundle": app(
+        BINDGEN % "run" + "new URL('b_bg.wasm', import.meta.url);",
+        a_bg_wasm=wants("wbg.__wbg_log_11"),
+        b_bg_wasm=module(functions={"__wbg_b": b""}, exported=("__wbg_b",)),
+    ),
+    "a wrapper that unpacks the module": app(BINDGEN % "greet", a_bg_wasm=module()),
+    "string constants": app(
+        "const built = await WebAssembly.compileStreaming(fetch('a.wasm'), {importedStringConstants: '#'});"
+        "WebAssembly.instantiate(built, {})",
+        a_wasm=module([("#", "hello", b"\3\x6f\0")]),
+    ),
     "optional tags": page(
         "<title>a < b</title><ul><li><p>a<li>b</ul><dl><dt>a<dd>b</dl><table><tr><td><p>a<td>b<tr><th>c</tbody></table>"
         "<select><optgroup label=a><option>a<optgroup label=b><option>b</select><p>a<div><br/></div>"

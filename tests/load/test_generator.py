@@ -3,18 +3,21 @@
 import asyncio
 import ssl
 from collections import Counter
+from types import SimpleNamespace
 
 import psutil
 import pytest
 import trustme
 
+from probar_tui.config.project import open_folder
 from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus
 from probar_tui.load.assertions import read_assertion
 from probar_tui.load.flags import Flags
 from probar_tui.load.plan import Plan, Request, Span, Stage, read_users
 from probar_tui.load.run import LoadRun
-from tests.helpers import until
+from probar_tui.load.wire import Head
+from tests.helpers import until, write
 from tests.load.servers import known_server
 
 
@@ -156,3 +159,37 @@ async def test_users_change_in_mid_run_and_a_killed_generator_leaves_its_results
     result = await playing
     assert result["total_requests"] and not result["passed"] and "killed by signal 9" in result["notes"][0]
     assert result["server"]["memory_mb"]["peak"] > 1
+
+
+async def test_a_post_that_the_server_dropped_is_a_failure_and_is_not_sent_again():
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    async with known_server(tls) as server:
+        result = await play(server, "a", Request("pay", "/drops", "POST"), insecure=True)
+    posts = sum(request.method == "POST" for request in server.requests)
+    assert result["endpoints"][1]["count"] == result["failed_requests"] == posts > 0
+
+
+async def test_errors_fail_a_run_that_asserts_only_on_latency(server):
+    result = await play(server, "a", "missing", asserts=["latency_p95 < 1s"])
+    assert not result["passed"] and result["assertions"][-1]["name"] == "error_rate <= 1% (the default)"
+    assert (await play(server, "a", "missing", asserts=["latency_p95 < 1s", "error_rate < 60%"]))["passed"]
+
+
+def test_repeated_header_lines_combine():
+    assert Head(b"HTTP/1.1 200 OK\r\nVary: Origin\r\nVary: Accept\r\n\r\n").headers["vary"] == "Origin, Accept"
+
+
+async def test_a_frozen_generator_is_lost(server, monkeypatch):
+    monkeypatch.setattr("probar_tui.load.run.SILENCE_S", 1.5)
+    playing = asyncio.create_task(play(server, "10", seconds=60, timeout_s=0.1))
+    await until(lambda: server.requests)
+    next(child for child in psutil.Process().children() if "probar_tui.load.generator" in child.cmdline()).suspend()
+    assert "has said nothing" in (await playing)["generator"]["lost"][0]
+
+
+async def test_a_route_of_the_local_single_page_app(tmp_path):
+    project = open_folder(write(tmp_path, {"game.html": ""}), {"spa": True})
+    plan = plan_for(SimpleNamespace(url=""), "level/3", "gone.png", seconds=0.2)
+    route, picture = (await LoadRun(plan, project, Bus()).play())["endpoints"]
+    assert route["count"] and not route["errors"] and picture["errors"]

@@ -188,3 +188,23 @@ def test_what_is_not_supported_is_refused_by_name(tmp_path, step, words):
         load(write(tmp_path, {"a.spec.yaml": f"tests:\n- steps:\n  - wait: 1\n  - {step}"}) / "a.spec.yaml")
     assert words in " ".join(f"{one.message} {one.hint}" for one in raised.value.problems)
     assert raised.value.problem.where.line == 4
+
+
+@in_browser
+async def test_texts_routes_bodies_and_streams_as_doc_detective_reads_them(site):
+    async def answer(request):
+        is_right = request.content_type == "application/json" or "text/html" in request.headers["Accept"]
+        return web.Response(status=200 if is_right else 415)
+
+    body = """<p id=late>Late</p><button style="text-transform: uppercase" onclick="say('kept')">Keep</button>
+        <menu><li>a</menu><button onclick="say('opened')">menu</button>"""
+    app = web.Application()
+    app.router.add_route("*", "/", answer)
+    async with TestServer(app) as server:
+        url = str(server.make_url("/"))
+        steps = [
+            *({"click": "Keep"}, says("kept"), {"click": "menu"}, says("opened"), {"checkLink": url}),
+            {"httpRequest": {"url": url, "method": "post", "request": {"body": '{"a": 1}'}}},
+            {"runShell": {"command": "echo one; echo two >&2", "stdio": "/^two/"}},
+        ]
+        assert_passed(await site.play(spec(*steps), page(body=body)))

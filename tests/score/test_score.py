@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from probar_tui.score.controls import Controls
 from probar_tui.score.history import read_history
 from probar_tui.score.rubric import RUBRIC, grade_of
 from tests.helpers import DEMO, write
@@ -213,3 +214,8 @@ def test_a_load_test_verifies_its_latency_target(probar, tmp_path):
 def test_the_demo_earns_its_score(chrome, firefox, safari, probar, demo):
     score = scored(probar, "--verify", "--min", "95")
     assert (score["code"], score["verified"], score["grade"]) == (0, 98, "A"), score["err"]
+
+
+def test_controls_are_read_down_to_the_limit_of_nesting(tmp_path):
+    write(tmp_path, {"a.html": "<button id=top></button>" + "<div>" * 300_000 + "<button id=deep></button>"})
+    assert Controls([tmp_path / "a.html"], ()).tested("button", ["#top"]) == {"#top": True}

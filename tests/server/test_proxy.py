@@ -1,13 +1,16 @@
 import asyncio
 import gzip
 import socket
+from types import SimpleNamespace
 
 import aiohttp
+import httpx
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from probar_tui.config import parsers
+from tests.helpers import until
 
 
 @pytest.fixture
@@ -112,3 +115,63 @@ async def test_a_backend_that_is_down_or_is_probar_is_named(serve):
     assert reply.status == 502 and f"{down} did not answer: nothing is listening".encode() in reply.body
     assert b"hunter2" not in reply.body and "hunter2" not in repr(site.last_request)
     assert (await site.get("loop")).status == 508
+
+
+@pytest.fixture
+async def raw_backend():
+    """Sends the reply that the request's path names, and notes each request and each time that probar hangs up."""
+    seen = SimpleNamespace(requests=[], hung_up=0)
+    replies = {
+        b"/cookie": b"Set-Cookie: a=1; Path=/auth\r\nX-Long: " + b"x" * 9000 + b"\r\nContent-Length: 0\r\n\r\n",
+        b"/idle": b"Content-Type: text/event-stream\r\n\r\ndata: 1\n\n",
+    }
+
+    async def answer(reader, writer):
+        seen.requests.append(head := await reader.readuntil(b"\r\n\r\n"))
+        if reply := replies.get(head.split()[1]):
+            writer.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n" + reply)
+        await reader.read()
+        seen.hung_up += 1
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        seen.url = f"http://user:secret@127.0.0.1:{server.sockets[0].getsockname()[1]}/"
+        yield seen
+
+
+async def test_large_headers_a_cookies_path_and_credentials(serve, raw_backend):
+    site = await serve(proxy={"/api": raw_backend.url})
+    async with httpx.AsyncClient(trust_env=False) as client:
+        reply = await client.get(f"{site.url}api/cookie", headers={"Cookie": "a=" + "x" * 9000})
+        await client.get(f"{site.url}api/cookie", headers={"Authorization": "Bearer mine"})
+    assert (reply.headers["Set-Cookie"], len(reply.headers["X-Long"])) == ("a=1; Path=/api/auth", 9000)
+    assert b"Basic dXNlcjpzZWNyZXQ=" in raw_backend.requests[0] and b"Bearer mine" in raw_backend.requests[1]
+
+
+@pytest.mark.parametrize("path", ["idle", "silent"])
+async def test_a_quiet_request_ends_with_its_client(serve, raw_backend, path):
+    site = await serve(proxy={"/api": raw_backend.url})
+    _, writer = await asyncio.open_connection("127.0.0.1", site.server.port)
+    writer.write(f"GET /api/{path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+    await until(lambda: raw_backend.requests)
+    writer.close()
+    await until(lambda: raw_backend.hung_up)
+
+
+async def test_a_websockets_cookie_and_its_broken_end(serve):
+    async def answer(request):
+        peer = web.WebSocketResponse()
+        peer.set_cookie("session", "1")
+        await peer.prepare(request)
+        await peer.receive()
+        request.transport.abort()
+        return peer
+
+    app = web.Application()
+    app.router.add_get("/api", answer)
+    async with TestServer(app) as backend, aiohttp.ClientSession() as session:
+        site = await serve(proxy={"/api": str(backend.make_url(""))})
+        async with session.ws_connect(f"{site.url}api") as page:
+            await page.send_str("die")
+            await page.receive(timeout=20)
+            assert page.close_code == 1006 and [cookie.key for cookie in session.cookie_jar] == ["session"]

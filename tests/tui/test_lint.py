@@ -42,13 +42,11 @@ async def test_from_the_tree_to_the_editor_and_back_clean(dashboard, monkeypatch
         await user.sees("Lint ⚠ 3", "Press s to see")
 
 
-async def test_a_linter_that_dies_says_so_and_starts_again(dashboard):
+async def test_a_linter_that_is_killed_starts_again_and_misses_no_save(dashboard):
     async with dashboard({"a.css": ""}, lint=True) as user:
         await user.press("2")
         await user.sees("Nothing to mend in 1 file")
         next(one for one in psutil.Process().children() if "probar_tui.lint.worker" in one.cmdline()).kill()
-        await user.press("a")
-        await user.sees("killed by signal 9")
         write(user.root, {"a.css": "a {"})
         await user.sees("Unclosed '{'")
 

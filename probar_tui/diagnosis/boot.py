@@ -17,6 +17,8 @@ from probar_tui.diagnosis.fetching import as_evidence, with_body
 from probar_tui.diagnosis.listener import logged
 from probar_tui.diagnosis.memory import UNSEEN_HINT, Memory, Profile
 from probar_tui.diagnosis.report import Report
+from probar_tui.diagnosis.runtimes.base import brief
+from probar_tui.diagnosis.runtimes.registry import RUNTIMES
 from probar_tui.diagnosis.served import Served
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, source_of
@@ -30,6 +32,7 @@ IDLE_S = 5.0
 MAX_SETTLE_S = 10
 LINES_KEPT = 200
 NAMELESS = "a buffer"
+_WAITING_FOR = " || ".join(f"({runtime.waiting_for})" for runtime in RUNTIMES)
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Booting:
         self._started_at: float | None = None
         self._probed_at: float | None = None
         self._death: PageFailure | None = None
+        self._waiting_for = ""
 
     @property
     def _visit(self) -> Visit:
@@ -147,15 +151,16 @@ class Booting:
         while not self._death:
             await asyncio.sleep(0.05)
             visit, asked_at = self._visit, time.monotonic()
-            with suppress(PageFailure):
-                await tab.evaluate("0")  # Returns only when the page's own work leaves room for it.
+            with suppress(PageFailure):  # It returns only when the page's own work leaves room for it.
+                self._waiting_for = str(await tab.evaluate(_WAITING_FOR) or "")
             now = time.monotonic()
             if visit.compiling or tab.busy or now - asked_at > 0.25:
                 self._active_at = now
-            if now - self._active_at > (QUIET_S if self._started_at or self._is_troubled else IDLE_S):
+            has_started = self._started_at and not self._waiting_for
+            if now - self._active_at > (QUIET_S if has_started or self._is_troubled else IDLE_S):
                 return
             # A game draws, and a dashboard polls, for ever.
-            if self._started_at and not visit.compiling and now - self._started_at > MAX_SETTLE_S:
+            if self._started_at and has_started and not visit.compiling and now - self._started_at > MAX_SETTLE_S:
                 return
 
     async def _unsettled(self, timeout_ms: float | None, *, explained: bool) -> Diagnosed | None:
@@ -163,7 +168,13 @@ class Booting:
             code = "out-of-memory" if self._death.kind is FailureKind.PAGE_CRASH else "browser-died"
             return _found(code, self._death.message, self._death.hint)
         if timeout_ms and not self._tab.navigating and not await self._tab.responds():
-            return _found("page-hangs", "The page stopped responding.", "Look for a loop that never ends or yields.")
+            known = next(filter(None, (runtime.hang(self._visit.errors.output) for runtime in RUNTIMES)), None)
+            usual = ("page-hangs", "The page stopped responding.", "Look for a loop that never ends or yields.")
+            return _found(*(known or usual))
+        if self._waiting_for and self._started_at and not explained:
+            message = f"The program never ran: it still waits for {brief(self._waiting_for)}."
+            hint = "Check that each preloaded file loads, and that each addRunDependency() is removed."
+            return _found("never-ran", message, hint + failed_fetch(self._fetched()))
         if explained or (self._started_at and not self._visit.compiling):
             return None
         if timeout_ms:

@@ -46,7 +46,7 @@ def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stac
         yield (
             _unparsed(error, visit, fetched)
             or _mistake(error, frames, fetched)
-            or known_error(error.text, frames)
+            or known_error(error.text, frames, name_of(error.source))
             or _symptom(error, frames, fetched)
         )
 

@@ -28,7 +28,7 @@ class Errors:
     def forget(self) -> None:
         """Starts again, with no crash."""
         self.crash: Diagnostic | None = None
-        self._output = Output()
+        self.output = Output()
         self._lines_left: dict[Runtime, int] = {}
         """For each runtime that has shown a sign, how much longer it is asked."""
         self._lines_after_crash = 0
@@ -61,12 +61,12 @@ class Errors:
     def _read(self, report: Report) -> None:
         if self._lines_after_crash >= _REPORT_LINES:
             return
-        self._output.reports.append(report)
+        self.output.reports.append(report)
         self._lines_left = {runtime: left - 1 for runtime, left in self._lines_left.items() if left > 1 or self.crash}
         for runtime in RUNTIMES:
             if report.kind in runtime.sign_kinds or runtime.sign.search(report.text):
                 self._lines_left[runtime] = _REPORT_LINES
-        crashes = (runtime.crash(self._output) for runtime in RUNTIMES if runtime in self._lines_left)
+        crashes = (runtime.crash(self.output) for runtime in RUNTIMES if runtime in self._lines_left)
         self.crash = next(filter(None, crashes), self.crash)
         if self.crash:
             self._lines_after_crash += 1

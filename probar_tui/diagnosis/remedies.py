@@ -48,6 +48,17 @@ _KNOWN = (
         "That name exists only in Node.js. Build for the browser, or have the bundler supply it.",
     ),
     (
+        r"Argument 0 must be a buffer source|first argument must be an? (WebAssembly.Module, )?ArrayBuffer",
+        "module-not-bytes",
+        "It was given an address, a Response or nothing. Pass `await response.arrayBuffer()`, or use"
+        " WebAssembly.instantiateStreaming(fetch(url)). A bundler may have turned the import into an address.",
+    ),
+    (
+        r"Could not load (file or assembly|type of field)|Failed to load config file|_framework/.* failed",
+        "assembly-missing",
+        "Serve the wwwroot folder that `dotnet publish` writes, from a clean build.",
+    ),
+    (
         r"Go program has already exited",
         "program-exited",
         "Its functions end when main returns. End main with `select {}`.",
@@ -73,6 +84,9 @@ _KNOWN = (
         "A worker's script must come from the page's own origin: serve it from there.",
     ),
 )
+_PAGE_ONLY = re.compile(
+    r"\b(document|window|localStorage) is not defined|find variable: (document|window|localStorage)"
+)
 _TRAPS = {
     "unreachable": "A Rust panic shows its message once console_error_panic_hook is set. In C, it is often an abort().",
     "out of bounds": (
@@ -83,7 +97,12 @@ _TRAPS = {
 }
 
 
-def known_error(text: str, frames: Sequence[str]) -> Diagnostic | None:
+def known_error(text: str, frames: Sequence[str], worker: str = "") -> Diagnostic | None:
+    """`worker` names the worker that threw it, if one did."""
+    if worker and (found := _PAGE_ONLY.search(text)):
+        what = f"The worker '{worker}' uses `{found[1] or found[2]}`{f', {frames[0]}' if frames else ''}."
+        remedy = "A worker has no page. Use `self` and import.meta.url there, or build that code for workers."
+        return Diagnostic("built-for-page", what, remedy)
     for pattern, code, remedy in _KNOWN:
         if re.search(pattern, text):
             return Diagnostic(code, f"Uncaught {brief(text)}{f', {frames[0]}' if frames else ''}.", remedy)

@@ -2,6 +2,7 @@
 
 import gzip
 
+from probar_tui.config.settings import Fault
 from tests.modules import CALL, FUNCTION, HEADER, SHARED_MEMORY, UNREACHABLE, exiting, module
 
 GOOD = module()
@@ -50,6 +51,7 @@ THROWING_PROCESSOR = """registerProcessor('p', class extends AudioWorkletProcess
     constructor() { super(); this.port.onmessage = () => { throw Error('boom') } } process() {} })"""
 HASH = f"sha256-{'A' * 43}="
 STALE_MAP = f'<script type=importmap>{{"integrity": {{"./app.js": "{HASH}"}}}}</script>'
+BLOCK = "const request = new XMLHttpRequest(); request.open('GET', 'slow', false); request.send()"
 DETACH = "const m = new WebAssembly.Memory({initial: 1}), view = new Uint8Array(m.buffer); m.grow(1); view.set([1])"
 
 PLANTS = {
@@ -239,6 +241,30 @@ PLANTS = {
         "boom",
         site(BOOT + "throw Error('boom')"),
         {"allow_errors": ("bang",)},
+    ),
+    "an address for bytes": ("module-not-bytes", "arrayBuffer()", site("await WebAssembly.instantiate('app.wasm')")),
+    "not preloaded": ("abort", "Module.locateFile", site("throw 'abort(we need the wasm binary to be preloaded)'")),
+    "run dependency": (
+        "never-ran",
+        "run dependencies (datafile_a.data)",
+        site(BOOT + "self.runDependencies = 1; self.runDependencyTracking = {'datafile_a.data': 1}"),
+    ),
+    "thread pool": (
+        "thread-pool-exhausted",
+        "PTHREAD_POOL_SIZE",
+        site(BOOT + f"console.error('the thread pool is exhausted.'); setTimeout(() => {{ {BLOCK} }}, 300)"),
+        {"timeout_ms": 6000, "faults": (Fault(path="slow", delay_ms=12_000),)},
+    ),
+    "page code in a worker": ("built-for-page", "uses `document`", site(MODULE_WORKER, worker="document.baseURI")),
+    "unpublished": (
+        "assembly-missing",
+        "dotnet publish",
+        site(BOOT + "throw Error('Could not load file or assembly')"),
+    ),
+    "preloaded hash": (
+        "stale-integrity",
+        "'app.js' does not",
+        site(head=f"<link rel=modulepreload href=app.js integrity={HASH}>"),
     ),
     "error": ("uncaught-error", "TypeError: boom, at app.js:2", site(BOOT + "\nthrow new TypeError('boom')")),
 }

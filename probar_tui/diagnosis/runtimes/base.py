@@ -56,3 +56,7 @@ class Runtime:
     """The crash in the runtime's own words, or `None` if the output shows none so far."""
     on_purpose: re.Pattern[str] = NOTHING
     """Matches what it throws as part of working."""
+    hang: Callable[[Output], Diagnostic | None] = lambda _output: None
+    """Why the page has stopped responding, if the output says."""
+    waiting_for: str = "null"
+    """A JavaScript expression that says what keeps an instantiated program from starting, if anything does."""

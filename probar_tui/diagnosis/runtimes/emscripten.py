@@ -18,6 +18,9 @@ _CATCH_IT = "Catch it in C++, and link with -fwasm-exceptions or -fexceptions: w
 _REMEDIES = {
     "[Ss]tack overflow": "Raise the stack size with -sSTACK_SIZE (-sTOTAL_STACK in old versions), or recurse less.",
     "^Assertion failed": "Mend the code there.",
+    "wasm binary to be preloaded|fetching of the wasm failed": (
+        "Its JavaScript did not get the .wasm. Serve that beside it, or say where it is with Module.locateFile."
+    ),
     "missing function|undefined symbol": "Link the library that defines it.",
     "exception catching is not enabled": _CATCH_IT,
 }
@@ -53,8 +56,20 @@ def _crash(output: Output) -> Diagnostic | None:
     return None
 
 
+def _hang(output: Output) -> Diagnostic | None:
+    if "the thread pool is exhausted" not in output.stderr:
+        return None
+    what = "The page waits for a thread that cannot start: Emscripten's pool of threads is used up."
+    return Diagnostic("thread-pool-exhausted", what, "Raise -sPTHREAD_POOL_SIZE, or link with -sPROXY_TO_PTHREAD.")
+
+
 RUNTIME = Runtime(
     sign=re.compile("|".join(pattern.pattern for pattern in (_ABORTED, _READ_EXCEPTION, _EXCEPTION))),
     crash=_crash,
+    hang=_hang,
+    # These are globals unless the build is modularized. Only a build with assertions has the names.
+    waiting_for="""self.runDependencies > 0 && !self.Module?.calledRun
+        && `Emscripten's run dependencies (${Object.keys(self.runDependencyTracking ?? {}).join(", ")
+        || self.runDependencies})`""",
     on_purpose=re.compile(r"^(unwind|SimulateInfiniteLoop)$"),
 )

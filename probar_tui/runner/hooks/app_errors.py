@@ -81,7 +81,7 @@ class AppErrors(RunHook):
         elif error:
             if error.source or error.type == "popup":
                 failure.message += f", in the worker '{name_of(error.source)}'" if error.source else ", in a popup"
-            known = known_error(error.text, ())
+            known = known_error(error.text, (), name_of(error.source))
             failure.hint = known.remedy if known else self._likely_cause(watch)
         return failure
 

@@ -33,7 +33,8 @@ _AXE = """(async () => {
   const rules = [...axe.getRules().filter((rule) => isLabel(rule) && !rule.tags.includes("deprecated")
     && !rule.tags.includes("experimental")).map((rule) => rule.ruleId), "color-contrast", "heading-order"];
   const values = rules.filter((rule) => !ignored.includes(rule) && rule !== "document-title");
-  const found = await axe.run(selector ?? document, {runOnly: {type: "rule", values}, preload: false, iframes: false});
+  const found = await axe.run(selector ? __probarQuery.all(selector) : document,
+     {runOnly: {type: "rule", values}, preload: false, iframes: false});
   const listed = (results) => results.flatMap(({id, help, nodes}) =>
     nodes.map((node) => [id, node.target.join(" "), id === "color-contrast" ? node.any[0]?.message ?? help : help]));
   const passes = found.passes.map(({id}) => id);

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, fields, is_dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from probar_tui.actions.context import ActionContext
-from probar_tui.config.fields import Shape, Text
+from probar_tui.config.fields import Read, Shape, Text, Texts, lowered
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +20,10 @@ class Action(Shape, ABC):
     description: Text = ""
     ignore_errors: bool = False
     """Carry on if this action fails."""
+    window: Annotated[Literal["main", "popup"], Read(lowered)] = "main"
+    """With popup, this action takes place in the newest window that the page has opened."""
+    frame: Texts = ()
+    """The selector of the frame that this action takes place in. For a frame in a frame, a list."""
 
     @abstractmethod
     async def perform(self, context: ActionContext) -> None:
@@ -28,6 +32,12 @@ class Action(Shape, ABC):
     def expressions(self) -> Iterator[str]:
         """The JavaScript expressions in it, to be checked before the run."""
         return iter(())
+
+    def selectors(self) -> Iterator[tuple[str, str]]:
+        """Each selector in it, after its key."""
+        for key in ("frame", "selector", "to", "mask", "tab_order"):
+            value = getattr(self, key, None) or ()
+            yield from ((key, selector) for selector in ((value,) if isinstance(value, str) else value))
 
     def parameters(self) -> dict[str, Any]:
         """The keys that the playbook gave."""

@@ -1,7 +1,7 @@
 """What an action works with."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +27,9 @@ class Conditions(Protocol):
     async def wait_for(self, checks: Sequence[Check]) -> tuple[Verdict, ...]:
         """Waits until the checks hold, or the step's time is up."""
 
+    async def soon(self, holds: Callable[[], Awaitable[bool]]) -> bool:
+        """Gives something the few seconds that an assertion has to come true."""
+
     async def pass_time(self, ms: float) -> None:
         """Lets so much time pass on the app's clock, which may be a virtual one."""
 
@@ -49,6 +52,8 @@ class ActionContext:
     """The page, the variables and the folders that an action may use."""
 
     tab: Tab
+    """Where the running action takes place: the page, or a frame or popup of it."""
+    main_tab: Tab
     monitor: Conditions
     variables: Variables
     deadline: TimeLimit
@@ -66,6 +71,8 @@ class ActionContext:
     """Those that the run has matched."""
     selector: str | None = None
     """The element that the running action waits for, to explain a timeout."""
+    waiting_for: str = ""
+    """Anything else that it waits for, such as "a download"."""
     subject: str = ""
     """The state or step that is being looked at."""
     seen: list[Verdict] = field(default_factory=list)
@@ -73,6 +80,7 @@ class ActionContext:
 
     async def look_at(self, call: str) -> Any:
         """Calls `page/looks.js`."""
+        await self.tab.need_selectors()
         return await self.tab.evaluate(f"(window.__probarLooks ??= {script('looks')}).{call}")
 
     def element(self, selector: str) -> str:

@@ -1,11 +1,14 @@
 """Actions on the page as a whole."""
 
+import asyncio
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.context import ActionContext
+from probar_tui.browser.failure import DocumentChanged, PageFailure
 from probar_tui.config.fields import OptionalSelector, Read, Text, lowered
 from probar_tui.core.storage import write_atomically
 
@@ -18,6 +21,36 @@ class Navigate(Action):
     async def perform(self, context: ActionContext) -> None:
         await context.tab.goto(context.address(self.url))
         await context.tab.loaded()
+
+
+_LEAVE = """{
+  window.__probarLeaving = true;
+  for (const type of ["popstate", "pagehide"]) addEventListener(type, () => delete __probarLeaving, {once: true});
+  %s;
+}"""
+_MOVES = {"reload": "location.reload()", "back": "history.back()", "forward": "history.forward()"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class History(Action):
+    """Reloads the page, or goes back or forward, as the browser's buttons do."""
+
+    type: Literal["reload", "back", "forward"]
+
+    async def perform(self, context: ActionContext) -> None:
+        tab, address = context.tab, ""
+        context.waiting_for = "the page to reload" if self.type == "reload" else f"a page to go {self.type} to"
+        with suppress(DocumentChanged):
+            await tab.evaluate(_LEAVE % _MOVES[self.type])
+        while not address:
+            await asyncio.sleep(0.02)
+            with suppress(DocumentChanged):
+                address = await tab.evaluate("window.__probarLeaving ? '' : document.documentURI")
+        if address == "about:blank":
+            raise PageFailure("There is no page to go back to.", "The app was the first page that this run opened.")
+        if address.startswith(("chrome-error:", "about:neterror")):
+            raise PageFailure(f"The page did not load on '{self.type}'.", "Offline, it needs a service worker.")
+        await tab.loaded()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,5 +99,5 @@ class Permissions(Action):
             raise ValueError("it changes nothing; give 'microphone' or 'camera'")
 
     async def perform(self, context: ActionContext) -> None:
-        answers = dict.fromkeys(context.tab.granted, "granted") | self.parameters()
-        await context.tab.grant({device for device, answer in answers.items() if answer == "granted"})
+        answers = dict.fromkeys(context.main_tab.granted, "granted") | self.parameters()
+        await context.main_tab.grant({device for device, answer in answers.items() if answer == "granted"})

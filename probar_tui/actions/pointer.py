@@ -1,5 +1,7 @@
 """Actions with the mouse or a finger."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -7,13 +9,44 @@ from pydantic import PositiveInt
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.context import ActionContext
+from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.input import Button, Point
-from probar_tui.config.fields import Read, Selector, Text, lowered
+from probar_tui.browser.tab import PATIENCE_S
+from probar_tui.config.fields import OptionalSelector, Read, Selector, Text, lowered
+from probar_tui.core.waiting import within
 
 _WATCH_DRAG = """{
   const seen = (window.__probarDrag = []), once = {capture: true, once: true};
   for (const type of ["dragstart", "drop"]) addEventListener(type, () => seen.push(type), once);
 }"""
+
+
+_MODIFIERS = {name.lower(): name for name in ("Shift", "Control", "Alt", "Meta", "ControlOrMeta")}
+_MODIFIERS |= {"ctrl": "Control", "cmd": "Meta"}
+
+
+def _modifiers(value: object) -> tuple[str, ...]:
+    words = [str(word).strip() for word in (value if isinstance(value, list | tuple) else [value])]
+    for word in words:
+        if word.lower() not in _MODIFIERS:
+            raise ValueError(f"'{word}' is not a modifier; use Shift, Control, Alt, Meta or ControlOrMeta")
+    return tuple(_MODIFIERS[word.lower()] for word in words)
+
+
+Modifiers = Annotated[tuple[str, ...], Read(_modifiers, str | list[str])]
+
+
+@asynccontextmanager
+async def _holding(context: ActionContext, keys: tuple[str, ...]) -> AsyncIterator[None]:
+    """The keys are let go after a failure too, unless the page is hung."""
+    try:
+        for key in keys:
+            await context.tab.input.key(key, down=True)
+        yield
+    finally:
+        for key in reversed(keys):
+            with suppress(PageFailure, TimeoutError):
+                await within(context.tab.input.key(key, down=False), PATIENCE_S)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +61,30 @@ class Click(Gesture):
     type: Literal["click"]
     button: Button = "left"
     count: PositiveInt = 1
+    modifiers: Modifiers = ()
 
     async def perform(self, context: ActionContext) -> None:
-        await context.tab.input.click(context.element(self.selector), self.at, self.button, self.count)
+        async with _holding(context, self.modifiers):
+            await context.tab.input.click(context.element(self.selector), self.at, self.button, self.count)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scroll(Action):
+    """Brings an element into view, or turns the mouse's wheel."""
+
+    type: Literal["scroll"]
+    selector: OptionalSelector = None
+    by: Point | None = None
+    """[right, down] in pixels. The wheel turns over the element, or else over the middle of the page."""
+    modifiers: Modifiers = ()
+
+    def __post_init__(self) -> None:
+        if not (self.selector or self.by):
+            raise ValueError("a scroll needs 'selector' (what to bring into view), 'by' ([right, down]) or both")
+
+    async def perform(self, context: ActionContext) -> None:
+        async with _holding(context, self.modifiers):
+            await context.tab.input.scroll(self.selector and context.element(self.selector), self.by)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,12 +111,17 @@ class Drag(Gesture):
     """The selector of the element to drop it on."""
     by: Point | None = None
     """[right, down] in pixels."""
+    modifiers: Modifiers = ()
 
     def __post_init__(self) -> None:
         if (self.to is None) == (self.by is None):
             raise ValueError("a drag needs either 'to' (a selector) or 'by' ([right, down])")
 
     async def perform(self, context: ActionContext) -> None:
+        async with _holding(context, self.modifiers):
+            await self._drag(context)
+
+    async def _drag(self, context: ActionContext) -> None:
         tab_input = context.tab.input
         if self.by:
             await tab_input.drag_by(context.element(self.selector), self.at, self.by)

@@ -1,6 +1,18 @@
 """Every action that a playbook may name. To add one, add its class here."""
 
-from probar_tui.actions import accessible, forms, http, page, pointer, shell, snapshot, waiting
+from probar_tui.actions import (
+    accessible,
+    download,
+    forms,
+    http,
+    network,
+    page,
+    pointer,
+    reuse,
+    shell,
+    snapshot,
+    waiting,
+)
 
 AnyAction = (
     pointer.Click
@@ -13,6 +25,14 @@ AnyAction = (
     | forms.Select
     | forms.Upload
     | page.Navigate
+    | page.History
+    | pointer.Scroll
+    | forms.SetChecked
+    | forms.Key
+    | network.Connection
+    | network.AssertRequest
+    | download.Download
+    | reuse.Do
     | page.Script
     | page.Screenshot
     | waiting.Assert

@@ -106,7 +106,8 @@ class Snapshot(Action):
         selector, last = self.selector and context.element(self.selector), None
         if selector:
             await context.tab.input.wait_for(selector, "visible")
-        parts = await context.look_at(f"pose({json.dumps(selector)}, {json.dumps(self.mask)})")
+        masks = [context.variables.expand_selector(mask) for mask in self.mask]
+        parts = await context.look_at(f"pose({json.dumps(selector)}, {json.dumps(masks)})")
         try:
             for _ in range(MOST_TAKES):
                 image, is_blank = await asyncio.to_thread(

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from probar_tui.browser.failure import PageFailure
+from probar_tui.config.selectors import css_escaped, with_values
 from probar_tui.core.text import did_you_mean, one_line, shorten
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
@@ -32,10 +33,6 @@ def looks_secret(name: str) -> bool:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _css_escaped(text: str) -> str:
-    return re.sub(r"^\d|[^\w-]", lambda match: f"\\{ord(match[0]):x} ", text)
 
 
 class Variables:
@@ -71,7 +68,7 @@ class Variables:
             raw = text.encode(errors="replace")
             self._secrets |= {text, json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1], re.escape(text)}
             self._secrets |= {quote(raw), quote(raw, safe=""), quote(raw, safe="!'()*"), quote_plus(raw)}
-            self._secrets.add(_css_escaped(text))
+            self._secrets.add(css_escaped(text))
 
     def get(self, name: str) -> Any:
         self.refer_to([name])
@@ -85,8 +82,9 @@ class Variables:
 
     def expand_selector(self, text: str) -> str:
         """A variable that is the whole selector is one; inside a selector it is only a name or a value."""
-        whole = REFERENCE.fullmatch(text) or text.startswith("text=")
-        return self.expand(text) if whole else self.expand(text, _css_escaped)
+        if REFERENCE.fullmatch(text) or not REFERENCE.search(text):
+            return self.expand(text)
+        return with_values(text, self.expand)
 
     def expand_url(self, text: str) -> str:
         """A leading variable is the address's start; any other is percent-encoded."""

@@ -64,6 +64,11 @@ class Wait(Action):
         if self.condition and self.condition.expression:
             yield self.condition.expression
 
+    def selectors(self) -> Iterator[tuple[str, str]]:
+        yield from super().selectors()
+        if self.condition and self.condition.selector:
+            yield "condition", self.condition.selector
+
     async def perform(self, context: ActionContext) -> None:
         if self.selector:
             await context.tab.input.wait_for(context.element(self.selector), "visible")
@@ -73,7 +78,7 @@ class Wait(Action):
             case Until(type="duration", ms=float(ms)):
                 await asyncio.sleep(ms / 1000)
             case Until(type="network_idle"):
-                await context.tab.network_idle()
+                await context.main_tab.network_idle()
             case Until(expression=str(expression)):
                 await context.monitor.wait_for([Check(expression, self.description)])
         if self.ms:

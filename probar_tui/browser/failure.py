@@ -74,3 +74,7 @@ class Unsupported(PageFailure):
 
 def cannot(engine: str, what: str) -> Unsupported:
     return Unsupported(f"In {engine}, probar cannot {what}.", "Keep this playbook to others with 'browsers: [chrome]'.")
+
+
+def not_a_frame(selector: str) -> PageFailure:
+    return PageFailure(f"'{selector}' is not a frame.", "Give 'frame' the selector of an <iframe>.")

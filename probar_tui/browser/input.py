@@ -36,6 +36,12 @@ class Input(Protocol):
     async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
         """The key stays down until `while_held` has returned."""
 
+    async def key(self, key: str, *, down: bool) -> None:
+        """Presses one key and keeps it down, or lets it go."""
+
+    async def scroll(self, selector: str | None, by: Point | None) -> None:
+        """Brings the element into view, and turns the wheel over it; without one, over the middle of the page."""
+
     async def select(self, selector: str, choices: Sequence[str]) -> None: ...
 
     async def upload(self, selector: str, files: Sequence[Path]) -> None:

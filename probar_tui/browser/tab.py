@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from probar_tui.browser import selector_engine
 from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported, cannot
 from probar_tui.browser.input import Input
 from probar_tui.config.browsers import Viewport
@@ -17,6 +18,9 @@ from probar_tui.core.text import shorten
 from probar_tui.core.waiting import within
 
 LOG_SIZE = 500
+SENT_KEPT = 5000
+MAX_SENT_BYTES = 64 * 2**20
+"""Of the bodies of one page's requests, in all."""
 MAX_LINE_CHARS = 4000
 QUIET_S = 0.5
 PATIENCE_S = 3
@@ -59,6 +63,29 @@ class Reply(NamedTuple):
     size_bytes: int | None = None
 
 
+class SentRequest(NamedTuple):
+    """A request as the page or one of its workers made it."""
+
+    method: str
+    url: str
+    body: bytes | None
+    """`None` where it may have one that the browser does not show, or that is too large to keep."""
+
+
+class MockReply(NamedTuple):
+    """What a request gets in place of its server's answer. A status of 0 breaks the connection."""
+
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+
+class Downloaded(NamedTuple):
+    name: str
+    path: Path
+    """It lasts until the tab is closed."""
+
+
 class Sampler(Protocol):
     """A CPU profiler that is running."""
 
@@ -75,6 +102,8 @@ class Tab(ABC):
         self.engine = engine
         self.console: Ring[ConsoleLine] = Ring(LOG_SIZE)
         self.requests: Ring[PageRequest] = Ring(LOG_SIZE)
+        self.sent: Ring[SentRequest] = Ring(SENT_KEPT)
+        self._sent_bytes = 0
         self.on_failure: Callable[[PageFailure], object] = lambda _failure: None
         self.on_uncaught: Callable[[str, list[str]], object] = self._fail_for
         """Is given the text and the frames of each error that the browser says was not caught."""
@@ -147,6 +176,39 @@ class Tab(ABC):
         """Holds each request whose URL matches until `decide(method, url)` lets it go or fails it."""
         raise self.cannot("hold requests")
 
+    async def mock(
+        self, matches: Callable[[str], bool], answer: Callable[[str, str], Awaitable[MockReply | None]]
+    ) -> None:
+        """Has `answer(method, url)` reply to each request whose URL matches. With `None`, it goes to its server."""
+        raise self.cannot("mock requests")
+
+    async def popup(self) -> "Tab":
+        """The newest window that the page has opened, once one is open. It is only for actions."""
+        raise self.cannot("act in a popup")
+
+    @abstractmethod
+    async def frame(self, selector: str) -> "Tab":
+        """The document in that frame, once there is one. It is only for actions."""
+
+    async def next_download(self, *, after: Callable[[], Awaitable[None]] | None = None) -> Downloaded:
+        """The oldest one that has not been taken; with `after`, the first to end once that has been called."""
+        raise self.cannot("see downloads")
+
+    async def set_offline(self, offline: bool) -> None:
+        raise self.cannot("go offline")
+
+    async def storage(self) -> dict[str, Any]:
+        """Its cookies, local storage and IndexedDB, in the format of Playwright's storage state."""
+        raise self.cannot("save storage")
+
+    async def restore_storage(self, state: dict[str, Any]) -> None:
+        raise self.cannot("load storage")
+
+    async def need_selectors(self) -> None:
+        """Gives the current document the selector engine, unless it has it."""
+        if not await self.evaluate(f"Boolean({selector_engine.QUERY})"):
+            await self.evaluate(selector_engine.installation())
+
     async def grant(self, devices: set[str]) -> None:
         """The page is refused all others."""
         if devices:
@@ -209,6 +271,12 @@ class Tab(ABC):
         if not self.gone:
             self.gone = True
             self.on_failure(failure)
+
+    def _note_sent(self, method: str, url: str, body: bytes | None) -> None:
+        if "/__probar/" not in url:
+            fits = self._sent_bytes + len(body or b"") <= MAX_SENT_BYTES
+            self._sent_bytes += len(body or b"") if fits else 0
+            self.sent.append(SentRequest(method, url[:MAX_LINE_CHARS], body if fits else None))
 
     def _note(self, method: str, url: str, status: int | None, failure: str = "", kind: str = "") -> None:
         if "/__probar/" not in url and not url.endswith("/favicon.ico"):

@@ -7,6 +7,7 @@ import click
 from probar_tui.cli.options import timeout_option
 from probar_tui.cli.output import exit_code
 from probar_tui.cli.serve import path_argument
+from probar_tui.core.text import one_line
 
 
 @click.command("init")
@@ -29,6 +30,9 @@ def command(path: Path | None, timeout_ms: float | None) -> int:
 
     bus = progress_bus()
     bus.subscribe(init.Booted, lambda event: console().print(*boot_lines(event.boot), sep="\n"))
+    bus.subscribe(
+        init.Clicking, lambda event: click.echo(one_line(f"No module yet. Clicking {event.selector}"), err=True)
+    )
     result = running.run(init.run(init.Options(path=path, timeout_ms=timeout_ms), bus))
     console().print(*init_lines(result), sep="\n")
     return exit_code(result)

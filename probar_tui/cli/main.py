@@ -22,6 +22,7 @@ COMMANDS = (
     "init",
     "lint",
     "load-test",
+    "merge",
     "playbook",
     "record",
     "replay",

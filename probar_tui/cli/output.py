@@ -77,7 +77,7 @@ def _keep_apart(options: Mapping[str, Any]) -> None:
 
 def _report_failure(error: BaseException, format_name: str, report: tuple[Path, ...]) -> None:
     """An earlier, green report must not stand. Only a failed check, such as the build, is also a result to print."""
-    is_result = isinstance(error, ProbarError) and error.exit_code == ExitCode.FAILED
+    is_result = isinstance(error, ProbarError) and (error.exit_code == ExitCode.FAILED or format_name == "github")
     if report or is_result:
         from probar_tui.reports.failure import failure_renderers
 

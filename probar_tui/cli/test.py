@@ -1,5 +1,6 @@
 """`probar test`: runs playbooks to a verdict."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,64 @@ from probar_tui.cli.options import (
     url_option,
 )
 from probar_tui.cli.output import output_options
-from probar_tui.config import browsers
+from probar_tui.config import browsers, parsers
+
+MAX_SHARDS = 1000
+
+
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
+        raise ValueError(f"'{text}' is not a shard; write the second of four as 2/4")
+    return int(found[1]), int(found[2])
+
+
+def _search(text: str) -> re.Pattern[str]:
+    is_pattern = len(text) > 2 and text[0] == text[-1] == "/"
+    try:
+        return re.compile(text[1:-1] if is_pattern else re.escape(text), re.IGNORECASE)
+    except re.error as error:
+        raise ValueError(f"'{text}' is not a regular expression: {error}") from error
+
+
+_SUITE_OPTIONS = (
+    click.option(
+        "--grep",
+        metavar="TEXT",
+        callback=spelled(_search),
+        help="Only those with this text, or /pattern/, in their name or path.",
+    ),
+    click.option("--tag", multiple=True, metavar="T", help="Only those that have one of the given tags."),
+    click.option("--exclude-tag", multiple=True, metavar="T", help="Leave out those that have this tag."),
+    click.option("--last-failed", is_flag=True, help="Only the runs that did not pass last time."),
+    click.option(
+        "--shard",
+        metavar="I/N",
+        callback=spelled(_shard),
+        help="Only the Ith of N equal parts. `probar merge` joins the results.",
+    ),
+    click.option("--list", is_flag=True, help="Print the runs, and make none."),
+    click.option(
+        "--workers", metavar="N|auto", callback=spelled(parsers.workers), help="How many run at a time. Without it, 1."
+    ),
+    click.option(
+        "--retries",
+        metavar="N",
+        callback=spelled(parsers.retries),
+        help="Try a failed run up to N more times. One that then passes is flaky.",
+    ),
+    click.option("--fail-on-flaky", is_flag=True, help="Exit with 1 if a run is flaky."),
+    click.option("--repeat", metavar="N", type=click.IntRange(1), help="Make each run N times."),
+    click.option("--fail-fast", is_flag=True, help="Start no more runs after one that does not pass."),
+    click.option("--no-build", is_flag=True, help="Do not run the build command first."),
+    click.option("--watch", is_flag=True, help="Stay, and run again what a save touches."),
+)
 
 run_options = together(
     click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]..."),
     root_option,
     url_option,
+    *_SUITE_OPTIONS,
     timeout_option,
     memory_options,
     browsers_option,
@@ -42,7 +95,7 @@ run_options = together(
         "--break-on", multiple=True, metavar="SPEC", help="Pause at state=NAME, event=NAME, request=GLOB or error."
     ),
     click.option("--no-tui", is_flag=True, help="Debug at a plain prompt, not in the dashboard."),
-    output_options("junit"),
+    output_options("junit", "github", "html"),
 )
 
 
@@ -54,6 +107,8 @@ def command(**flags: Any) -> int:
     \b
     Examples:
       probar test
+      probar test --workers auto --retries 2 --report report.html
+      probar test --tag smoke --watch
       probar test playbooks/boot.yaml --root dist --format json
       probar test --browsers chrome,firefox,safari --viewports mobile,desktop --parallel
       probar test playbooks/boot.yaml --break-on state=ready

@@ -40,6 +40,8 @@ def command(playbook: tuple[Path, ...], static: bool, export: str | None, **flag
 
 def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
     from probar_tui.playbook.discover import review_all
+    from probar_tui.reports import html
+    from probar_tui.reports.github import problem_annotation
     from probar_tui.reports.junit import reviews_junit
     from probar_tui.reports.reviews import review_lines, reviews_json
 
@@ -52,12 +54,15 @@ def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
             raise InputError("--export prints a diagram, which has no other format.", "Send it to a file with >.")
         return _export(files, root, export)
     reviews = review_all(files, root)
+    lines = [line for review in reviews for line in review_lines(review)]
     deliver_lines(
         format_name,
         report,
-        [line for review in reviews for line in review_lines(review)],
+        lines,
         json=lambda: as_json(reviews_json(reviews)),
         junit=lambda: reviews_junit(reviews),
+        github=lambda: "".join(problem_annotation(error) for review in reviews for error in review.errors),
+        html=lambda: html.document("Playbooks", [html.listing("Findings", (line.plain for line in lines))]),
     )
     return ExitCode.BAD_INPUT if any(review.errors for review in reviews) else ExitCode.OK
 

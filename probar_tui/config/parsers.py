@@ -3,6 +3,7 @@
 Each function raises `ValueError` with the reason and the remedy.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,6 +30,7 @@ _RATE = re.compile(r"(\d+\.?\d*)\s*([km])bps(?:\s*/(.+))?")
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _OUR_HEADERS = {"connection", "content-encoding", "content-length", "content-range", "content-type", "date", "etag"}
 _OUR_HEADERS |= {"transfer-encoding", "upgrade"}
+MAX_WORKERS, MAX_AUTO_WORKERS, MAX_RETRIES = 64, 8, 100
 
 
 def link(text: str) -> Link | None:
@@ -120,3 +122,19 @@ def encodings(value: object) -> dict[str, str]:
     for name in set(found.values()) - {"br", "gzip", "zstd", "none"}:
         raise ValueError(f"'{name}' is not an encoding; use br, gzip, zstd or none")
     return found
+
+
+def workers(value: object) -> int:
+    word = str(value).strip().lower()
+    if word == "auto":  # A browser keeps about two cores busy, and two workers gain even on two cores.
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(max(cores // 2, min(cores, 2)), MAX_AUTO_WORKERS)
+    if not word.isdecimal() or not 1 <= int(word) <= MAX_WORKERS:
+        raise ValueError(f"'{value}' is not a number of workers; give 1 to {MAX_WORKERS}, or auto")
+    return int(word)
+
+
+def retries(value: object) -> int:
+    if not str(value).strip().isdecimal() or int(str(value)) > MAX_RETRIES:
+        raise ValueError(f"'{value}' is not a number of retries; give 0 to {MAX_RETRIES}")
+    return int(str(value))

@@ -154,8 +154,14 @@ class Settings(Shape):
     themes: Annotated[tuple[str, ...], Read(read_themes, str | list[str])] = ()
     playbooks: Texts = ()
     """Globs of the playbooks that `probar test` runs. Without them, all in playbooks/ and beside it."""
+    workers: Annotated[int, Read(parsers.workers, int | Literal["auto"])] = 1
+    """How many playbooks run at a time, each in a browser of its own. auto is one for every two cores, from 2 to 8."""
+    retries: Annotated[int, Read(parsers.retries)] = 0
+    """How many more times a run that fails is tried. One that then passes is flaky."""
     timeout_ms: Milliseconds = 30_000
     """How long a playbook's step may take, where the playbook does not say."""
+    terminal_images: bool = True
+    """Draw the page with Kitty's graphics or Sixel, where the terminal says that it has them."""
     chrome_args: Text = ""
     """More arguments for the browser that probar starts, written as in a shell."""
     debug: Annotated[Literal[True, False, "stepThrough"], Read(_debug_mode)] = False

@@ -30,12 +30,14 @@ def start_of(path: Path, size_bytes: int) -> bytes:
     return b""
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Leaves the old file or the new one, never a part of either."""
+def write_atomically(path: Path, content: bytes | str, *, is_private: bool = False) -> None:
+    """Leaves the old file or the new one, never a part of either. Only its owner can read a private one."""
     partial = path.with_name(f".probar-{os.urandom(6).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if is_private:
+                partial.touch(0o600)
             partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
             partial.replace(path)
         finally:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 from urllib.parse import urlsplit
@@ -18,6 +17,7 @@ from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.pauses import STEPPING, Command, Pause, Paused, PlaybookReloaded, WentBack
 from probar_tui.debugger.side_effects import SideEffectGuard
 from probar_tui.debugger.timeline import Rewindable, Timeline
+from probar_tui.files.stamp import Stamp, stamp_of
 from probar_tui.playbook.code import BadCode
 from probar_tui.playbook.load import load
 from probar_tui.playbook.model import Transition
@@ -311,8 +311,5 @@ class Debugger(RunHook):
         if self.breakpoints.requests:
             await tab.intercept(matches, decide)
 
-    def _file_stamp(self) -> tuple[int, int, int] | None:
-        with suppress(OSError):
-            status = self.run.playbook.path.stat()
-            return status.st_mtime_ns, status.st_size, status.st_ino
-        return None
+    def _file_stamp(self) -> list[Stamp | None]:
+        return [stamp_of(str(path)) for path in (self.run.playbook.path, *self.run.playbook.included)]

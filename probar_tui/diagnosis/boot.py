@@ -11,6 +11,7 @@ from probar_tui.browser.tab import Reply, Tab
 from probar_tui.config.settings import Settings
 from probar_tui.core.errors import Problem, SetupError
 from probar_tui.core.units import format_ms
+from probar_tui.core.waiting import within
 from probar_tui.diagnosis.causes import diagnose, mishaps
 from probar_tui.diagnosis.crashes import failed_fetch
 from probar_tui.diagnosis.fetching import as_evidence, with_body
@@ -80,7 +81,8 @@ class Booting:
     def _visit(self) -> Visit:
         return self._watch.visit
 
-    async def run(self, url: str, timeout_ms: float) -> Boot:
+    async def run(self, url: str, timeout_ms: float, click: str = "") -> Boot:
+        """`click` is the selector of what starts an app that waits for its user."""
         tab, began, timed_out = self._tab, time.monotonic(), False
         tab.on_failure = self._note_failure
         await self._watch.install(own_server=self._served is not None)
@@ -89,6 +91,11 @@ class Booting:
         try:
             async with asyncio.timeout(timeout_ms / 1000):
                 await tab.goto(url)
+                if click:
+                    await tab.loaded()
+                    with suppress(TimeoutError):  # It may be covered.
+                        await within(tab.input.click(click), IDLE_S)
+                    self._active_at = time.monotonic()
                 await self._settle()
         except TimeoutError:
             timed_out = True
@@ -180,7 +187,7 @@ class Booting:
         if timeout_ms:
             hint = "If the app is just slow, pass a longer --timeout."
             return _found("timeout", f"The page was still loading after {format_ms(timeout_ms)}.", hint)
-        hint = "Check that the page loads its script and calls init(). If it waits for a click, write a playbook."
+        hint = "Check that the page loads its script and calls init(). If it waits for a click, run `probar init`."
         but = ", except a few bytes from a script" if self._probed_at else ""
         message = f"The page loaded, and instantiated no WebAssembly module{but}."
         return _found("no-module", message, hint + failed_fetch(self._fetched()))

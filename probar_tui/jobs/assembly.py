@@ -18,6 +18,8 @@ class RunStarted(Event):
 
     runner: Runner
     debugger: Debugger | None
+    retry: int = 0
+    repeat: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ async def run(options: Options, bus: Bus) -> CheckResult:
 
 @asynccontextmanager
 async def booted(
-    project: Project, url: str | None = None, page: str = ""
+    project: Project, url: str | None = None, page: str = "", click: str = ""
 ) -> AsyncIterator[tuple[Boot, RunEnvironment, Tab]]:
     """The app once it has settled, with its page still open."""
     async with AsyncExitStack() as stack:
@@ -63,7 +63,7 @@ async def booted(
         tab = await environment.browser.new_tab(environment.viewport)
         if has_page:
             booting = Booting(tab, served, project.settings)
-            yield await booting.run(url + page, project.settings.timeout_ms), environment, tab
+            yield await booting.run(url + page, project.settings.timeout_ms, click), environment, tab
         else:
             hint = "Name the build's folder or its page, or set 'entry' in probar.yaml."
             problem = Problem(

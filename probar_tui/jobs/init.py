@@ -1,11 +1,15 @@
 """The job behind `probar init`: boots the app, and writes a config and a first playbook that passes on it."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from probar_tui.browser.outline import outline_of
+from probar_tui.browser.tab import Tab
 from probar_tui.config.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_folder
 from probar_tui.core.events import Bus, Event
 from probar_tui.core.storage import write_atomically
@@ -32,6 +36,13 @@ class Booted(Event):
     boot: Boot
 
 
+@dataclass(frozen=True, slots=True)
+class Clicking(Event):
+    """The page has loaded no module, so this is tried on a fresh one."""
+
+    selector: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class InitResult(JobResult):
     project: Project
@@ -47,13 +58,13 @@ async def run(options: Options, bus: Bus) -> InitResult:
         layout = scaffold.layout_of(project.folder)
         project = replace(project, folder=layout.folder, root=layout.root)
     await build_project(project, bus)
-    async with booted(project) as (boot, environment, tab):
+    async with _started(project, bus) as (boot, environment, tab, trigger):
         bus.publish(Booted(boot))
         if not boot.passed:
             return InitResult(passed=False, project=project)
         observations = await scaffold.observe_page(tab)
         await tab.close()
-        text, trial = await _draft_playbook(environment, observations)
+        text, trial = await _draft_playbook(environment, observations, trigger)
     if trial.status != "passed":
         return InitResult(passed=False, interrupted=trial.stopped, project=project, trial=trial)
     page = unquote(urlsplit(boot.url).path).removeprefix(project.settings.base)
@@ -69,14 +80,32 @@ async def run(options: Options, bus: Bus) -> InitResult:
     return InitResult(passed=True, project=project, trial=trial, files=files)
 
 
-async def _draft_playbook(environment: RunEnvironment, observations: dict[str, Any]) -> tuple[str, RunResult]:
+@asynccontextmanager
+async def _started(project: Project, bus: Bus) -> AsyncIterator[tuple[Boot, RunEnvironment, Tab, str]]:
+    """The app once it has settled, and what had to be clicked for it to load a module, if anything."""
+    triggers: list[str] | None = None
+    trigger = ""
+    while True:
+        async with booted(project, click=trigger) as (boot, environment, tab):
+            is_waiting = [found.code for found in boot.problems] == ["no-module"]
+            if is_waiting and triggers is None:
+                triggers = scaffold.likely_triggers(await outline_of(tab))
+            if not (is_waiting and triggers):
+                yield boot, environment, tab, trigger
+                return
+        bus.publish(Clicking(trigger := triggers.pop(0)))
+
+
+async def _draft_playbook(
+    environment: RunEnvironment, observations: dict[str, Any], trigger: str
+) -> tuple[str, RunResult]:
     """The playbook's text and its last run. It loses each invariant that does not hold a second time."""
     name, checks = environment.project.folder.name, list(scaffold.invariants(observations))
     with TemporaryDirectory() as scratch:
         draft = Path(scratch, "boot.yaml")
         environment = replace(environment, project=replace(environment.project, folder=Path(scratch)))
         while True:
-            write_atomically(draft, text := scaffold.playbook_text(name, checks, observations["button"]))
+            write_atomically(draft, text := scaffold.playbook_text(name, checks, observations["button"], trigger))
             runner, _ = assemble(Run(load(draft)[0], environment))
             result = await runner.play()
             failing = {verdict.check.condition for step in result.steps for verdict in step.verdicts if verdict.fails}

@@ -2,16 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from probar_tui.browser.outline import OutlineRow, outliner
 from probar_tui.browser.tab import Tab
 from probar_tui.config.project import CONFIG_NAME, site_in
 from probar_tui.page import script
 
 _OUTPUT_FOLDERS = ("dist", "build", "out", "public", "www", "web", "site", "static", "docs")
+MAX_TRIGGERS = 6
+_STARTS = re.compile(r"\b(start|play|load|run|launch|begin|init\w*|go|click|tap)\b", re.IGNORECASE)
+_HARMFUL = re.compile(r"\b(delete|remove|erase|reset|clear|buy|pay|order|send|(sign|log) ?out)\b", re.IGNORECASE)
 _BUILDS = {
     "Trunk.toml": "trunk build",
     "Cargo.toml": "wasm-pack build --target web",
@@ -50,6 +54,8 @@ def layout_of(path: Path) -> Layout:
 
 def _quoted(text: str) -> str:
     """As a YAML string, which a JSON string is."""
+    if '"' in text and "'" not in text and text.isprintable():
+        return f"'{text}'"
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
@@ -65,15 +71,35 @@ def config_text(layout: Layout, page: str) -> str:
 
 
 async def observe_page(tab: Tab) -> dict[str, Any]:
-    seen: dict[str, Any] = await tab.evaluate(f"({script('sights')})()")
+    await tab.need_selectors()
+    seen: dict[str, Any] = await tab.evaluate(f"({script('sights')})({outliner()})")
     return seen
+
+
+def likely_triggers(rows: Sequence[OutlineRow]) -> list[str]:
+    """What a user would click to start the app, likeliest first."""
+    clickable = [
+        row
+        for row in rows
+        if "disabled" not in row.state
+        and not _HARMFUL.search(row.name)
+        and (
+            row.role in ("button", "canvas")
+            or (row.role in ("link", "text", "heading", "img") and _STARTS.search(row.name))
+        )
+    ]
+    clickable.sort(key=lambda row: (row.role != "button", not _STARTS.search(row.name)))
+    return list(dict.fromkeys(row.selector for row in clickable))[:MAX_TRIGGERS]
 
 
 def invariants(seen: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """What was true once the app had started. A text is held only to having changed: it may hold a time."""
 
+    def escaped(character: str) -> str:
+        return {'"': '"', "'": "\\'"}.get(character) or json.dumps(character, ensure_ascii=False)[1:-1]
+
     def js(text: str) -> str:
-        return "'" + re.sub(r"(?<=\$)\{", r"\\{", json.dumps(text, ensure_ascii=False)[1:-1].replace("'", "\\'")) + "'"
+        return "'" + re.sub(r"(?<=\$)\{", r"\\{", "".join(map(escaped, text))) + "'"
 
     yield "The WebAssembly module is instantiated", "wasm_instances() > 0"
     if seen["state"]:
@@ -86,7 +112,13 @@ def invariants(seen: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield f"{selector} is shown", f"element_visible({js(selector)})"
 
 
-def playbook_text(name: str, checks: list[tuple[str, str]], button: str) -> str:
+def playbook_text(name: str, checks: list[tuple[str, str]], button: str, trigger: str = "") -> str:
+    """`trigger` is what must be clicked for the app to load its module."""
+    boot = """# With no actions, a transition is one that the app takes by itself.
+    - {id: boot, from: loading, to: ready, event: wasm_ready}"""
+    if trigger:
+        boot = f"""# The app loads its module after this click.
+    - {{id: boot, from: loading, to: ready, actions: [{{type: click, selector: {_quoted(trigger)}}}]}}"""
     listed = "".join(
         f"        - description: {_quoted(what)}\n          condition: {_quoted(how)}\n" for what, how in checks
     )
@@ -108,8 +140,7 @@ machine:
       invariants:
 {listed}
   transitions:
-    # With no actions, a transition is one that the app takes by itself.
-    - {{id: boot, from: loading, to: ready, event: wasm_ready}}
+    {boot}
     # To go further, declare a state above and a way into it:
     # - {{id: press, from: ready, to: pressed, actions: [{{type: click, selector: {_quoted(button or "button")}}}]}}
 """

@@ -1,13 +1,13 @@
 // What a playbook's conditions can call. Evaluates to a function that makes the helpers;
 // `missed` hears of each selector that matched nothing, so that a failure can name the nearest ones.
-(missed, query) => {
+(missed) => {
   function $$(selector) {
-    const found = query.all(selector);
+    const found = __probarQuery.all(selector);
     if (!found.length) missed(selector);
     return found;
   }
 
-  const $ = (selector) => document.querySelector(selector) ?? $$(selector)[0] ?? null;
+  const $ = (selector) => __probarQuery.first(selector) ?? (missed(selector), null);
 
   // A missing element is an error: `text('#typo') !== 'Error'` must not pass.
   function need(selector) {
@@ -24,7 +24,7 @@
   function text(selector) {
     const element = need(selector);
     if (element.matches("input, textarea, select")) return element.value;
-    return query.text(element).replace(/\s+/g, " ").trim();
+    return __probarQuery.text(element).replace(/\s+/g, " ").trim();
   }
 
   // The memories that this page makes, imports or is given as exports. A memory never shrinks.
@@ -66,6 +66,11 @@
     has_element: (selector) => $(selector) !== null,
     element_visible: (selector) => $$(selector).some(isVisible),
     element_enabled: (selector) => !need(selector).matches(":disabled, [aria-disabled=true]"),
+    element_checked(selector) {
+      const checked = __probarQuery.isChecked(need(selector));
+      if (checked === null) throw new Error(`'${selector}' is not a checkbox, a radio button or a switch`);
+      return checked;
+    },
     element_count: (selector) => $$(selector).length,
     attribute: (selector, name) => need(selector).getAttribute(name),
     console_contains: (wanted) => globalThis[Symbol.for("probar.console")].contains(wanted),

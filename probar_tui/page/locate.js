@@ -1,24 +1,9 @@
 // Finds the element for a gesture that WebDriver makes, as Playwright would: the first visible match.
-(finder, query) => {
+({ all }) => {
   const isVisible = (element) => {
     const { width, height } = element.getBoundingClientRect();
     return width > 0 && height > 0 && getComputedStyle(element).visibility === "visible";
   };
-  function all(selector) {
-    const [, engine = "css", body] = /^(?:(css|text|find|xpath)=)?(.*)$/s.exec(selector);
-    if (engine === "find") return finder.queryAll(document, body);
-    if (engine === "xpath" || body.startsWith("//")) {
-      const found = document.evaluate(body, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-      return Array.from({ length: found.snapshotLength }, (_, place) => found.snapshotItem(place));
-    }
-    if (engine === "css") return query.all(body);
-    const exact = /^(["'])(.*)\1$/s.exec(body)?.[2];
-    const says = (element) => {
-      const text = (element.matches("input[type=button], input[type=submit]") ? element.value : element.textContent).replace(/\s+/g, " ").trim();
-      return exact === undefined ? text.toLowerCase().includes(body.toLowerCase()) : text === exact;
-    };
-    return query.all("body *:not(script, style)").filter((element) => says(element) && ![...element.children].some(says));
-  }
 
   /** Where to aim, or else what stands in the way; null if nothing matches. */
   function aim(selector, at) {

@@ -13,7 +13,7 @@
   }
 
   function need(selector) {
-    const element = selector ? document.querySelector(selector) : document.body;
+    const element = selector ? __probarQuery.first(selector) : document.body;
     if (!element) throw new Error(`Nothing matches '${selector}'.`);
     return element;
   }
@@ -55,8 +55,8 @@
       if (selector) need(selector).scrollIntoView({ block: "nearest", behavior: "instant" });
       const edges = (element) => ["left", "top", "right", "bottom"].map((edge) => Math.round(box(element)[edge]));
       const isGpu = (canvas) => globalThis[Symbol.for("probar.gpuCanvases")]?.has(canvas) && isVisible(canvas);
-      gpuCanvases = [...document.querySelectorAll("canvas")].filter((canvas) => isGpu(canvas) && need(selector).contains(canvas) && !masks.some((mask) => canvas.closest(mask)));
-      return { hasGpuCanvas: gpuCanvases.length > 0, keep: selector && edges(need(selector)), masks: masks.flatMap((mask) => (need(mask), [...document.querySelectorAll(mask)].map(edges))) };
+      gpuCanvases = __probarQuery.all("canvas").filter((canvas) => isGpu(canvas) && isIn(need(selector), canvas) && !masks.flatMap((mask) => __probarQuery.all(mask)).some((mask) => isIn(mask, canvas)));
+      return { hasGpuCanvas: gpuCanvases.length > 0, keep: selector && edges(need(selector)), masks: masks.flatMap((mask) => (need(mask), __probarQuery.all(mask).map(edges))) };
     },
     hideGpuCanvases() {
       hiding = gpuCanvases.map((canvas) => canvas.animate({ objectPosition: ["1e5px 0", "1e5px 0"] }, 1e9));

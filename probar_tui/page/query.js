@@ -1,70 +1,61 @@
-// CSS selectors as Playwright's actions read them: every combinator also passes into open shadow roots.
-(() => {
+// Finds elements by any selector, with the engine that actions use (see browser/selector_engine.py), and reads them.
+(loadEngine, loadFinder) => {
   "use strict";
-  const parentOf = (element) => element.parentElement ?? element.parentNode?.host ?? null;
+  const MAX_PARSED = 1000;
+  const parsed = new Map();
+  let engine = null;
 
-  function* shadowRootsIn(root) {
+  function startEngine() {
+    // These two would add listeners to the app's window, which only Playwright's own input needs.
+    class Engine extends loadEngine() {
+      _setupGlobalListenersRemovalDetection() {}
+      _setupHitTargetInterceptors() {}
+    }
+    const started = new Engine(window, { customEngines: [], testIdAttributeName: "data-testid" });
+    started._engines.set("find", loadFinder());
+    return started;
+  }
+
+  /** `label=` and `testid=` in Playwright's words, as `for_playwright` in config/selectors.py writes them. */
+  function translate(selector) {
+    const ownPart = /(?<=^|>>)\s*(label|testid)\s*=\s*("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.*?)\s*(?=>>|$)/s;
+    const quoted = /"(?:\\.|[^"\\])*"/s;
+    return selector.replace(new RegExp(`${ownPart.source}|${quoted.source}`, "gs"), (whole, kind, body) => {
+      if (!kind) return whole;
+      let matcher = JSON.stringify(body) + (kind === "label" ? "i" : "s");
+      if (/^\/.+\/[a-z]*$/s.test(body)) matcher = body;
+      if (/^(["']).*\1$/s.test(body)) matcher = `${JSON.stringify(body.slice(1, -1).replace(/\\(.)/gs, "$1"))}s`;
+      return kind === "label" ? `internal:label=${matcher}` : `internal:testid=[data-testid=${matcher}]`;
+    });
+  }
+
+  function all(selector) {
+    engine ??= startEngine();
+    if (parsed.size > MAX_PARSED) parsed.clear();
+    if (!parsed.has(selector)) parsed.set(selector, engine.parseSelector(translate(String(selector))));
+    return engine.querySelectorAll(parsed.get(selector), document);
+  }
+
+  /** The first match, or null. A plain selector that matches outside all shadow roots needs no engine. */
+  const first = (selector) => (/^[#.]?[a-z_][\w-]*$/i.test(selector) && document.querySelector(selector)) || (all(selector)[0] ?? null);
+
+  const aria = () => (engine ??= startEngine()).utils;
+  const roleOf = (element) => aria().getAriaRole(element) ?? "";
+  const nameOf = (element) => aria().normalizeWhiteSpace(aria().getElementAccessibleNameText(element, false));
+
+  function hasShadowRoot(root) {
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
     for (let element = root; element; element = walker.nextNode()) {
-      if (!element.shadowRoot) continue;
-      yield element.shadowRoot;
-      yield* shadowRootsIn(element.shadowRoot);
-    }
-  }
-
-  /** A list of chains. Each is a list of compound selectors, with the combinator that comes before each. */
-  function parse(selector) {
-    const chains = [[]];
-    let [depth, combinator] = [0, " "];
-    for (const [token] of selector.matchAll(/\\[\da-f]{1,6}\s?|\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|./gis)) {
-      const chain = chains.at(-1);
-      if (depth === 0 && token === ",") {
-        chains.push([]);
-        combinator = " ";
-      } else if (depth === 0 && /^[\s>+~]$/.test(token)) {
-        combinator = token.trim() || combinator || " ";
-      } else {
-        if (combinator) chain.push({ combinator, compound: "" });
-        combinator = "";
-        chain.at(-1).compound += token;
-        if (token === "(" || token === "[") depth++;
-        if (token === ")" || token === "]") depth--;
-      }
-    }
-    return chains;
-  }
-
-  function matchesChain(element, chain, place) {
-    if (!element.matches(chain[place].compound)) return false;
-    if (place === 0) return true;
-    const { combinator } = chain[place];
-    const step = " >".includes(combinator) ? parentOf : (sibling) => sibling.previousElementSibling;
-    for (let other = step(element); other; other = step(other)) {
-      if (matchesChain(other, chain, place - 1)) return true;
-      if (">+".includes(combinator)) return false;
+      if (element.shadowRoot) return true;
     }
     return false;
-  }
-
-  /** The document's own matches, and then those of each shadow root. */
-  function all(selector) {
-    const found = [...document.querySelectorAll(selector)];
-    let chains, candidates;
-    for (const root of shadowRootsIn(document)) {
-      chains ??= parse(selector);
-      candidates ??= chains.map((chain) => chain.at(-1).compound).join();
-      for (const element of root.querySelectorAll(candidates)) {
-        if (chains.some((chain) => matchesChain(element, chain, chain.length - 1))) found.push(element);
-      }
-    }
-    return found;
   }
 
   /** What is rendered inside an element, through its shadow roots and slots. */
   function text(node) {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
     if (node.nodeType !== Node.ELEMENT_NODE) return "";
-    const isComposed = node.localName === "slot" || node.querySelector("slot") || !shadowRootsIn(node).next().done;
+    const isComposed = node.localName === "slot" || node.querySelector("slot") || hasShadowRoot(node);
     if (!isComposed) return node.innerText ?? node.textContent;
     const assigned = node.assignedNodes?.() ?? [];
     const children = assigned.length ? assigned : [...(node.shadowRoot ?? node).childNodes];
@@ -77,5 +68,12 @@
     return /^(inline|contents)/.test(display) && child.localName !== "br" ? text(child) : ` ${text(child)} `;
   }
 
-  return { all, text };
-})()
+  /** True or false; null for what is no checkbox, radio button or switch. */
+  function isChecked(element) {
+    const control = element.control ?? element;
+    if (control.matches("input[type=checkbox], input[type=radio]")) return control.checked;
+    return control.hasAttribute("aria-checked") ? control.getAttribute("aria-checked") === "true" : null;
+  }
+
+  return { all, first, text, roleOf, nameOf, isChecked };
+}

@@ -1,5 +1,5 @@
 // For `probar init`: what a settled page shows that its HTML alone did not.
-async () => {
+async (outliner) => {
   const FEW = 2;
   const source = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
   const selectorOf = (element) => (element.id ? `#${CSS.escape(element.id)}` : element.localName);
@@ -8,13 +8,13 @@ async () => {
   const pairs = [...source.querySelectorAll("body [id]")].map((before) => [before, document.getElementById(before.id)]);
   const changed = pairs.filter(([before, now]) => isShown(now) && !before.children.length && textOf(before).length < 80 && textOf(now) && textOf(now) !== textOf(before));
   const gone = pairs.filter(([before, now]) => /load|spinner|splash/i.test(before.id) && !before.hidden && !isShown(now));
-  const button = [...document.querySelectorAll("button:enabled")].find(isShown);
+  const button = __probarQuery.all("role=button[disabled=false]").find(isShown);
   const state = document.body?.dataset.state;
   return {
     state: state !== source.body.dataset.state ? state : null,
     changed: changed.slice(0, FEW).map(([before]) => [selectorOf(before), textOf(before)]),
     gone: gone.slice(0, 1).map(([before]) => selectorOf(before)),
-    shown: [[...document.querySelectorAll("canvas")].find(isShown), button].filter(Boolean).map(selectorOf),
-    button: button ? selectorOf(button) : "",
+    shown: [__probarQuery.all("canvas").find(isShown), button].filter(Boolean).map(outliner.selectorOf),
+    button: button ? outliner.selectorOf(button) : "",
   };
 }

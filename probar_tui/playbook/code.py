@@ -22,6 +22,8 @@ MAX_DEPTH = 100
 _RUST = {"len", "is_empty", "contains", "starts_with", "ends_with", "is_some", "is_none"}
 _FUNCTIONS = {"arrow_function", "function_expression", "function_declaration", "method_definition", "class"}
 _FUNCTIONS |= {"generator_function", "generator_function_declaration", "class_declaration"}
+_TAKE_SELECTORS = {"$", "$$", "text", "attribute", "text_changes_within", "has_element"}
+_TAKE_SELECTORS |= {"element_visible", "element_enabled", "element_checked", "element_count"}
 _LITERALS = {"string", "number", "true", "false", "null", "undefined", "regex"}
 _LOGICAL = {"&&", "||", "??"}
 _ORDERING = {"<", "<=", ">", ">="}
@@ -50,6 +52,8 @@ class Code:
     names: frozenset[str]
     """The names that it reads and does not declare."""
     variables: frozenset[str]
+    selectors: tuple[tuple[str, str], ...] = ()
+    """Each helper that is called with a selector in quotes, and that selector."""
 
 
 class Compiler:
@@ -129,6 +133,10 @@ def _restored(text: str) -> str:
     return _MARK.sub(r"${\1}", text)
 
 
+def _label(node: Node) -> str:
+    return shorten(" ".join(_restored(_text(node)).split()), 80)
+
+
 def _field(node: Node, name: str) -> Node:
     child = node.child_by_field_name(name)
     assert child is not None
@@ -159,10 +167,11 @@ class _Writer:
         self._values = values - self._declared
         self._names: set[str] = set()
         self._variables: set[str] = set()
+        self._selectors: list[tuple[str, str]] = []
 
     def code(self, body: str) -> Code:
         js = f"function* (__p) {{ with (__p.scope) {{ {body} }} }}"
-        return Code(js, frozenset(self._names), frozenset(self._variables))
+        return Code(js, frozenset(self._names), frozenset(self._variables), tuple(self._selectors))
 
     def condition(self, node: Node, *, label: bool = True) -> str:
         """Logic and comparisons stay as they are, and what they work on is yielded."""
@@ -182,8 +191,7 @@ class _Writer:
         js = self._write(node, top=True)
         if node.type in _LITERALS and not _MARK.search(_text(node)):
             return js
-        name = shorten(" ".join(_restored(_text(node)).split()), 80) if label else None
-        return f"(yield [{json.dumps(name)}, ({js})])"
+        return f"(yield [{json.dumps(_label(node) if label else None)}, ({js})])"
 
     def _write(self, node: Node, *, top: bool) -> str:
         """`top` is true outside nested functions, where the generator can yield."""
@@ -217,8 +225,15 @@ class _Writer:
             optional = json.dumps(callee.child_by_field_name("optional_chain") is not None)
             subject = f"(yield [null, {subject}])" if top else subject
             return f"__p.rust({subject}, '{method}', {optional}, {self._write(arguments, top=top)[1:]}"
+        self._note_selector(_text(callee), arguments)
         js = self._children(node, top=top)
         return self._awaited(node, js) if top and callee.type == "identifier" else js
+
+    def _note_selector(self, name: str, arguments: Node) -> None:
+        """One with an escape in it is left to the page."""
+        first = next(iter(arguments.named_children), None)
+        if name in _TAKE_SELECTORS - self._declared and first and first.type == "string" and "\\" not in _text(first):
+            self._selectors.append((name, _restored(_text(first)[1:-1])))
 
     def _awaited(self, node: Node, js: str) -> str:
         """A call whose result is read or computed with is awaited; one that is passed on keeps its promise."""
@@ -226,7 +241,10 @@ class _Writer:
         if parent is None or parent.type not in ("member_expression", "subscript_expression", "binary_expression"):
             return js
         chained = _text(parent.child_by_field_name("property")) in ("then", "catch", "finally")
-        return js if chained else f"(yield [null, {js}])"
+        # What a method is called on explains its result, as the text does in text(s).includes(x).
+        is_subject = parent.parent is not None and parent == parent.parent.child_by_field_name("function")
+        label = _label(node) if is_subject and node.type == "call_expression" else None
+        return js if chained else f"(yield [{json.dumps(label)}, {js}])"
 
     def _name(self, node: Node, *, top: bool) -> str:
         name, parent = _text(node), node.parent

@@ -9,7 +9,7 @@ from pathlib import Path
 from probar_tui.config.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_project
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.text import decode
-from probar_tui.playbook.load import CompiledPlaybook, NotAPlaybook, review
+from probar_tui.playbook.load import CompiledPlaybook, NotAPlaybook, OnlyForIncluding, review
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _SNIFFED_BYTES = 256 * 1024
@@ -71,14 +71,17 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
         try:
             playbooks = review(path)
             errors, warnings = (
-                [problem for playbook in playbooks for problem in getattr(playbook, kind)]
+                list(dict.fromkeys(problem for playbook in playbooks for problem in getattr(playbook, kind)))
                 for kind in ("errors", "warnings")
             )
             reviews.append(Reviewed(path, playbooks, errors, warnings))
         except InputError as error:
+            if isinstance(error, OnlyForIncluding) and len(given) > 1:  # As from a shell's playbooks/*.yaml.
+                continue
             if named or not isinstance(error, NotAPlaybook):
                 reviews.append(Reviewed(path, errors=error.problems))
-            elif PLAYBOOK_FOLDER in path.parts[-2:]:  # A slip in its first key must not drop it in silence.
+            elif PLAYBOOK_FOLDER in path.parts[-2:] and not isinstance(error, OnlyForIncluding):
+                # A slip in its first key must not drop it in silence.
                 reviews.append(
                     Reviewed(path, warnings=[replace(error.problem, message="Skipped: this is not a playbook.")])
                 )
@@ -89,8 +92,8 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
 
 
 def playbooks_in(reviews: Sequence[Reviewed]) -> list[CompiledPlaybook]:
-    if errors := [error for review in reviews for error in review.errors]:
-        raise InputError.of(errors)
+    if errors := dict.fromkeys(error for review in reviews for error in review.errors):
+        raise InputError.of(list(errors))
     return [playbook for review in reviews for playbook in review.playbooks]
 
 

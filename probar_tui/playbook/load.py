@@ -1,28 +1,40 @@
 """Finds playbooks and opens them. Opening one runs nothing."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from probar_tui.actions.base import Action
+from probar_tui.actions.variables import REFERENCE, as_text
 from probar_tui.config.project import PLAYBOOK_FOLDER, project_folder
 from probar_tui.config.validation import validate
 from probar_tui.config.yamlfile import Document, Keys, read_yaml
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.text import shorten
 from probar_tui.playbook.code import Compiler
+from probar_tui.playbook.expand import BadReuse, labelled_cases, with_events_inlined
 from probar_tui.playbook.graph import Graph
+from probar_tui.playbook.include import is_only_for_including, merged
 from probar_tui.playbook.misspelt_keys import is_meant_as_check, misspelt_budgets
-from probar_tui.playbook.model import Playbook, ScriptedStep
+from probar_tui.playbook.model import Playbook, ScriptedStep, Storage
 from probar_tui.playbook.parts import actions_in
 from probar_tui.playbook.static import Review
 
 
 class NotAPlaybook(InputError):
     """The file reads well and is of another kind."""
+
+
+class OnlyForIncluding(NotAPlaybook):
+    """The file has functions and events for playbooks to take in."""
+
+
+_KEYS_OF_AN_INCLUDE = {"version", "name", "description", "include", "functions", "events"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +54,11 @@ class CompiledPlaybook:
     """The warnings about text that has no effect."""
     lost_checks: tuple[Problem, ...] = ()
     """Those of them that look meant as a check. A run cannot pass with one."""
+    included: tuple[Path, ...] = ()
+    case: str = ""
+    """Which of the file's `cases` it is."""
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    """That case's."""
     is_spec: bool = False
     """One test of a Doc Detective spec. It starts on a blank page."""
     is_replay: bool = False
@@ -77,6 +94,7 @@ class CompiledPlaybook:
                 *(between if top.lower() == PLAYBOOK_FOLDER else []),
                 self.path.stem,
                 *([self.name] if self.is_spec else []),
+                *([re.sub(r"\W+", "-", self.case)] if self.case else []),
             ]
         )
 
@@ -90,38 +108,65 @@ def review(path: Path) -> list[CompiledPlaybook]:
 
         return [_from_spec(document, *case) for case in cases(document)]
     if not isinstance(document.data, dict) or not {"machine", "playbook"} & document.data.keys():
+        if is_only_for_including(document.data) and document.data.keys() <= _KEYS_OF_AN_INCLUDE:
+            raise OnlyForIncluding("This file has nothing to run.", "Name a playbook that includes it.", Location(path))
         hint = "A playbook has a 'machine' with states and transitions."
         raise NotAPlaybook("This is not a playbook.", hint, Location(path))
-    return [_reviewed(document)]
+    playbook = _reviewed(document)
+    return [_as_case(playbook, *case) for case in labelled_cases(playbook.definition.cases)] or [playbook]
 
 
 def load(path: Path) -> list[CompiledPlaybook]:
     """The runs that a file describes. Raises `InputError` with everything that would keep them from running."""
     playbooks = review(path)
-    if errors := [error for playbook in playbooks for error in playbook.errors]:
-        raise InputError.of(errors)
+    if errors := dict.fromkeys(error for playbook in playbooks for error in playbook.errors):
+        raise InputError.of(list(errors))
     return playbooks
 
 
 def _reviewed(document: Document) -> CompiledPlaybook:
-    definition, unknown_keys = validate(Playbook, document.data, document.locate)
-    graph, compiler = Graph(definition), Compiler(definition.functions)
-    found = Review(definition, graph, compiler, document.locate)
+    whole = merged(document)
+    written, unknown_keys = validate(Playbook, whole.data, whole.locate)
+    included_events = {str(keys[1]) for keys in whole.origins if keys[0] == "events"}
+    compiler = Compiler(written.functions)
+    found = Review(written, Graph(written), compiler, whole.locate, included_events)
+    try:
+        definition = with_events_inlined(written, included_events)
+    except BadReuse as error:
+        raise InputError(str(error), "Remove a 'do'.", whole.locate(("events", error.event))) from error
     unknown_keys += misspelt_budgets(document)
     ignored = (*unknown_keys, *_cut_values(document))
     return CompiledPlaybook(
         path=document.path,
         name=definition.name or document.path.stem,
         definition=definition,
-        graph=graph,
+        graph=Graph(definition),
         compiler=compiler,
-        locate=document.locate,
-        errors=tuple(found.errors),
+        locate=whole.locate,
+        errors=(*found.errors, *_missing_files(document, definition)),
         warnings=(*ignored, *found.warnings),
         audio=_audio_file(document, definition.media.audio) if definition.media.audio else None,
         ignored=ignored,
         lost_checks=tuple(key for key in unknown_keys if is_meant_as_check(key)),
+        included=tuple(whole.files),
     )
+
+
+def _as_case(playbook: CompiledPlaybook, label: str, variables: Mapping[str, Any]) -> CompiledPlaybook:
+    def named(name: str | None) -> str | None:
+        return name and REFERENCE.sub(lambda found: as_text(variables.get(found[1], found[0])), name)
+
+    storage = playbook.definition.storage
+    definition = replace(playbook.definition, storage=Storage(load=named(storage.load), save=named(storage.save)))
+    return replace(playbook, name=f"{playbook.name} [{label}]", definition=definition, case=label, variables=variables)
+
+
+def _missing_files(document: Document, playbook: Playbook) -> Iterator[Problem]:
+    folders = (project_folder(document.path.resolve()), document.path.parent)
+    for index, name in enumerate(mock.file for mock in playbook.mocks):
+        if name and not REFERENCE.search(name) and not any(os.path.isfile(folder / name) for folder in folders):
+            hint = "Names count from the project's or the playbook's folder."
+            yield Problem(f"There is no file '{name}'.", hint, document.locate(("mocks", index, "file")))
 
 
 def _cut_values(document: Document) -> Iterator[Problem]:

@@ -15,7 +15,9 @@ from probar_tui.actions.snapshot import Snapshot
 from probar_tui.config.allowed import AllowedErrors, Troubles
 from probar_tui.config.browsers import read_browsers, read_themes, read_viewports
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
+from probar_tui.core.text import nearest
 from probar_tui.playbook import assertions
+from probar_tui.playbook.mocks import Mock
 
 ANY_STATE = "*"
 
@@ -260,12 +262,57 @@ class Media(Shape):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Storage(Shape):
+    """Cookies, local storage and IndexedDB, which one playbook saves under a name and others start with."""
+
+    load: Text | None = None
+    save: Text | None = None
+    """They are saved after the last step, if the run has passed."""
+
+
+def _locale(value: object) -> object:
+    tag = str(value).strip().replace("_", "-")
+    if not re.fullmatch(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{1,8})*", tag):
+        raise ValueError(f"'{value}' is not a locale; write it as de-DE")
+    language, *rest = tag.split("-")
+    return "-".join([language.lower(), *(part.upper() if len(part) == 2 else part for part in rest)])
+
+
+def _timezone(value: object) -> object:
+    from zoneinfo import available_timezones
+
+    known = {name.lower(): name for name in available_timezones()}
+    name = str(value).strip().replace(" ", "_")
+    if name.lower() not in known:
+        raise ValueError(
+            f"'{value}' is not a time zone; write it as {[*nearest(name, known.values()), 'Europe/Berlin'][0]}"
+        )
+    return known[name.lower()]
+
+
+def read_tags(value: object) -> tuple[str, ...]:
+    """In lower case, and without the @ that Playwright Test puts first."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return tuple(filter(None, (word.strip().lstrip("@").lower() for item in items for word in str(item).split(","))))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Playbook(Shape):
     version: Text = "1.0"
     name: Text = ""
     description: Text = ""
     url: Text | None = None
     """The page to open. Without it, /."""
+    tags: Annotated[tuple[str, ...], Read(read_tags, str | list[str])] = ()
+    """For `probar test --tag`."""
+    include: Texts = ()
+    """Files whose `functions` and `events` it takes in, from its own folder or the project's."""
+    cases: tuple[dict[str, Any], ...] = ()
+    """Sets of variables. It runs once with each."""
+    storage: Annotated[Storage, short_for("load")] = Storage()
+    mocks: Annotated[tuple[Mock, ...], Read(listed, also=Mock)] = ()
+    locale: Annotated[str, Read(_locale)] = ""
+    timezone: Annotated[str, Read(_timezone)] = ""
     browsers: Annotated[tuple[str, ...], Read(read_browsers, str | list[str])] = ()
     """The only ones that it runs in."""
     viewports: Annotated[tuple[str, ...], Read(read_viewports, str | list[str])] = ()

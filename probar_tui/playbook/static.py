@@ -2,14 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from probar_tui.actions.page import Script
+from probar_tui.actions.reuse import Do
+from probar_tui.actions.variables import REFERENCE
+from probar_tui.config.selectors import BadSelector, check_selector
 from probar_tui.config.validation import MAX_PROBLEMS
 from probar_tui.config.yamlfile import Keys
 from probar_tui.core.errors import Location, Problem
 from probar_tui.core.text import did_you_mean
-from probar_tui.playbook.code import BadCode, Compiler, is_assignment
+from probar_tui.playbook.code import BadCode, Code, Compiler, is_assignment
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import ANY_STATE, Playbook
 from probar_tui.playbook.parts import actions_in, expressions_in
@@ -20,11 +23,20 @@ _NAME = re.compile(r"(?!\d)[\w$]+")
 class Review:
     """The errors and warnings of one playbook."""
 
-    def __init__(self, playbook: Playbook, graph: Graph, compiler: Compiler, locate: Callable[[Keys], Location]):
+    def __init__(
+        self,
+        playbook: Playbook,
+        graph: Graph,
+        compiler: Compiler,
+        locate: Callable[[Keys], Location],
+        included_events: Set[str] = frozenset(),
+    ) -> None:
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
         self._playbook, self._graph, self._locate = playbook, graph, locate
+        self._used_events = {*included_events, *(transition.event for transition in graph.machine.transitions)}
         self._check_code(compiler)
+        self._check_actions()
         self._check_names()
         if playbook.version.split(".")[0] != "1":
             self._error(("version",), f"Version {playbook.version} is not one that this probar reads.", 'Use "1.0".')
@@ -50,7 +62,7 @@ class Review:
                 self._error(("functions", name), f"'{name}' cannot be a function's name.", hint)
         for keys, source in expressions_in(self._playbook):
             try:
-                compiler.expression(source)
+                self._check_selectors_in(keys, compiler.expression(source))
                 if keys[0] not in ("functions", "metrics") and "capture" not in keys and is_assignment(source):
                     self._error(keys, "This condition assigns a value, and compares nothing.", "Write === for =.")
             except BadCode as error:
@@ -58,9 +70,38 @@ class Review:
         for keys, action in actions_in(self._playbook):
             try:
                 if isinstance(action, Script):
-                    compiler.statements(action.code)
+                    self._check_selectors_in((*keys, "code"), compiler.statements(action.code))
             except BadCode as error:
                 self._error((*keys, "code"), f"This is not JavaScript: {error}.", "Correct the script.")
+
+    def _check_selectors_in(self, keys: Keys, code: Code) -> None:
+        for helper, selector in code.selectors:
+            if helper not in self._playbook.functions:
+                self._check_selector(keys, selector)
+
+    def _check_selector(self, keys: Keys, selector: str) -> None:
+        """One with a variable in it is checked with a name in the variable's place, and then with a number."""
+        errors = []
+        for stand_in in ("button", "1") if REFERENCE.search(selector) else ("",):
+            try:
+                check_selector(REFERENCE.sub(stand_in, selector))
+                return
+            except BadSelector as error:
+                errors.append(error)
+        self._error(keys, f"'{selector}' is not a selector: {errors[0]}.", errors[0].hint)
+
+    def _check_actions(self) -> None:
+        events = self._playbook.events
+        for keys, action in actions_in(self._playbook):
+            for key, selector in action.selectors():
+                self._check_selector((*keys, key), selector)
+            if isinstance(action, Do):
+                self._used_events.add(action.event)
+                if action.event not in events:
+                    hint = did_you_mean(action.event, events, "Define it under 'events', here or in an included file.")
+                    self._error((*keys, "event"), f"Unknown event '{action.event}'.", hint)
+            elif not action.in_page and (action.frame or action.window != "main"):
+                self._error(keys, f"'{action.type}' does not take place in a frame or a window.", "Remove that key.")
 
     def _state(self, keys: Keys, name: str | None, *, wildcard: bool = False) -> None:
         known = name is None or name in self._graph.states or (wildcard and name == ANY_STATE)
@@ -116,7 +157,7 @@ class Review:
                 other = unguarded[way.from_, way.event]
                 message = f"From '{way.from_}', the event '{way.event}' leads to both '{other}' and '{way.to}'."
                 self._warn(keys, message, "Give one of them a guard.")
-        used = {transition.event for transition in self._graph.machine.transitions}
+        used = self._used_events
         for name in self._playbook.events:
             if name not in used and len(self.warnings) < MAX_PROBLEMS:
                 hint = did_you_mean(name, used - set(self._playbook.events), "Use it or remove it.")

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from probar_tui.core.errors import Problem
 from probar_tui.reports import html
+from probar_tui.reports.github import problem_annotation
 from probar_tui.reports.junit import checks_junit
 
 _NO_REQUESTS = dict.fromkeys(("total_requests", "successful_requests", "failed_requests"), 0)
 _NO_LATENCY = dict.fromkeys(("min", "p50", "p95", "p99", "max"))
 _EMPTY: dict[str, dict[str, object]] = {
-    **{name: {"runs": []} for name in ("test", "validate", "playbook")},
+    **{name: {"runs": []} for name in ("test", "validate", "playbook", "merge")},
     "check": {"problems": [], "memory": None},
     "lint": {"files_checked": 0, "errors": 0, "warnings": 0, "results": []},
     "replay": {"identical": False, "divergence": None},
@@ -34,5 +35,6 @@ def failure_renderers(command: str, problem: Problem) -> dict[str, Callable[[], 
         "json": lambda: json.dumps(data, indent=2) + "\n",
         "msgpack": lambda: msgpack.packb(data),
         "junit": lambda: checks_junit("probar", {"start": [str(problem), problem.hint]}),
+        "github": lambda: problem_annotation(problem),
         "html": lambda: html.document("Failed", [html.listing(str(problem), [problem.hint or "No output."])]),
     }

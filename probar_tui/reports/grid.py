@@ -1,6 +1,7 @@
 """The matrix's results: a row for each playbook and viewport, and a column for each browser."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from rich.text import Text
 
@@ -17,12 +18,15 @@ def _word(run: RunResult) -> str:
 
 def grid_lines(runs: Sequence[RunResult]) -> Iterator[Text]:
     columns = {run.browser_config.browser: run.browser for run in runs}
-    cells: dict[tuple[str, str], dict[str, str]] = {}
+    cells: dict[tuple[Path, str, str], dict[str, str]] = {}
     for run in runs:
-        cells.setdefault((shorten(one_line(run.name), 28), run.browser_config.label.partition(" ")[2]), {})[
-            run.browser_config.browser
-        ] = _word(run)
-    rows = [[*key, *(found.get(name, "") for name in columns)] for key, found in cells.items()]
+        row = cells.setdefault((run.playbook, run.name, run.browser_config.label.partition(" ")[2]), {})
+        if run.status != "passed" or run.browser_config.browser not in row:  # No repeat's pass hides another's failure.
+            row[run.browser_config.browser] = _word(run)
+    rows = [
+        [shorten(one_line(name), 28), viewport, *(found.get(browser, "") for browser in columns)]
+        for (_, name, viewport), found in cells.items()
+    ]
     for line in boxed([["Playbook", "Viewport", *columns], *rows], left=range(len(columns) + 2)):
         for run in runs:
             line.highlight_words([_word(run)], MARKS[run.status][1])

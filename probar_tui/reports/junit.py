@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import Problem, short_path
 from probar_tui.core.text import printable
 from probar_tui.playbook.discover import Reviewed
-from probar_tui.reports.runs import closing_lines, full_message
+from probar_tui.reports.runs import closing_lines, full_message, title
 from probar_tui.runner.results import RunResult
 
 
@@ -18,12 +17,12 @@ def _xml(text: str) -> str:
     return printable(text).translate({0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD})
 
 
-def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> str:
+def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = (), *, fail_on_flaky: bool = False) -> str:
     """A suite for each run and a case for each step. A run that is not a clean pass has at least one failure."""
     root = Element("testsuites", name="probar")
     for run in runs:
         # CI tells cases apart by their class and their name.
-        label = _xml(run.name if run.browser_config == BrowserConfig() else f"{run.name} [{run.browser_config.label}]")
+        label = _xml(title(run))
         suite = SubElement(root, "testsuite", name=label, file=_xml(short_path(run.playbook)))
         for number, step in enumerate(run.steps, 1):
             name = step.id if re.match(r"\d+\. ", step.id) else f"{number}. {step.id}"
@@ -33,6 +32,12 @@ def runs_junit(runs: Sequence[RunResult], not_run: Sequence[Problem] = ()) -> st
                 tag = "failure" if step.status == "failed" else "skipped"
                 outcome = SubElement(case, tag, message=_xml(step.message), type=step.status)
                 outcome.text = _xml(f"{full_message(step)}\nat {step.where}")
+        if run.status == "flaky" and run.trouble:
+            # Surefire's element, which CI shows as flaky and not as failed.
+            case = SubElement(suite, "testcase", classname=label, name="first attempt", time="0")
+            outcome = SubElement(case, "failure" if fail_on_flaky else "flakyFailure", type="flaky")
+            outcome.set("message", _xml(run.trouble.message))
+            outcome.text = _xml(f"{full_message(run.trouble)}\nat {run.trouble.where}")
         if run.status == "incomplete":
             case = SubElement(suite, "testcase", classname=label, name="complete", time="0")
             message = "The run was stopped, or a step was skipped, retried, unverified or unsupported."

@@ -7,8 +7,10 @@ from typing import Any
 
 from rich.text import Text
 
+from probar_tui.browser.tab import PageRequest
+from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import short_path
-from probar_tui.core.text import count, one_line, printable, shorten
+from probar_tui.core.text import one_line, printable, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.memory import memory_json, memory_lines
@@ -47,6 +49,7 @@ def verdict_line(run: RunResult) -> Text:
     parts = [f"{number} {status}" for status, number in tally.items()]
     retried = sum(step.attempts > 1 for step in run.steps)
     parts += ([f"{retried} retried"] if retried else []) + (["stopped early"] if run.stopped else [])
+    parts += [f"on retry {len(run.earlier)}"] if run.earlier else []
     mark, colour = MARKS[run.status]
     return Text.assemble((f"{mark} {run.status.upper()}", f"bold {colour}"), f"  {', '.join(parts) or 'no step ran'}")
 
@@ -91,20 +94,22 @@ def closing_lines(run: RunResult) -> Iterator[Text]:
     yield Text()
 
 
-def total_line(runs: Sequence[RunResult]) -> Text:
-    tally = ", ".join(f"{number} {status}" for status, number in Counter(run.status for run in runs).items())
-    return Text(f"{count(len(runs), 'run')}: {tally}", "bold green" if all_passed(runs) else "bold red")
-
-
 def all_passed(runs: Sequence[RunResult]) -> bool:
-    return bool(runs) and all(run.status == "passed" for run in runs)
+    return bool(runs) and all(run.passed for run in runs)
+
+
+def title(run: RunResult) -> str:
+    """Its name, and what tells it from the playbook's other runs."""
+    extras = [run.browser_config.label] if run.browser_config != BrowserConfig() else []
+    extras += [f"repeat {run.repeat}"] if run.repeat else []
+    return run.name + (f" [{', '.join(extras)}]" if extras else "")
 
 
 def runs_json(runs: Sequence[RunResult]) -> dict[str, Any]:
-    return {"passed": all_passed(runs), "runs": [_run_json(run) for run in runs]}
+    return {"passed": all_passed(runs), "runs": list(map(run_json, runs))}
 
 
-def _run_json(run: RunResult) -> dict[str, Any]:
+def run_json(run: RunResult) -> dict[str, Any]:
     coverage = run.coverage and {
         "states": {"covered": sum(run.coverage.states.values()), "total": len(run.coverage.states)},
         "transitions": {
@@ -131,14 +136,21 @@ def _run_json(run: RunResult) -> dict[str, Any]:
         "allowed_errors": run.allowed_errors,
         "variables": run.variables,
         "console": [{"level": line.level, "text": line.text} for line in run.console],
-        "failed_requests": [
-            {"method": request.method, "url": request.url, "status": request.status, "failure": request.failure}
-            for request in run.failed_requests
-        ],
+        "failed_requests": list(map(_request_json, run.failed_requests)),
         "screenshot": run.screenshot and short_path(run.screenshot),
         "recording": run.recording and short_path(run.recording),
         "memory": memory_json(run.memory),
+        "tags": run.tags,
+        "repeat": run.repeat,
+        "for_storage": run.for_storage,
+        "rerun": run.rerun,
+        **({"requests": list(map(_request_json, run.requests))} if run.requests else {}),
+        **({"earlier": list(map(run_json, run.earlier))} if run.earlier else {}),
     }
+
+
+def _request_json(request: PageRequest) -> dict[str, Any]:
+    return {"method": request.method, "url": request.url, "status": request.status, "failure": request.failure}
 
 
 def full_message(step: StepResult) -> str:
@@ -154,7 +166,16 @@ def _step_json(step: StepResult) -> dict[str, Any]:
         "status": step.status,
         "message": full_message(step),
         **({"attempts": step.attempts} if step.attempts > 1 else {}),
+        "summary": step.message,
+        "hint": step.hint,
+        "stack": step.stack,
+        "description": step.description,
+        "failure_kind": step.failure_kind,
+        "file": step.where and short_path(step.where.file),
         "line": step.where and step.where.line,
+        "source": step.source,
+        "picture": step.picture and short_path(step.picture),
+        "snapshot": step.mismatch and {kind: short_path(path) for kind, path in vars(step.mismatch).items()},
         "state": step.state,
         "duration_ms": round(step.duration_ms, 1),
         "checks": [
@@ -162,6 +183,7 @@ def _step_json(step: StepResult) -> dict[str, Any]:
                 "condition": verdict.check.condition,
                 "description": verdict.check.description,
                 "holds": verdict.holds,
+                "required": verdict.check.required,
                 "notes": verdict.notes,
             }
             for verdict in step.verdicts

@@ -14,6 +14,7 @@ from probar_tui.runner.step import Step
 NOTE_CHARS = 300
 MARKS = {
     "passed": ("✓", "green"),
+    "flaky": ("~", "yellow"),
     "failed": ("✗", "red"),
     "skipped": ("↷", "yellow"),
     "unverified": ("?", "yellow"),

@@ -21,6 +21,8 @@ class RunEnvironment:
     own_server: bool = True
     browser_name: str = "chrome"
     updates_snapshots: bool = False
+    output_suffix: str = ""
+    """Keeps the files of a retry or a repeat apart from the first run's."""
     handed_on: dict[Path, Variables] = field(default_factory=dict)
     """The tests of one spec share their variables."""
     served: set[Path] = field(default_factory=set)

@@ -8,11 +8,12 @@ from functools import partial
 from probar_tui.actions.base import Action
 from probar_tui.actions.context import ActionContext
 from probar_tui.actions.snapshot import Unverified
-from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.failure import BrowserDied, PageFailure
 from probar_tui.core.waiting import within
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Transition
 from probar_tui.runner.deadline import Deadline
+from probar_tui.runner.frame_monitor import FrameMonitor
 from probar_tui.runner.hook import Perform, RunHook
 from probar_tui.runner.monitor import Monitor
 
@@ -39,10 +40,11 @@ class ActionExecutor:
 
     async def perform(self, actions: Iterable[Action]) -> None:
         for action in actions:
-            self.doing, self.context.selector, self.monitor.last_verdicts = action, None, ()
+            self.rest()
+            self.doing = action
             if action.in_page:  # What it sets off may be judged with a variable that the action before it kept.
                 await self.monitor.share_variables()
-            work: Perform = partial(action.perform, self.context)
+            work: Perform = partial(self._perform_in_place, action)
             for hook in reversed(self._hooks):
                 work = partial(hook.around_action, action, work)
             if not action.ignore_errors:
@@ -52,7 +54,35 @@ class ActionExecutor:
                 limit_s = min(self.deadline.left_s / 2, IGNORABLE_WAIT_S if action.in_page else math.inf)
                 async with self.deadline.within(limit_s):
                     await work()
-        self.doing = self.context.selector = None
+        self.rest()
+
+    def rest(self) -> None:
+        """No action is running. One that fails leaves its place as it was, for the failure to be explained."""
+        context = self.context
+        context.tab, context.monitor, context.selector, context.waiting_for = self.tab, self.monitor, None, ""
+        self.doing, self.monitor.last_verdicts = None, ()
+
+    async def _perform_in_place(self, action: Action) -> None:
+        """In the window and the frame that the action names."""
+        context = self.context
+        try:
+            if action.window == "popup" and action.in_page:
+                context.waiting_for = "a popup to be open"
+                context.tab = await self.tab.popup()
+            for selector in action.frame if action.in_page else ():
+                context.tab = await context.tab.frame(context.element(selector))
+            context.selector, context.waiting_for = None, ""
+            if context.tab is not self.tab:
+                context.monitor = FrameMonitor(self.monitor, context.tab)
+            await action.perform(context)
+        except BrowserDied:
+            if action.window == "popup" and not await self._has_died():
+                raise PageFailure(f"The popup closed during '{action.type}'.") from None
+            raise
+
+    async def _has_died(self) -> bool:
+        await self.tab.responds()
+        return self.tab.gone
 
     async def look(self, state: str, transition: Transition | None, *, is_first: bool) -> None:
         """Snapshots and accessibility, with the app held in the state that it has just entered."""

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 from probar_tui.actions.checks import CheckFailure
 from probar_tui.browser.failure import FailureKind, PageFailure, Unresponsive
-from probar_tui.browser.tab import PATIENCE_S
+from probar_tui.browser.outline import outline_of
+from probar_tui.browser.tab import PATIENCE_S, Tab
+from probar_tui.config.selectors import parts_of
 from probar_tui.core.text import nearest
 from probar_tui.core.units import format_ms
 from probar_tui.core.waiting import within
@@ -50,6 +52,8 @@ async def _what_it_waited_for(tracker: StateTracker, step: Step, after: str) -> 
                 f"{after}: nothing matches '{context.selector}'.", await _closest(tracker, context.selector)
             )
         return PageFailure(f"{after} in '{tracker.doing.type}': '{context.selector}' {obstacle}.")
+    if tracker.doing and context.waiting_for:
+        return PageFailure(f"{after} waiting for {context.waiting_for}.")
     if tracker.doing:
         return CheckFailure(f"{after} in the '{tracker.doing.type}' action.", verdicts)
     target = step.transition.to if step.transition else graph.initial
@@ -92,7 +96,22 @@ async def _missing_names(tracker: StateTracker) -> str:
 
 
 async def _closest(tracker: StateTracker, selector: str) -> str:
-    present = await tracker.monitor.selectors()
+    if close := await _closest_by_words(tracker.context.tab, selector):
+        return f"Closest to '{selector}' on the page: {', '.join(close)}."
+    present = await tracker.context.monitor.selectors()
     absent = [part for part in _SIMPLE_SELECTOR.findall(selector) or [selector] if part not in present]
     close = [name for part in absent for name in nearest(part, present, most=3)]
     return f"Closest to '{selector}' on the page: {', '.join(dict.fromkeys(close))}." if close else ""
+
+
+async def _closest_by_words(tab: Tab, selector: str) -> list[str]:
+    """For a selector by role, label or text: those of the page's elements whose names are nearest to the one given."""
+    part = parts_of(selector)[-1]
+    if part.engine not in ("role", "label", "text"):
+        return []
+    rows = [row for row in await outline_of(tab) if row.name]
+    role, _, keys = part.body.partition("[")
+    words = re.sub(r"""^name\s*=|["'\]]""", "", keys if part.engine == "role" else part.body)
+    names = {*nearest(words, [row.name for row in rows], most=3)}
+    close = [row for row in rows if row.name in names or (words and words.casefold() in row.name.casefold())]
+    return list(dict.fromkeys(row.selector for row in close or [row for row in rows if row.role == role]))[:3]

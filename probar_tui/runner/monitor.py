@@ -2,31 +2,30 @@
 
 import asyncio
 import json
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from probar_tui.actions.checks import Check, CheckFailure, Verdict
 from probar_tui.actions.variables import Variables
+from probar_tui.browser import selector_engine
 from probar_tui.browser.failure import DocumentChanged, PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import InputError
-from probar_tui.page import module_hook, script
 from probar_tui.playbook.code import BadCode, Code
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import ANY_STATE
 from probar_tui.playbook.parts import expressions_in
 from probar_tui.runner.deadline import Deadline
+from probar_tui.runner.page_code import RUN, boot_script, checkable, machine_definition
 
 ASSERTION_WAIT_S = 5
 POLL_S = 0.025
 HEARTBEAT_S = 1
 BEAT_MS = 100
 MAX_LOG = 10_000
-
-_RUN = "window.__probarRun"
 
 
 @dataclass
@@ -70,17 +69,17 @@ class Monitor:
         self._sent: dict[str, Any] = {}
 
     async def install(self) -> None:
-        helpers = f"(missed) => ({script('helpers')})(missed, {script('query')})"
-        monitor = f"({script('monitor')})(({script('conditions')})({helpers}))"
-        boot = f"if (window === top) {{ {module_hook()} {_RUN} ??= {monitor}; }}"
+        boot = f"if (window === top) {{ {boot_script()} }}"
         await self._tab.expose("__probarPost", self._receive)
-        await self._tab.prepare(boot)
+        await self._tab.prepare(f"if (window === top) {selector_engine.installation()}\n{boot}")
         await self._tab.evaluate(f"{{ {boot} }}")
+        if self._playbook.is_spec or self._playbook.setup:  # These may look at the blank page.
+            await self._tab.need_selectors()
         await self.define(self._playbook)
 
     async def define(self, playbook: CompiledPlaybook) -> None:
         """Gives the page, and every later document, this text of the playbook."""
-        definition = f"{_RUN}?.define({_definition(playbook)})"
+        definition = f"{RUN}?.define({machine_definition(playbook)})"
         try:
             await self._tab.evaluate(definition)
         except PageFailure:
@@ -96,7 +95,7 @@ class Monitor:
         self._variables.refer_to(self._wanted)
         values = {name: value for name, value in self._variables.values.items() if name in self._wanted}
         if values != self._sent:
-            update = f"{_RUN}?.conditions.setVariables({json.dumps(values)})"
+            update = f"{RUN}?.conditions.setVariables({json.dumps(values)})"
             await self._tab.prepare(update)
             await self._ask(update)
             self._sent = values
@@ -138,7 +137,7 @@ class Monitor:
         await self._ask(f"void window.__probarTape?.{'hold' if still else 'release'}()")
 
     async def controls(self) -> list[str]:
-        return list(await self._ask(f"{_RUN}.controls()"))
+        return list(await self._ask(f"{RUN}.controls()"))
 
     async def on_arrival(self, entry: Entry, checks: Sequence[Check]) -> tuple[Verdict, ...]:
         """The verdicts at the moment the state was entered. A check added since is judged now."""
@@ -152,7 +151,7 @@ class Monitor:
         if not checks:
             return ()
         codes = [await self._ready(self._playbook.compiler.expression(check.condition)) for check in checks]
-        return tuple(map(_verdict, checks, await self._ask(f"{_RUN}.judge([{','.join(codes)}])")))
+        return tuple(map(_verdict, checks, await self._ask(f"{RUN}.judge([{','.join(codes)}])")))
 
     async def wait_for(self, checks: Sequence[Check], give_up: Callable[[], object] = bool) -> tuple[Verdict, ...]:
         while not holding(verdicts := await self.judge(checks)) and not give_up():
@@ -166,10 +165,18 @@ class Monitor:
         limit_s = self._deadline.spent_s + ASSERTION_WAIT_S
         return await self.wait_for(checks, lambda: self._deadline.spent_s > limit_s or give_up())
 
+    async def soon(self, holds: Callable[[], Awaitable[bool]]) -> bool:
+        limit_s = self._deadline.spent_s + ASSERTION_WAIT_S
+        while not await holds():
+            if self._deadline.spent_s > limit_s:
+                return False
+            await self.idle()
+        return True
+
     async def run(self, source: str) -> Any:
         """Runs a script once, and returns its value."""
         try:
-            return (await self._value(source, self._tab.evaluate, acts=True))["value"]
+            return (await self._value(source, self._evaluate, acts=True))["value"]
         except DocumentChanged:  # The script itself navigated.
             return None
 
@@ -191,7 +198,7 @@ class Monitor:
             self._variables.set(name, value)
         with suppress(BadCode, DocumentChanged):
             js = await self._ready(self._playbook.compiler.statements(str(recorded.get("code"))))
-            await self._tab.evaluate(f"void {_RUN}.conditions.value({js}, true)")
+            await self._tab.evaluate(f"void {RUN}.conditions.value({js}, true)")
 
     async def show(self, source: str, *, acts: bool) -> str:
         """An expression's value as a console would print it."""
@@ -199,23 +206,23 @@ class Monitor:
         return shown
 
     async def watch(self, state: str, following: Iterable[str]) -> None:
-        watched = _checkable(self._playbook, {state, *following})
-        await self._ask(f"{_RUN}.expect({json.dumps(state)}, {json.dumps(watched)})")
+        watched = checkable(self._playbook, {state, *following})
+        await self._ask(f"{RUN}.expect({json.dumps(state)}, {json.dumps(watched)})")
 
     async def rearm(self) -> None:
         """A violation is reported once, until this is called."""
-        await self._ask(f"{_RUN}.rearm()")
+        await self._ask(f"{RUN}.rearm()")
 
     async def next_frame(self) -> None:
-        await self._ask(f"{_RUN}.nextFrame()")
+        await self._ask(f"{RUN}.nextFrame()")
 
     async def observed(self) -> tuple[str | None, str]:
         """The state that the app gives now, and the error that `observe` throws."""
-        seen = await self._ask(f"{_RUN}.observed()")
+        seen = await self._ask(f"{RUN}.observed()")
         return seen["state"], seen["error"]
 
     async def selectors(self) -> list[str]:
-        return list(await self._ask(f"{_RUN}.conditions.selectors()"))
+        return list(await self._ask(f"{RUN}.conditions.selectors()"))
 
     async def undefined_names(self) -> list[str]:
         """Every name that the playbook's conditions use and that neither it nor the page defines now."""
@@ -240,7 +247,7 @@ class Monitor:
             "code": source,
             "variables": {name: value for name, value in self._sent.items() if name in code.variables},
         }
-        raw: dict[str, Any] = await evaluate(f"{_RUN}.conditions.value({js}, {json.dumps(action if acts else None)})")
+        raw: dict[str, Any] = await evaluate(f"{RUN}.conditions.value({js}, {json.dumps(action if acts else None)})")
         if not raw["holds"]:
             raise CheckFailure(raw["error"], (_verdict(Check(source), raw),))
         return raw
@@ -248,9 +255,12 @@ class Monitor:
     async def _ask(self, expression: str) -> Any:
         while True:
             try:
-                return await self._tab.evaluate(expression)
+                return await self._evaluate(expression)
             except DocumentChanged:
                 await asyncio.sleep(POLL_S)
+
+    async def _evaluate(self, expression: str) -> Any:
+        return await self._tab.evaluate(expression)
 
     async def _find_bad_syntax(self, playbook: CompiledPlaybook) -> None:
         """The browser is stricter than the parser that read the playbook."""
@@ -298,38 +308,3 @@ class Monitor:
         verdict = _verdict(Check(f"!({condition})", reason), {**raw, "holds": False})
         what = "cannot be checked" if verdict.error else "came true"
         self._deadline.fail(CheckFailure(f"In '{state}', a violation {what}: {reason or condition}", (verdict,)))
-
-
-def _checkable(playbook: CompiledPlaybook, states: Iterable[str]) -> list[str]:
-    return sorted(name for name in states if playbook.graph.states[name].checkable)
-
-
-def _definition(playbook: CompiledPlaybook) -> str:
-    """The machine as `define` in monitor.js takes it. Conditions go by their text."""
-    graph, compiler = playbook.graph, playbook.compiler
-    arrivals = defaultdict(list)
-    for transition in graph.machine.transitions:
-        if transition.assertions:
-            arrivals[transition.to].append([transition.from_, [check.condition for check in transition.checks()]])
-    rules = graph.machine.invariant_violations
-    states = {
-        name: {
-            "invariants": [check.condition for check in state.checks()],
-            "required": [check.condition for check in state.checks() if check.required],
-            "arrivals": arrivals[name],
-            "violations": [rule.condition for rule in rules if rule.state in (name, ANY_STATE)],
-        }
-        for name, state in graph.states.items()
-    }
-    conditions = {source for keys, source in expressions_in(playbook.definition) if keys[0] == "machine"}
-    code = ",".join(f"[{json.dumps(source)}]: {compiler.expression(source).js}" for source in sorted(conditions))
-    functions = ",".join(
-        f"[{json.dumps(name)}, {compiler.expression(body, label_whole=False).js}]"
-        for name, body in playbook.definition.functions.items()
-    )
-    observe = "null" if graph.machine.observe is None else compiler.expression(graph.machine.observe).js
-    watch = [] if graph.observed or not graph.states else _checkable(playbook, graph.unaided(graph.initial))
-    return (
-        f"{{observe: {observe}, functions: [{functions}], code: {{{code}}}, "
-        f"states: new Map({json.dumps(list(states.items()))}), watch: {json.dumps(watch)}}}"
-    )

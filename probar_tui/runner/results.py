@@ -13,7 +13,7 @@ from probar_tui.diagnosis.memory import Memory
 from probar_tui.runner.step import StepKind
 
 StepStatus = Literal["passed", "failed", "skipped", "unverified", "unsupported"]
-RunStatus = Literal["passed", "failed", "incomplete"]
+RunStatus = Literal["passed", "flaky", "failed", "incomplete"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class StepResult:
     failure_kind: FailureKind | None = None
     """Set on each step that failed."""
     mismatch: Mismatch | None = None
+    picture: Path | None = None
+    """The page after the step. It is taken only for a report that shows it."""
 
     @property
     def is_setup_failure(self) -> bool:
@@ -84,13 +86,40 @@ class RunResult:
     """How many errors each entry of `allow_errors` let pass."""
     doubted: bool = False
     """The user went back past a step that had not passed, or to a page that was not as it had been."""
+    tags: tuple[str, ...] = ()
+    case: str = ""
+    """Which of the playbook's `cases` it is."""
+    repeat: int = 0
+    """Which of several runs of the same playbook it is, from 1; else 0."""
+    earlier: tuple["RunResult", ...] = ()
+    """The attempts that failed before this one."""
+    requests: tuple[PageRequest, ...] = ()
+    """All of them. They are kept only for a report that shows them."""
+    for_storage: bool = False
+    """It was not asked for, but saves the storage that another run loads."""
+    rerun: str = ""
+    """The command that runs it again, where a front end has said."""
+
+    @property
+    def passed(self) -> bool:
+        """At its last attempt."""
+        return self.status in ("passed", "flaky")
+
+    @property
+    def trouble(self) -> StepResult | None:
+        """The step that kept it, or for a flaky run its first attempt, from passing."""
+        steps = self.earlier[0].steps if self.status == "flaky" else self.steps
+        ranked = sorted(steps, key=lambda step: (step.status != "failed", step.status == "skipped"))
+        return next((step for step in ranked if step.status != "passed"), None)
 
     @property
     def status(self) -> RunStatus:
         if any(step.status == "failed" for step in self.steps):
             return "failed"
         clean = all(step.status == "passed" and step.attempts == 1 for step in self.steps)
-        return "passed" if clean and self.steps and not (self.stopped or self.doubted) else "incomplete"
+        if not (clean and self.steps) or self.stopped or self.doubted:
+            return "incomplete"
+        return "flaky" if self.earlier else "passed"
 
     @property
     def is_setup_failure(self) -> bool:

@@ -301,6 +301,8 @@ class Run:
             browser_config=self.environment.browser_config,
             baselines=frozenset(self._baselines),
             controls=tuple(self._controls),
+            tags=self.playbook.definition.tags,
+            case=self.playbook.case,
         )
         return masked(result, self.variables)
 
@@ -313,7 +315,9 @@ class Run:
         browser_config = (
             f" {self.environment.browser_config.label}" if self.environment.browser_config != BrowserConfig() else ""
         )
-        name = re.sub(r"[^\w.-]+", "-", self.playbook.output_name[:100] + browser_config)
+        name = re.sub(
+            r"[^\w.-]+", "-", self.playbook.output_name[:150] + browser_config + self.environment.output_suffix
+        )
         return self.environment.project.state_folder / "runs" / name
 
     async def open_page(self) -> None:
@@ -324,13 +328,20 @@ class Run:
         self.deadline.forget()
         self.environment.reset_server()
         environment, playbook, media = self.environment, self.playbook, self.playbook.definition.media
-        viewport, touch = environment.viewport, any(action.needs_touch for _, action in actions_in(playbook.definition))
+        touch = any(action.needs_touch for _, action in actions_in(playbook.definition))
+        viewport = environment.viewport._replace(
+            locale=playbook.definition.locale or environment.viewport.locale,
+            timezone=playbook.definition.timezone or environment.viewport.timezone,
+        )
+        for name, value in playbook.variables.items():
+            self.variables.set(name, self.variables.expand_data(value))
         tab = await environment.browser.new_tab(viewport, touch=touch, audio=playbook.audio, loop=media.loop)
         tab.on_failure = self.deadline.fail
         monitor = Monitor(tab, playbook, self.variables, self.deadline)
         phone = "-phone" if viewport.mobile else ""
         context = ActionContext(
             tab=tab,
+            main_tab=tab,
             monitor=monitor,
             variables=self.variables,
             deadline=self.deadline,
@@ -362,7 +373,8 @@ class Run:
         if tracker is None or tracker.tab.gone:
             raise PageFailure("The page is gone.", "Start the run again.")
         monitor = tracker.monitor
-        tracker.doing, monitor.last_verdicts, tracker.context.seen, tracker.context.subject = None, (), [], step.id
+        tracker.rest()
+        tracker.context.seen, tracker.context.subject = [], step.id
         arrival: Arrival | None = Arrival()
         if again:
             await monitor.rearm()

@@ -195,7 +195,7 @@ class StateTracker(ActionExecutor):
                         await self.perform([action])
                         self._progress.acted |= action in step.actions
                     self._progress.completed = step.actions
-        self.doing = self.context.selector = None
+        self.rest()
 
     async def _has_had_its_effect(self, step: Step) -> bool:
         """Puts the run back to before the last attempt's arrival. A retry repeats only actions that came to nothing."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from probar_tui.config.selectors import Part, parts_of
 from probar_tui.core.text import decode, shorten
 from probar_tui.lint.tags import VOID
 
@@ -32,6 +33,8 @@ _NEVER_NESTED = VOID | {
     "stop",
 }
 _PRESSED = ", ".join(f"input[type={kind} i]" for kind in ("button", "submit", "reset", "image"))
+_ROLES = dict.fromkeys(("button", "submit", "reset", "image"), "button") | {"checkbox": "checkbox", "radio": "radio"}
+_ROLES |= {"range": "slider", "number": "spinbutton", "search": "searchbox", "select": "combobox"}
 KINDS = {
     "button": f"button, [role=button], {_PRESSED}",
     "input": f"input:not([type=hidden i], {_PRESSED}), select, textarea",
@@ -83,12 +86,36 @@ def _shallow(markup: str) -> str:
 
 
 def _first(page: LexborHTMLParser, selector: str, controls: Iterable[LexborNode]) -> LexborNode | None:
-    if said := re.fullmatch(r"""text=(["']?)(.*)\1|.*:has-text\((["'])(.*)\3\)""", selector):
-        words = (said[2] or said[4] or "").casefold()
-        return next((node for node in controls if words in node.text().casefold()), None)
-    with suppress(SelectolaxError):
-        return page.css_first(selector.removeprefix("css="))
-    return None
+    """Of a chain, only the last part that names an element is read."""
+    engine, body, _ = next(
+        (part for part in reversed(parts_of(selector)) if part.engine not in ("nth", "visible")), Part("", "", "")
+    )
+    if engine == "css" and not (has_text := re.fullmatch(r""".*:has-text\((.*)\)""", body)):
+        with suppress(SelectolaxError):
+            return page.css_first(body)
+        return None
+    if engine == "role":
+        role, name = re.findall(r"""^\s*(\w*)(?:.*\[\s*name\s*=\s*(".*?"|'.*?'|[^\]]*))?""", body)[0]
+        return next((node for node in controls if _role(node) == role and _is_called(node, name, page)), None)
+    if engine in ("testid", "data-testid", "id"):
+        key = "id" if engine == "id" else "data-testid"
+        return next((node for node in page.css(f"[{key}]") if node.attributes[key] == body.strip("\"'")), None)
+    words = has_text[1] if engine == "css" and has_text else body
+    is_known = engine in ("css", "text", "label")
+    return next((node for node in controls if is_known and _is_called(node, words, page)), None)
+
+
+def _role(node: LexborNode) -> str:
+    kind = (node.attributes.get("type") or "").lower() if node.tag == "input" else node.tag or ""
+    return node.attributes.get("role") or _ROLES.get(kind, "textbox")
+
+
+def _is_called(node: LexborNode, words: str, page: LexborHTMLParser) -> bool:
+    said, labels = node.attributes, page.css("label")
+    names = [node.text(), *(said.get(key) for key in ("aria-label", "value", "title", "placeholder"))]
+    names += [label.text() for label in labels if said.get("id") and label.attributes.get("for") == said["id"]]
+    names += [node.parent.text()] if node.parent and node.parent.tag == "label" else []
+    return any(words.strip("\"' ").casefold() in " ".join((name or "").split()).casefold() for name in names)
 
 
 def _control_at(node: LexborNode | None, controls: dict[int, LexborNode]) -> int | None:

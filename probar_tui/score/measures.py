@@ -158,8 +158,12 @@ def buttons(material: Material) -> Met:
 
 def inputs(material: Material) -> Met:
     """A click changes a check box, and does nothing to a text field."""
-    tested = material.controls.tested("input", _selectors(_actions(material, "type", "select", "upload")))
-    toggled = material.controls.tested("toggle", _selectors(_actions(material, "click", "tap", "drag", "press")))
+    tested = material.controls.tested(
+        "input", _selectors(_actions(material, "type", "select", "upload", "check", "uncheck"))
+    )
+    toggled = material.controls.tested(
+        "toggle", _selectors(_actions(material, "click", "tap", "drag", "press", "check", "uncheck"))
+    )
     return _share([name for name in tested if tested[name] or toggled.get(name)], tested, "inputs filled")
 
 

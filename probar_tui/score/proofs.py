@@ -16,9 +16,9 @@ from probar_tui.config.project import Project
 from probar_tui.core.errors import SetupError
 from probar_tui.core.storage import write_atomically
 from probar_tui.files.stamp import stamp_of
-from probar_tui.runner.environment import RunEnvironment
 from probar_tui.runner.hook import RunHook
 from probar_tui.runner.results import RunResult
+from probar_tui.runner.run import Run
 
 FOLDER = "proofs"
 _SERVING = (
@@ -61,12 +61,13 @@ def named(project: Project, path: Path) -> str:
 class ProofKeeper(RunHook):
     """Leaves the proof of a playbook's run."""
 
-    def __init__(self, environment: RunEnvironment) -> None:
-        self._project, self._served, self._began_s = environment.project, environment.served, time.time()
-        self._served.clear()
+    def __init__(self, run: Run) -> None:
+        self._project, self._served, self._began_s = run.environment.project, run.environment.served, time.time()
+        self._included = run.playbook.included
 
     async def after_finish(self, result: RunResult) -> RunResult:
-        await asyncio.to_thread(_keep_run, self._project, result, set(self._served), self._began_s)
+        if self._served:
+            await asyncio.to_thread(_keep_run, self._project, result, {*self._served, *self._included}, self._began_s)
         return result
 
 

@@ -76,6 +76,9 @@ KEYS: dict[str, list[Binding]] = {
     "Debugger": [
         _key("enter", "step", "step", "Start the playbook, or take one step"),
         _key("c", "go_on", "continue", "Run to the next breakpoint or failure"),
+        _key("a", "run_all", "run all", "Run all of the playbooks, as `probar test` does"),
+        _key("f", "run_failed", "run failed", "Run the playbooks that did not pass last time"),
+        _key("right,greater_than_sign", "open_failure", "failure", "Run to the step that failed last time", "→"),
         _key("left,less_than_sign", "back", "back", "Go back one step, or to before the selected one", "←"),
         _key("A", "accept", "accept", "Make the picture that differs the snapshot's baseline"),
         _key("r", "repeat", "run it again", "Run a shell or HTTP action for a second time"),
@@ -88,6 +91,7 @@ KEYS: dict[str, list[Binding]] = {
         _key("colon", "evaluate", "eval", "Evaluate an expression in the page", ":"),
         _key("w", "watch", "", "Watch an expression, or stop watching it"),
         _key("v", "next_pane", "", "Show the next of Console, Requests and Variables"),
+        _key("i", "text_view", "", "Show the page as its roles and names, with their selectors, or as a picture"),
         _key("m", "machine", "", "Fill the screen with the machine, or go back"),
         _key("x", "stop", "stop", "Stop the run, after its teardown"),
         _key("a", "again", "again", "Run the playbook again from the start"),

@@ -76,6 +76,16 @@ def machine(*edges, steps=None, states=None, observe=OBSERVE, top=None, **more):
     return data
 
 
+def steps(*actions, top=None, **named):
+    """A playbook with no machine: one step of `actions`, and a step for each keyword, with its action or actions."""
+    named = ({"act": list(actions)} if actions else {}) | named
+    return {**(top or {}), "playbook": {"steps": [{"name": name, "actions": some} for name, some in named.items()]}}
+
+
+def holds(condition, **more):
+    return {"type": "assert", "condition": condition, **more}
+
+
 def as_yaml(playbook):
     return dedent(playbook) if isinstance(playbook, str) else yaml.safe_dump(playbook, sort_keys=False)
 

@@ -16,7 +16,7 @@ from tests.playbook.harness import as_yaml, click, in_browser, machine, page, sc
 
 ROOT = Path(__file__).parents[2]
 REGISTRATIONS = {
-    "actions": ("scroll", "    pointer.Click\n", "    pointer.Click | scroll.Scroll\n"),
+    "actions": ("nudge", "    pointer.Click\n", "    pointer.Click | nudge.Nudge\n"),
     "runner/hooks": ("counter", "= (\n", "= (counter.ActionCounter,\n"),
     "runner/sources": ("twice", "= (\n", "= (twice.Twice,\n"),
 }
@@ -29,7 +29,7 @@ def test_the_architecture_pages_examples_work(chrome, tmp_path):
     for folder, (name, old, new) in REGISTRATIONS.items():
         registry = package / folder / "registry.py"
         registry.write_text(f"from . import {name}\n" + registry.read_text().replace(old, new))
-    steps = [{"name": "down", "actions": [{"type": "scroll", "pixels": 70}]}]
+    steps = [{"name": "down", "actions": [{"type": "nudge", "pixels": 70}]}]
     budget = {"name": "scrolled", "condition": "scrollY === 140"}
     playbook = {"name": "down twice", "playbook": {"steps": steps}, "performance_assertions": [budget]}
     write(tmp_path, {"app/index.html": '<p style="height: 9000px">', "app/p.yaml": as_yaml(playbook)})

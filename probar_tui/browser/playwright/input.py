@@ -2,15 +2,17 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from playwright.async_api import Error, Locator, Page, Position
+from playwright.async_api import Error, Frame, Locator, Position
 
-from probar_tui.browser.failure import PageFailure, cannot
+from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, cannot
 from probar_tui.browser.input import MOVES, Button, Point, WhileHeld
 from probar_tui.browser.playwright.errors import translated
+from probar_tui.config.selectors import for_playwright
 
 FLING_S = 0.6
 """A tap during the fling that follows a swipe would only stop it."""
@@ -30,12 +32,16 @@ def _position(point: Point | None) -> Position | None:
 class PlaywrightInput:
     """`Input` through Playwright's locators."""
 
-    def __init__(self, page: Page, engine: str) -> None:
-        self._page, self._engine = page, engine
+    def __init__(self, frame: Frame, engine: str, *, may_close: bool = False) -> None:
+        """With `may_close`, a click or a key may close its window, as the last one in a popup often does."""
+        self._frame, self._page, self._engine, self.may_close = frame, frame.page, engine, may_close
+
+    def matches(self, selector: str) -> Locator:
+        return self._frame.locator(for_playwright(selector))
 
     def locate(self, selector: str) -> Locator:
         """The first visible match."""
-        return self._page.locator(selector).filter(visible=True).first
+        return self.matches(selector).filter(visible=True).first
 
     async def wait_for(self, selector: str, state: Literal["visible", "hidden"]) -> None:
         with translated():
@@ -43,12 +49,14 @@ class PlaywrightInput:
 
     async def ask(self, selector: str, function: str) -> Any:
         with translated():
-            return await self._page.locator(selector).first.evaluate(function)
+            return await self.matches(selector).first.evaluate(function)
 
     async def click(
         self, selector: str, at: Point | None = None, button: Button = "left", clicks: int = 1, hold_ms: float = 0
     ) -> None:
-        with translated():
+        if self.may_close:
+            await self.wait_for(selector, "visible")
+        with self._gesture():
             await self.locate(selector).click(position=_position(at), button=button, click_count=clicks, delay=hold_ms)
 
     async def hover(self, selector: str, at: Point | None = None) -> None:
@@ -85,7 +93,7 @@ class PlaywrightInput:
 
     async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
         keyboard = self._page.keyboard
-        with translated():
+        with self._gesture():
             if while_held is None:
                 await keyboard.press(key)
                 return
@@ -96,13 +104,29 @@ class PlaywrightInput:
             for name in reversed(keys):
                 await keyboard.up(name)
 
+    async def key(self, key: str, *, down: bool) -> None:
+        with self._gesture():
+            await (self._page.keyboard.down(key) if down else self._page.keyboard.up(key))
+
+    async def scroll(self, selector: str | None, by: Point | None) -> None:
+        with translated():
+            if selector:
+                await self.locate(selector).scroll_into_view_if_needed()
+            if not by:
+                return
+            if selector or self._frame.parent_frame:
+                await self.locate(selector or ":root").hover(force=True)
+            else:
+                await self._page.mouse.move(*await self._frame.evaluate("[innerWidth / 2, innerHeight / 2]"))
+            await self._page.mouse.wheel(*by)
+
     async def select(self, selector: str, choices: Sequence[str]) -> None:
         with translated():
             await self.locate(selector).select_option(choices)
 
     async def upload(self, selector: str, files: Sequence[Path]) -> None:
         with translated():
-            element = self._page.locator(selector).first
+            element = self.matches(selector).first
             if await element.evaluate("element => (element.control ?? element).type === 'file'"):
                 await element.set_input_files(files)
                 return
@@ -138,7 +162,7 @@ class PlaywrightInput:
 
     async def obstacle(self, selector: str) -> str | None:
         with translated():
-            if not await self._page.locator(selector).count():
+            if not await self.matches(selector).count():
                 return None
             element = self.locate(selector)
             if not await element.count():
@@ -148,6 +172,15 @@ class PlaywrightInput:
             if covering := await element.evaluate(_COVERING):
                 return f"is covered by {covering}"
             return "is there, but did not take the action"
+
+    @contextmanager
+    def _gesture(self) -> Iterator[None]:
+        try:
+            with translated():
+                yield
+        except (BrowserDied, DocumentChanged):
+            if not self.may_close:
+                raise
 
     async def _start(self, selector: str, at: Point | None) -> Point:
         element = self.locate(selector)

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from copy import copy
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from playwright.async_api import (
@@ -13,22 +15,36 @@ from playwright.async_api import (
     Download,
     Error,
     FloatRect,
+    Frame,
     Page,
     Request,
     Response,
     Route,
+    StorageState,
     Worker,
 )
 
-from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure
+from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure, not_a_frame
 from probar_tui.browser.playwright import interception
 from probar_tui.browser.playwright.errors import translated
 from probar_tui.browser.playwright.input import PlaywrightInput
 from probar_tui.browser.playwright.sampler import CdpSampler
 from probar_tui.browser.playwright.worklets import hear_worklets
-from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, Reply, Tab
+from probar_tui.browser.tab import (
+    LOG_SIZE,
+    MAX_LINE_CHARS,
+    PATIENCE_S,
+    Area,
+    ConsoleLine,
+    Downloaded,
+    MockReply,
+    Reply,
+    Tab,
+)
 from probar_tui.core.text import shorten
 from probar_tui.core.waiting import within
+
+POLL_S = 0.025
 
 
 class PlaywrightTab(Tab):
@@ -38,7 +54,8 @@ class PlaywrightTab(Tab):
 
     def __init__(self, page: Page, engine: str) -> None:
         super().__init__(engine)
-        self._page, self.input = page, PlaywrightInput(page, engine)
+        self._page, self._frame, self.input = page, page.main_frame, PlaywrightInput(page.main_frame, engine)
+        self._downloads: deque[Download] = deque(maxlen=LOG_SIZE)
         self._session: CDPSession | None = None
         self._worklets: asyncio.Task[None] | None = None
         page.on("console", self._logged)
@@ -48,6 +65,7 @@ class PlaywrightTab(Tab):
         page.on("crash", self._crashed)
         page.on("close", lambda _: self._lost(BrowserDied("Run again; check the machine's memory.")))
         page.on("request", lambda request: self._in_flight.add(request))
+        page.context.on("request", self._sent)
         page.on("response", self._answered)
         page.on("requestfinished", self._ended)
         page.on("requestfailed", self._ended)
@@ -103,27 +121,85 @@ class PlaywrightTab(Tab):
 
     async def evaluate(self, expression: str) -> Any:
         with translated():
-            return await self._page.evaluate(expression)
+            return await self._frame.evaluate(expression)
 
     async def goto(self, url: str) -> None:
         with translated(f"Cannot open {url}"):
-            response = await self._page.goto(url, wait_until="commit")
+            response = await self._frame.goto(url, wait_until="commit")
         if response:
             self._require(url, response.status, response.status_text)
 
     async def loaded(self) -> None:
         with translated():
-            await self._page.wait_for_load_state("load")
+            await self._frame.wait_for_load_state("load")
 
     async def intercept(self, matches: Callable[[str], bool], decide: Callable[[str, str], Awaitable[bool]]) -> None:
 
         async def hold(route: Route) -> None:
             release = await decide(route.request.method, route.request.url)
             with suppress(Error):
-                await (route.continue_() if release else route.abort())
+                await (route.fallback() if release else route.abort())
 
         with translated():
             await self._page.context.route(matches, hold)
+
+    async def mock(
+        self, matches: Callable[[str], bool], answer: Callable[[str, str], Awaitable[MockReply | None]]
+    ) -> None:
+        async def reply_to(route: Route) -> None:
+            reply = await answer(route.request.method, route.request.url)
+            with suppress(Error):  # The page may have given up on it.
+                if reply is None:
+                    await route.fallback()
+                elif reply.status:
+                    await route.fulfill(status=reply.status, headers=reply.headers, body=reply.body)
+                else:
+                    await route.abort()
+
+        with translated():
+            await self._page.context.route(matches, reply_to)
+
+    async def popup(self) -> Tab:
+        while not (others := [page for page in self._page.context.pages if page is not self._page]):
+            await asyncio.sleep(POLL_S)
+        return self._view_of(others[-1].main_frame, is_popup=True)
+
+    async def frame(self, selector: str) -> Tab:
+        with translated():
+            element = await self.input.matches(selector).first.element_handle()
+            frame = await element.content_frame()
+            await element.dispose()
+        if frame is None:
+            raise not_a_frame(selector)
+        return self._view_of(frame, is_popup=self.input.may_close)
+
+    def _view_of(self, frame: Frame, *, is_popup: bool) -> Tab:
+        view = copy(self)
+        view._page, view._frame = frame.page, frame
+        view.input = PlaywrightInput(frame, self.engine, may_close=is_popup)
+        return view
+
+    async def next_download(self, *, after: Callable[[], Awaitable[None]] | None = None) -> Downloaded:
+        if after:
+            self._downloads.clear()
+            await after()
+        while not self._downloads:
+            await asyncio.sleep(POLL_S)
+        download = self._downloads.popleft()
+        with translated("The download failed"):
+            return Downloaded(download.suggested_filename, await download.path())
+
+    async def set_offline(self, offline: bool) -> None:
+        with translated():
+            await self._page.context.set_offline(offline)
+
+    async def storage(self) -> dict[str, Any]:
+        with translated("Cannot save the storage"):
+            return dict(await self._page.context.storage_state(indexed_db=True))
+
+    async def restore_storage(self, state: dict[str, Any]) -> None:
+        with translated("Cannot load the storage"):
+            await self._page.context.set_storage_state(cast(StorageState, state))
 
     async def grant(self, devices: set[str]) -> None:
         if self.engine != "chromium":
@@ -141,8 +217,20 @@ class PlaywrightTab(Tab):
                 return await self._page.screenshot(full_page=True, clip=FloatRect(x=x, y=y, width=width, height=height))
             if selector:
                 return await self.input.locate(selector).screenshot()
+            if self._frame.parent_frame:
+                return await self._page.screenshot(type="jpeg" if jpeg else "png", clip=await self._frames_area())
             # Hiding the caret would change the page's styles, which the app can see.
             return await self._page.screenshot(type="jpeg" if jpeg else "png", caret="initial")
+
+    async def _frames_area(self) -> FloatRect:
+        element = await self._frame.frame_element()
+        await element.scroll_into_view_if_needed()
+        if (box := await element.bounding_box()) is None:
+            raise PageFailure("The frame is not shown.")
+        left, top, width, height = await element.evaluate(
+            "e => [e.clientLeft, e.clientTop, e.clientWidth, e.clientHeight]"
+        )
+        return FloatRect(x=box["x"] + left, y=box["y"] + top, width=width, height=height)
 
     async def evaluate_briefly(self, expression: str) -> Any:
         """For what a user types: a script that holds the page for too long is ended. Raises `TimeoutError`."""
@@ -191,9 +279,11 @@ class PlaywrightTab(Tab):
         popup.on("pageerror", lambda error: self._threw(error) if self._is_own(popup) else None)
         popup.on("console", lambda message: self._logged(message) if self._is_own(popup) else None)
         popup.on("download", self._download)
+        popup.on("dialog", self._accept)
 
     async def _download(self, download: Download) -> None:
         self._in_flight.add(download)
+        self._downloads.append(download)
         with suppress(Error):
             if (failure := await download.failure()) and not self.gone:
                 self._note("GET", download.url, None, "the download failed")
@@ -216,6 +306,11 @@ class PlaywrightTab(Tab):
         self.console.append(ConsoleLine("info", f"Accepted the {dialog.type} dialog: {shorten(dialog.message, 200)}"))
         with suppress(Error):
             await dialog.accept(dialog.default_value)
+
+    def _sent(self, request: Request) -> None:
+        body = request.post_data_buffer
+        is_empty = request.method in ("GET", "HEAD") or "content-type" not in request.headers
+        self._note_sent(request.method, request.url, b"" if body is None and is_empty else body)
 
     def _answered(self, response: Response) -> None:
         self._note(response.request.method, response.url, response.status, kind=response.request.resource_type)

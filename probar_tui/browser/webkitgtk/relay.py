@@ -4,6 +4,7 @@ WebDriver cannot inject a script before the page loads, or receive its messages,
 """
 
 import re
+import warnings
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -11,10 +12,12 @@ from urllib.parse import urlsplit
 import aiohttp
 from aiohttp import web
 
+from probar_tui.browser.tab import MockReply
 from probar_tui.server.inject import inject, is_navigation
 from probar_tui.server.proxy import Proxy, Unreachable
 
 _SCRIPT, _SOCKET = "/__probar/first.js", "/__probar/relay"
+_MAX_PEEKED_BYTES = 8 * 2**20
 _POLICY = re.compile(rb"""<meta[^>]+http-equiv\s*=\s*["']?content-security-policy[^>]*>""", re.IGNORECASE)
 _DROPPED = {
     "content-length",
@@ -32,10 +35,14 @@ class Relay:
     def __init__(
         self,
         origin: str,
+        *,
         first_script: Callable[[], str],
         on_socket: Callable[[web.WebSocketResponse], Awaitable[None]],
         on_request: Callable[[str, str, bool], Callable[[int | None, str], None]],
+        on_sent: Callable[[str, str, bytes | None], None],
+        mocked: Callable[[str, str], Awaitable[MockReply | None]],
     ) -> None:
+        self._on_sent, self._mocked = on_sent, mocked
         self.origin, self.url = origin, ""
         self._first_script, self._on_socket, self._on_request = first_script, on_socket, on_request
         self._proxy = Proxy({"/": origin}, None)
@@ -70,6 +77,11 @@ class Relay:
             "aborted",
         )
         try:
+            url = self.origin + request.raw_path
+            self._on_sent(request.method, url, await _peek_at_body(request))
+            if reply := await self._mocked(request.method, url):
+                status, reason = reply.status or None, "mocked"
+                return _mock_response(request, reply)
             response = await self._page(request) if is_page else (await self._proxy.forward(request, "", {})).response
             status, reason = response.status, response.reason
             return response
@@ -112,3 +124,21 @@ class Relay:
                 else body
             )
         return web.Response(status=reply.status, reason=reply.reason, body=body, headers=headers)
+
+
+async def _peek_at_body(request: web.BaseRequest) -> bytes | None:
+    """Reads it, and leaves it for the proxy to read again. `None` if it is large, or of no stated length."""
+    if not request.body_exists:
+        return b""
+    if request.content_length is None or request.content_length > _MAX_PEEKED_BYTES:
+        return None
+    body = await request.content.read()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # aiohttp has no other way.
+        request.content.unread_data(body)
+    return body
+
+
+def _mock_response(request: web.BaseRequest, reply: MockReply) -> web.Response:
+    if not reply.status and request.transport:
+        request.transport.abort()
+    return web.Response(status=reply.status or 502, headers=reply.headers, body=reply.body)

@@ -5,7 +5,7 @@ import io
 import json
 import time
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from itertools import count
 from typing import Any
@@ -15,7 +15,8 @@ from aiohttp import WSMsgType, web
 from PIL import Image
 
 from probar_tui.browser.failure import BrowserDied, DocumentChanged, FailureKind, PageFailure, Unreachable, cannot
-from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, Tab
+from probar_tui.browser.tab import MAX_LINE_CHARS, PATIENCE_S, Area, ConsoleLine, MockReply, Tab
+from probar_tui.browser.webkitgtk.frames import FrameView
 from probar_tui.browser.webkitgtk.relay import Relay
 from probar_tui.browser.webkitgtk.webdriver import POLL_S, Session, WebDriverInput
 from probar_tui.config.browsers import Viewport
@@ -30,7 +31,7 @@ class WebKitGtkTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__("WebKitGTK")
-        self.input, self.ending, self.is_closed = WebDriverInput(session, self.evaluate), AsyncExitStack(), False
+        self.input, self.ending, self.is_closed = WebDriverInput(session, self), AsyncExitStack(), False
         self._session, self._numbers = session, count(1)
         self._scripts = [f"({script('relay')})();"]
         self._receivers: dict[str, Callable[[Any], object]] = {}
@@ -39,6 +40,7 @@ class WebKitGtkTab(Tab):
         self._answers: dict[int, asyncio.Future[Any]] = {}
         self._url, self._pages_out, self._documents = "about:blank", 0, 0
         self._last_page: tuple[int | None, str] | None = None
+        self._mock: tuple[Callable[[str], bool], Callable[[str, str], Awaitable[MockReply | None]]] | None = None
 
     @property
     def url(self) -> str:
@@ -95,7 +97,14 @@ class WebKitGtkTab(Tab):
             await self._session.command("url", {"url": url})
             return
         if (origin := f"{parts.scheme}://{parts.netloc}") not in self._relays:
-            self._relays[origin] = Relay(origin, self._first_script, self._listen, self._requested)
+            self._relays[origin] = Relay(
+                origin,
+                first_script=self._first_script,
+                on_socket=self._listen,
+                on_request=self._requested,
+                on_sent=self._note_sent,
+                mocked=self._mocked,
+            )
             await self._relays[origin].start()
             self.ending.push_async_callback(self._relays[origin].close)
         self._last_page, stays = None, bool(parts.fragment) and self._url.partition("#")[0] == url.partition("#")[0]
@@ -129,6 +138,18 @@ class WebKitGtkTab(Tab):
             part = image.crop((box["left"], box["top"], box["right"], box["bottom"])) if box else image
             part.convert("RGB").save(out := io.BytesIO(), "JPEG" if jpeg else "PNG")
         return out.getvalue()
+
+    async def frame(self, selector: str) -> Tab:
+        return await FrameView.open(self, self._session, selector)
+
+    async def mock(
+        self, matches: Callable[[str], bool], answer: Callable[[str, str], Awaitable[MockReply | None]]
+    ) -> None:
+        """Only requests to the page's own origin pass through the relay."""
+        self._mock = matches, answer
+
+    async def _mocked(self, method: str, url: str) -> MockReply | None:
+        return await self._mock[1](method, url) if self._mock and self._mock[0](url) else None
 
     async def close(self) -> None:
         self.gone = self.is_closed = True

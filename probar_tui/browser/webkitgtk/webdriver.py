@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +10,8 @@ import httpx
 
 from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, Unresponsive, cannot
 from probar_tui.browser.input import MOVES, Button, Point, WhileHeld
+from probar_tui.browser.selector_engine import QUERY
+from probar_tui.browser.tab import Tab
 from probar_tui.page import script
 
 COMMAND_S = 20
@@ -41,6 +43,15 @@ _SELECT = """(list, wanted) => {
   for (const type of ["input", "change"]) list.dispatchEvent(new Event(type, {bubbles: true}));
   return true;
 }"""
+_OUT_OF_FRAMES = """([x, y]) => {
+  for (let view = window; view.frameElement; view = view.parent) {
+    const frame = view.frameElement;
+    frame.scrollIntoViewIfNeeded();
+    x += frame.getBoundingClientRect().x + frame.clientLeft;
+    y += frame.getBoundingClientRect().y + frame.clientTop;
+  }
+  return [x, y];
+}"""
 
 
 class Session:
@@ -66,8 +77,8 @@ class Session:
 class WebDriverInput:
     """`Input` through WebDriver's actions."""
 
-    def __init__(self, session: Session, evaluate: Callable[[str], Awaitable[Any]]) -> None:
-        self._session, self._evaluate = session, evaluate
+    def __init__(self, session: Session, tab: Tab) -> None:
+        self._session, self._evaluate, self._need_selectors = session, tab.evaluate, tab.need_selectors
 
     async def wait_for(self, selector: str, state: Literal["visible", "hidden"]) -> None:
         await self._until(f"Boolean(found.first({json.dumps(selector)})) === {json.dumps(state == 'visible')}")
@@ -111,15 +122,27 @@ class WebDriverInput:
 
     async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
         names = [name or "+" for name in key.replace("++", "+").split("+")] if key != "+" else [key]
-        keys = [_KEYS.get(name) or (name[-1].lower() if name.startswith(("Key", "Digit")) else name) for name in names]
-        if unknown := next((pressed for pressed in keys if len(pressed) != 1), None):
-            raise cannot("WebKitGTK", f"press '{unknown}'")
+        keys = list(map(_key_value, names))
         if while_held is None:
             await self._act("key", _strokes(keys))
             return
         await self._act("key", _strokes(keys)[: len(keys)])
         await while_held()
         await self._act("key", _strokes(keys)[len(keys) :])
+
+    async def key(self, key: str, *, down: bool) -> None:
+        await self._act("key", [{"type": "keyDown" if down else "keyUp", "value": _key_value(key)}])
+
+    async def scroll(self, selector: str | None, by: Point | None) -> None:
+        if selector:
+            await self.wait_for(selector, "visible")
+            await self._ask(f"found.first({json.dumps(selector)}).scrollIntoViewIfNeeded()")
+        if by:
+            x, y = await (
+                self._aim(selector, None) if selector else self._on_screen("[innerWidth / 2, innerHeight / 2]")
+            )
+            turn = {"type": "scroll", "x": round(x), "y": round(y), "deltaX": round(by[0]), "deltaY": round(by[1])}
+            await self._act("wheel", [turn])
 
     async def select(self, selector: str, choices: Sequence[str]) -> None:
         await self.wait_for(selector, "visible")
@@ -144,12 +167,15 @@ class WebDriverInput:
         x, y = await self._until(
             f"((aim) => aim && !aim.obstacle && aim.point)(found.aim({json.dumps(selector)}, {json.dumps(at)}))"
         )
+        return await self._on_screen(f"[{x}, {y}]")
+
+    async def _on_screen(self, point: str) -> Point:
+        x, y = await self._evaluate(f"({_OUT_OF_FRAMES})({point})")
         return x, y
 
     async def _ask(self, expression: str) -> Any:
-        return await self._evaluate(
-            f"((found) => {expression})(({script('locate')})({script('finder')}, {script('query')}))"
-        )
+        await self._need_selectors()
+        return await self._evaluate(f"((found) => {expression})(({script('locate')})({QUERY}))")
 
     async def _until(self, expression: str) -> Any:
         while True:
@@ -163,6 +189,13 @@ class WebDriverInput:
     async def _act(self, kind: str, steps: list[dict[str, Any]]) -> None:
         steps = [step for step in steps if step != _pause(0)]
         await self._session.command("actions", {"actions": [{"type": kind, "id": kind, "actions": steps}]})
+
+
+def _key_value(name: str) -> str:
+    value = _KEYS.get(name) or (name[-1].lower() if name.startswith(("Key", "Digit")) else name)
+    if len(value) != 1:
+        raise cannot("WebKitGTK", f"press '{name}'")
+    return value
 
 
 def _pause(ms: float) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from probar_tui.runner.step import Step
 
 LAST_WORDS_S = 0.15
 """A runtime goes on printing its report of a crash for a moment."""
-_INPUT = ("click", "tap", "type", "press", "select", "drag", "swipe", "upload")
+_INPUT = ("click", "tap", "type", "press", "select", "drag", "swipe", "upload", "check", "uncheck", "key_down")
 
 
 class AppErrors(RunHook):

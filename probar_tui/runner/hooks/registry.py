@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from probar_tui.runner.hook import RunHook
-from probar_tui.runner.hooks import app_errors, virtual_time
+from probar_tui.runner.hooks import app_errors, mocks, storage, virtual_time
 from probar_tui.runner.run import Run
 
 HOOKS: tuple[Callable[[Run], RunHook], ...] = (
+    storage.SharedStorage,
     app_errors.AppErrors,
+    mocks.Mocks,
     virtual_time.VirtualTime,
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from probar_tui.config.browsers import BrowserConfig
-from probar_tui.config.project import project_folder
+from probar_tui.config.project import Project, project_folder
 from probar_tui.core.events import Bus
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Mode
@@ -13,9 +13,16 @@ from probar_tui.jobs import test
 from probar_tui.jobs.environment import with_profiling_for
 from probar_tui.jobs.selection import Selection
 from probar_tui.jobs.serve import Workspace
+from probar_tui.jobs.suite.options import Filters
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.matrix import Matrix, MatrixOverrides
 from probar_tui.runner.results import RunResult
+
+
+def project_of(playbook: CompiledPlaybook, served: Project) -> Project:
+    """With `probar dist`, the playbook's project is above the served folder, and the run's files belong there."""
+    folder = project_folder(playbook.path.resolve())
+    return replace(served, folder=folder) if folder in served.folder.parents else served
 
 
 @dataclass
@@ -31,7 +38,27 @@ class Launch:
     updates_snapshots: bool = False
     replay: replay_job.Options | None = None
     """Set when the first playbook stands for this recording."""
+    only_config: BrowserConfig | None = None
+    """Where a failure that is being opened took place."""
+    until: str = ""
+    """The step at which that failure took place. The run pauses there."""
     results: dict[tuple[Path, str], RunResult] = field(default_factory=dict)
+
+    def suite_options(
+        self, playbooks: list[CompiledPlaybook], workspace: Workspace, *, last_failed: bool
+    ) -> test.Options:
+        """Each worker has a server of its own, as in `probar test`."""
+        served = workspace.project.having(build="")
+        return test.Options(
+            selection=Selection(
+                playbooks, {playbook.path: project_of(playbook, served) for playbook in playbooks}, self.url
+            ),
+            overrides=self.overrides,
+            filters=Filters(last_failed=last_failed),
+            update_snapshots=self.updates_snapshots,
+            headed=self.headed,
+            mode="off",
+        )
 
     async def run(self, playbook: CompiledPlaybook, workspace: Workspace, bus: Bus) -> None:
         """Runs the job of `probar test` or `probar replay` for one playbook, in one browser."""
@@ -50,16 +77,14 @@ class Launch:
             )
             await replay_job.run(options, bus)
             return
-        # With `probar dist`, the playbook's project is above the served folder, and the run's files belong there.
-        if (folder := project_folder(playbook.path.resolve())) in project.folder.parents:
-            project = replace(project, folder=folder)
+        project = project_of(playbook, project)
         config = next(iter(Matrix(project, self.overrides).browser_configs(playbook)), BrowserConfig())
         if not (self.overrides.browsers or playbook.definition.browsers):
             config = config._replace(browser="chrome")
         await test.run(
             test.Options(
                 selection=Selection([playbook], {playbook.path: project}, self.url),
-                only_config=config,
+                only_config=self.only_config or config,
                 update_snapshots=self.updates_snapshots,
                 headed=self.headed,
                 mode=self.mode,

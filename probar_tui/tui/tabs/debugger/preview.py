@@ -1,4 +1,4 @@
-"""A screenshot of the page, in half-block characters."""
+"""A screenshot of the page: in true pixels where the terminal can, and else in half-block characters."""
 
 import asyncio
 import io
@@ -8,8 +8,11 @@ from rich.console import RenderableType
 from rich.text import Text
 from rich_pixels import Pixels
 from textual import work
+from textual.app import ComposeResult
 from textual.geometry import Size
 from textual.widget import Widget
+
+from probar_tui.tui.graphics import image_widget
 
 
 def _pixels(picture: bytes, room: Size) -> Pixels:
@@ -25,14 +28,23 @@ def _pixels(picture: bytes, room: Size) -> Pixels:
 class Preview(Widget, can_focus=True):
     """Draws the latest screenshot, scaled to its pane."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_use_pixels: bool) -> None:
         super().__init__(id="page", classes="pane")
+        widget = image_widget() if may_use_pixels else None
+        self._image = widget(id="pixels") if widget else None
         self.picture: bytes | None = None
         self._drawn: RenderableType = Text()
+
+    def compose(self) -> ComposeResult:
+        if self._image:
+            self._image.display = False
+            yield self._image
 
     def show(self, picture: bytes | None, otherwise: str = "") -> None:
         if picture is None and (self.picture or self._drawn != Text(otherwise, "dim")):
             self.picture, self._drawn = None, Text(otherwise, "dim")
+            if self._image:
+                self._image.image, self._image.display = None, False
             self.refresh()
         elif picture is not self.picture:
             self.picture = picture
@@ -47,6 +59,10 @@ class Preview(Widget, can_focus=True):
 
     @work(exclusive=True)
     async def _draw(self, picture: bytes) -> None:
+        if self._image:
+            self._drawn, self._image.display = Text(), True
+            self._image.image = Image.open(io.BytesIO(picture))
+            return
         drawn = await asyncio.to_thread(_pixels, picture, self.content_size)
         if picture is self.picture:
             self._drawn = drawn

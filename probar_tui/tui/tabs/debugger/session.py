@@ -1,17 +1,21 @@
 """One run in the Debugger tab: its browser, its controller, and the pictures and results to look back on."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from probar_tui.browser.tab import Tab
+from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.outline import OutlineRow, outline_of
+from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Bus
+from probar_tui.core.waiting import within
 from probar_tui.debugger.controller import Debugger
 from probar_tui.debugger.pauses import STEPPING, Command, Paused, PlaybookReloaded, WentBack
 from probar_tui.jobs.assembly import RunEnded, RunStarted
 from probar_tui.jobs.serve import Workspace
+from probar_tui.jobs.suite.results import RunSettled
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.runner.events import StepEnded, StepStarted
 from probar_tui.runner.hook import RunHook
@@ -62,6 +66,8 @@ class Session:
         self.result: RunResult | None = None
         self.problems: tuple[Problem, ...] = ()
         self.picture: bytes | None = None
+        self.reads_outline = False
+        self.outline: Sequence[OutlineRow] = ()
         self.watches: list[str] = []
         self.watched: list[tuple[str, str]] = []
         self.went_back: WentBack | None = None
@@ -120,16 +126,27 @@ class Session:
             return False
         watched = await self.debugger.watched()
         picture = await self.tab.try_screenshot() or self.picture
-        if (picture, watched) == (self.picture, self.watched):
+        outline = await self._read_outline(self.tab, self.debugger) if self.reads_outline else self.outline
+        if (picture, watched, outline) == (self.picture, self.watched, self.outline):
             return False
-        self.picture, self.watched = picture, watched
+        self.picture, self.watched, self.outline = picture, watched, outline
         self._changed()
         return True
+
+    async def _read_outline(self, tab: Tab, debugger: Debugger) -> Sequence[OutlineRow]:
+        mask = debugger.run.variables.mask
+        with suppress(PageFailure, TimeoutError):
+            rows = await within(outline_of(tab), PATIENCE_S)
+            return [
+                row._replace(name=mask(row.name), state=mask(row.state), selector=mask(row.selector)) for row in rows
+            ]
+        return self.outline
 
     async def _play(self, workspace: Workspace) -> None:
         bus = Bus()
         bus.subscribe(RunStarted, self._run_started)
         bus.subscribe(RunEnded, self._run_ended)
+        bus.subscribe(RunSettled, self._run_settled)
         try:
             await self._launch.run(self._playbook, workspace, bus)
         except ProbarError as error:
@@ -143,7 +160,8 @@ class Session:
             self.touch()
 
     def _run_started(self, event: RunStarted) -> None:
-        assert event.debugger is not None
+        if event.debugger is None:  # It only saves the storage that this playbook loads.
+            return
         run, bus = event.runner.run, event.runner.bus
         self.debugger = event.debugger
         self.debugger.mode, self.debugger.watches = self._launch.mode, self.watches
@@ -151,12 +169,26 @@ class Session:
         bus.subscribe(StepEnded, lambda ended: self._ended(run, ended.result))
         bus.subscribe(WentBack, self._went_back)
         bus.subscribe(Paused, self._paused)
-        bus.subscribe(StepStarted, lambda _: self.touch())
+        bus.subscribe(StepStarted, self._step_started)
         bus.subscribe(PlaybookReloaded, lambda _: self.touch())
         self._looking = asyncio.create_task(self._keep_looking())
 
+    def _step_started(self, event: StepStarted) -> None:
+        if self.debugger and event.step.id == self._launch.until:
+            self.debugger.mode, self._launch.until = "step", ""
+        self.touch()
+
     def _run_ended(self, event: RunEnded) -> None:
-        self.result = self._launch.results[self._playbook.path, self._playbook.name] = event.result
+        if self.debugger:
+            self._keep(event.result)
+
+    def _run_settled(self, event: RunSettled) -> None:
+        if event.served is None:
+            self.history += map(Moment, event.result.steps)
+            self._keep(event.result)
+
+    def _keep(self, result: RunResult) -> None:
+        self.result = self._launch.results[self._playbook.path, self._playbook.name] = result
         self.touch()
 
     def _ended(self, run: Run, result: StepResult) -> None:

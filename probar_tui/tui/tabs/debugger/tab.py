@@ -8,6 +8,7 @@ from dataclasses import replace
 from rich.text import Text
 from textual.app import ComposeResult
 
+from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import Location, ProbarError
 from probar_tui.core.text import one_line
 from probar_tui.debugger.breakpoints import Breakpoints
@@ -15,11 +16,13 @@ from probar_tui.debugger.controller import Debugger, Mode
 from probar_tui.debugger.pauses import Command
 from probar_tui.jobs.serve import Workspace
 from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.reports.steps import MARKS
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
 from probar_tui.tui.tabs.debugger.launch import Launch
 from probar_tui.tui.tabs.debugger.playbook_list import PlaybookList
 from probar_tui.tui.tabs.debugger.session import Moment, Session
+from probar_tui.tui.tabs.debugger.suite import SuiteRun
 from probar_tui.tui.tabs.debugger.view import Panes
 from probar_tui.tui.tabs.debugger.words import ListedPlaybook, Upcoming
 from probar_tui.tui.widgets.dialogs import Choice, Question
@@ -41,13 +44,17 @@ class DebuggerTab(BaseTab):
     def __init__(self, workspace: Workspace, launch: Launch | None = None) -> None:
         super().__init__(workspace)
         self.session: Session | None = None
-        self.panes = Panes()
+        self.suite: SuiteRun | None = None
+        self.panes = Panes(may_use_pixels=workspace.project.settings.terminal_images)
         self._launch = launch or Launch([], "step", _breakpoints(workspace.project.settings.break_on))
         self._playbook_list = PlaybookList(
-            workspace.project, [playbook.path for playbook in self._launch.playbooks if not playbook.is_replay]
+            workspace.project,
+            [playbook.path for playbook in self._launch.playbooks if not playbook.is_replay],
+            self._launch.overrides,
         )
         self._list_read_at = float("-inf")
         self._watches: list[str] = []
+        self._shows_text = False
         self._asked_early: Mode | None = None
 
     def compose(self) -> ComposeResult:
@@ -68,15 +75,23 @@ class DebuggerTab(BaseTab):
     async def close(self) -> None:
         if self.session:
             await self.session.close()
+        if self.suite:
+            await self.suite.close()
 
     def badge(self) -> str:
         session = self.session
         if session and session.result:
-            return {"passed": "✓", "failed": "✗", "incomplete": "!"}[session.result.status]
+            return MARKS[session.result.status][0]
+        if self.suite and self.suite.alive:
+            return self.suite.progress
+        if self.suite and self.suite.result:
+            return "✓" if self.suite.result.passed else "✗"
         pause = self._debugger.pause if self._debugger else None
         return "✗ paused" if pause and pause.failure else "paused" if pause else ""
 
     def copyable(self) -> str:
+        if self.panes.outline.has_focus and (row := self.panes.outline.selected):
+            return row.selector
         selected = self.panes.steps.selected
         where = selected.result.where if isinstance(selected, Moment) else None
         return f"{where or ''}\n{self.panes.state.text.plain}"
@@ -88,21 +103,31 @@ class DebuggerTab(BaseTab):
         if time.monotonic() - self._list_read_at > LIST_READ_S:
             self._list_read_at = float("inf")
             self.run_worker(self._read_list)  # type: ignore[arg-type]
-        self.panes.show_list(self._playbook_list.playbooks)
+        listed, suite = self._playbook_list.playbooks, self.suite
+        self.panes.show_list(
+            suite.over(listed) if suite and suite.alive and listed else listed, suite.progress if suite else ""
+        )
         if self._asked_early and self._playbook_list.playbooks is not None:
             mode, self._asked_early = self._asked_early, None
             self._go(Command.STEP, mode)
 
     def available(self) -> set[str]:
         session, debugger, selected = self.session, self._debugger, self.panes.steps.selected
-        usable = {"next_pane", "machine"} | (
-            {"edit"} if selected and not (session and session.playbook.is_replay) else set()
-        )
+        usable = {"next_pane"} if self.panes.has_class("-no-machine") else {"next_pane", "machine"}
+        usable |= {"edit"} if selected and not (session and session.playbook.is_replay) else set()
+        if self.suite and self.suite.alive:
+            return usable | {"stop"}
         if session is None:
+            listed = self._playbook_list.playbooks or ()
+            usable |= {"run_all"} if any(item.playbook and item.in_suite for item in listed) else set()
+            usable |= {"run_failed"} if any(item.last and not item.last.passed for item in listed) else set()
+            has_failure = isinstance(selected, ListedPlaybook) and selected.last and selected.last.step
+            usable |= {"open_failure"} if has_failure else set()
             can_start = self._playbook_list.playbooks is None or (
                 isinstance(selected, ListedPlaybook) and selected.playbook
             )
             return usable | ({"step", "go_on"} if can_start else set())
+        usable |= {"text_view"}
         if not session.alive:
             return usable | {"again", "pick"}
         pause = debugger.pause if debugger else None
@@ -121,8 +146,28 @@ class DebuggerTab(BaseTab):
         if event.rows is self.panes.steps and event.clicks == 2:
             if "breakpoint" in self.available():
                 self.action_breakpoint()
-            elif self.session is None:
+            elif self.session is None and "step" in self.available():
                 self.action_step()
+        elif event.rows is self.panes.outline and event.clicks == 2 and (row := self.panes.outline.selected):
+            self.app.copy_to_clipboard(row.selector)
+            self.notify(f"Copied {one_line(row.selector)}", markup=False, timeout=3)
+
+    def action_run_all(self) -> None:
+        self._run_suite(last_failed=False)
+
+    def action_run_failed(self) -> None:
+        self._run_suite(last_failed=True)
+
+    def action_open_failure(self) -> None:
+        if isinstance(selected := self.panes.steps.selected, ListedPlaybook) and selected.playbook and selected.last:
+            self._start(selected.playbook, "breakpoints", until=selected.last.step, config=selected.config)
+
+    async def action_text_view(self) -> None:
+        if session := self.session:
+            session.reads_outline = self._shows_text = not session.reads_outline
+            self.pull()
+            (self.panes.outline if self._shows_text else self.panes.steps).focus()
+            await session.look()
 
     def action_step(self) -> None:
         self._go(Command.STEP, "step")
@@ -157,12 +202,13 @@ class DebuggerTab(BaseTab):
             debugger.resume(min(earlier, key=lambda count: abs(count - wanted)))
 
     def action_stop(self) -> None:
-        if self.session:
-            self.session.stop()
+        if running := self.session or self.suite:
+            running.stop()
 
     async def action_pick(self) -> None:
         await self.close()
-        self.session = None
+        self.session, self._list_read_at = None, float("-inf")
+        self.panes.steps.focus()
 
     async def action_again(self) -> None:
         if (session := self.session) is None:
@@ -252,9 +298,22 @@ class DebuggerTab(BaseTab):
         elif isinstance(selected := self.panes.steps.selected, ListedPlaybook) and selected.playbook:
             self._start(selected.playbook, mode)
 
-    def _start(self, playbook: CompiledPlaybook, mode: Mode) -> None:
-        self.session = Session(playbook, self.workspace, replace(self._launch, mode=mode), self._redraw_soon)
-        self.session.watches = self._watches
+    def _run_suite(self, *, last_failed: bool) -> None:
+        def ended() -> None:
+            self._playbook_list.read()
+            self._redraw_soon()
+
+        listed = self._playbook_list.playbooks or ()
+        playbooks = [item.playbook for item in listed if item.playbook and (item.in_suite or last_failed)]
+        options = self._launch.suite_options(playbooks, self.workspace, last_failed=last_failed)
+        self.suite = SuiteRun(options, ended, self.complain)
+
+    def _start(
+        self, playbook: CompiledPlaybook, mode: Mode, until: str = "", config: BrowserConfig | None = None
+    ) -> None:
+        launch, self.suite = replace(self._launch, mode=mode, until=until, only_config=config), None
+        self.session = Session(playbook, self.workspace, launch, self._redraw_soon)
+        self.session.watches, self.session.reads_outline = self._watches, self._shows_text
         self._redraw_soon()
 
     def _redraw_soon(self) -> None:

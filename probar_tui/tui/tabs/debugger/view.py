@@ -1,12 +1,15 @@
-"""The Debugger tab's five panes, drawn from the shelf or from a session."""
+"""The Debugger tab's panes, drawn from the list of playbooks or from a session."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from probar_tui.debugger.breakpoints import Breakpoints
+from probar_tui.jobs.suite.history import LastResult
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.pauses import went_back_line
 from probar_tui.reports.runs import coverage_summary
@@ -14,6 +17,7 @@ from probar_tui.reports.steps import movement
 from probar_tui.tui.tabs.debugger import words
 from probar_tui.tui.tabs.debugger.inspector import Inspector
 from probar_tui.tui.tabs.debugger.machine import Drawing, Progress
+from probar_tui.tui.tabs.debugger.outline import Outline
 from probar_tui.tui.tabs.debugger.preview import Preview
 from probar_tui.tui.tabs.debugger.session import Moment, Session
 from probar_tui.tui.tabs.debugger.words import Item, ListedPlaybook, Upcoming
@@ -29,11 +33,13 @@ def _has_run(moment: Moment) -> bool:
 class Panes(Container):
     """Lays out the Debugger tab, and fills it from the list of playbooks or from a run."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_use_pixels: bool) -> None:
         super().__init__(id="debugger")
         self.steps: Rows[Item] = Rows(words.item_row, id="steps")
         self.state = Notes(id="state")
-        self.page = Preview()
+        self.page = Preview(may_use_pixels=may_use_pixels)
+        self.outline = Outline()
+        self._screenshot: tuple[LastResult | None, bytes | None] = None, None
         self.inspector = Inspector()
         self.machine: Rows[int] = Rows(self._machine_line, id="machine")
         self._drawing: Drawing | None = None
@@ -42,29 +48,42 @@ class Panes(Container):
         self._now = 0
 
     def compose(self) -> ComposeResult:
-        yield from (self.steps, self.state, self.page, self.inspector, self.machine)
+        yield from (self.steps, self.state, self.page, self.outline, self.inspector, self.machine)
 
-    def show_list(self, playbooks: Sequence[ListedPlaybook] | None) -> None:
-        if self._listed is not playbooks or playbooks is None:
+    def show_list(self, playbooks: Sequence[ListedPlaybook] | None, progress: str) -> None:
+        if self._listed != playbooks or playbooks is None:
             same_list = isinstance(self._listed, list)
             self._listed = playbooks
             self.steps.show(
                 playbooks or (), None if same_list else 0, "Looking…" if playbooks is None else "None found."
             )
-        entitle(self.steps, "Playbooks")
+        entitle(self.steps, "Playbooks", progress)
         chosen = self.steps.selected if isinstance(self.steps.selected, ListedPlaybook) else None
         entitle(
             self.state,
             chosen.playbook.name if chosen and chosen.playbook else "Playbook",
             chosen.path.name if chosen else "",
         )
-        self.state.show(words.shelved_lines(chosen) if chosen else words.no_playbook_lines() if playbooks == [] else ())
-        self.page.show(None, "The page appears here once the playbook runs.")
-        entitle(self.page, "Page")
+        self.state.show(words.listed_lines(chosen) if chosen else words.no_playbook_lines() if playbooks == [] else ())
+        picture = self._screenshot_of(chosen.last if chosen else None)
+        self.page.show(picture, "The page appears here once the playbook runs.")
+        entitle(self.page, "Page when it failed" if picture else "Page")
+        self.remove_class("-text")
         self.inspector.pull(None)
         self._show_machine(chosen.playbook if chosen else None, Progress(), "")
 
+    def _screenshot_of(self, last: LastResult | None) -> bytes | None:
+        if last != self._screenshot[0]:
+            self._screenshot = last, None
+            with suppress(OSError):
+                self._screenshot = last, Path(last.screenshot).read_bytes() if last and last.screenshot else None
+        return self._screenshot[1]
+
     def show_session(self, session: Session, breakpoints: Breakpoints) -> None:
+        self.set_class(session.reads_outline, "-text")
+        self.outline.pull(
+            session.outline, "Waiting for the page…" if session.alive else "The run has ended. Press a to run it again."
+        )
         if (listed := (session, session.version)) != self._listed:
             self._listed = listed
             self._list_steps(session, breakpoints)
@@ -100,7 +119,9 @@ class Panes(Container):
             self.steps.reveal()
         entitle(self.steps, session.playbook.name, f"{done} of {len(items)}" if session.alive else "")
         coverage = debugger.run.coverage() if debugger else None
-        if debugger and coverage:
+        if not (debugger and coverage):
+            self._show_machine(session.playbook, Progress(), "")
+        else:
             visited = {name for name, seen in coverage.states.items() if seen}
             taken = coverage.transitions.keys() - coverage.uncovered.keys()
             progress = Progress(debugger.run.state, visited, taken, ahead[0].id if ahead and not failed else None)
@@ -124,7 +145,8 @@ class Panes(Container):
             entitle(self.page, "What differs, in red", "A accepts")
             return
         self.page.show(session.picture, "Waiting for the page…" if session.alive else "There is no picture.")
-        entitle(self.page, "Page", "live" if session.alive and not (session.tab and session.tab.gone) else "")
+        is_live = session.alive and not (session.tab and session.tab.gone)
+        entitle(self.page, "Page", "live · i as text" if is_live else "")
 
     def _now_lines(self, session: Session) -> Iterator[Text]:
         debugger = session.debugger
@@ -146,6 +168,7 @@ class Panes(Container):
 
     def _show_machine(self, playbook: CompiledPlaybook | None, progress: Progress, coverage: str) -> None:
         graph = playbook.graph if playbook else None
+        self.set_class(not (graph and graph.states), "-no-machine")
         if graph is not (self._drawing.graph if self._drawing else None) or progress != self._progress or not graph:
             if graph is not (self._drawing.graph if self._drawing else None):
                 self._drawing = Drawing(graph) if graph else None

@@ -8,10 +8,12 @@ from rich.text import Text
 
 from probar_tui.actions.checks import Verdict
 from probar_tui.actions.variables import Variables
+from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import Problem
 from probar_tui.core.text import count, one_line, printable
 from probar_tui.core.units import format_ms
 from probar_tui.debugger.controller import Debugger
+from probar_tui.jobs.suite.history import LastResult
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.console import problem_text
 from probar_tui.reports.runs import coverage_summary, verdict_line
@@ -37,6 +39,12 @@ class ListedPlaybook:
     path: Path
     playbook: CompiledPlaybook | None = None
     problems: tuple[Problem, ...] = ()
+    in_suite: bool = True
+    """`probar test` would run it."""
+    last: LastResult | None = None
+    config: BrowserConfig | None = None
+    """Where that result came about."""
+    running: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,9 +65,10 @@ def _id(name: str, attempts: int, width: int) -> str:
 
 def item_row(item: Item, width: int) -> Text:
     if isinstance(item, ListedPlaybook):
-        label = (
-            Text(f"  {one_line(item.playbook.name)}") if item.playbook else Text(f"✗ {one_line(item.path.name)}", "red")
-        )
+        sign = ("…", "bold blue") if item.running else MARKS[item.last.status] if item.last else (" ", "")
+        label = Text(f"✗ {one_line(item.path.name)}", "red")
+        if item.playbook:
+            label = Text.assemble(sign, f" {one_line(item.playbook.name)}")
         return spread(
             label, Text(one_line(item.path.name) if width >= 44 and bool(item.playbook) else "", "dim"), width
         )
@@ -92,8 +101,21 @@ def no_playbook_lines() -> Iterator[Text]:
     yield Text(EXAMPLE, "cyan")
 
 
-def shelved_lines(shelved: ListedPlaybook) -> Iterator[Text]:
-    if playbook := shelved.playbook:
+def _last_result_lines(last: LastResult) -> Iterator[Text]:
+    mark, colour = MARKS[last.status]
+    place = f" at '{one_line(last.step)}'" + (f", line {last.line}" if last.line else "") if last.step else ""
+    yield Text.assemble(
+        (f"{mark} Last run: {last.status}{place}", f"bold {colour}"), (f"  {format_ms(last.duration_ms)}", "dim")
+    )
+    if last.step:
+        yield Text(printable(last.message), colour)
+        yield Text.assemble(("→", "bold blue"), " runs it to that step, and pauses.")
+    yield Text()
+
+
+def listed_lines(listed: ListedPlaybook) -> Iterator[Text]:
+    if playbook := listed.playbook:
+        yield from _last_result_lines(listed.last) if listed.last else ()
         yield Text.assemble(("enter", "bold blue"), " steps through it, ", ("c", "bold blue"), " runs it to the end.\n")
         yield from (
             [Text(printable(playbook.definition.description.strip()) + "\n")] if playbook.definition.description else []
@@ -103,7 +125,7 @@ def shelved_lines(shelved: ListedPlaybook) -> Iterator[Text]:
         facts = [count(*size) for size in sizes if size[0]] + [count(len(steps), "step") if steps else "planned paths"]
         yield Text(" · ".join(facts), "dim")
         yield from problem_lines(playbook.warnings, "warning")
-    yield from problem_lines(shelved.problems)
+    yield from problem_lines(listed.problems)
 
 
 def _verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:

@@ -1,0 +1,28 @@
+"""Playwright's selector engine, as a script for the page's own world, where conditions run.
+
+Playwright offers it to its locators only. Its text is a string in the driver's bundle, and is read from there so that
+a condition and an action cannot disagree on what a selector matches.
+"""
+
+import ast
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from probar_tui.page import script
+
+QUERY = "window.__probarQuery"
+"""What `page/query.js` offers, once `installation()` has run in the document."""
+
+
+@cache
+def installation() -> str:
+    """A statement. The engine itself is not started until a selector needs it."""
+    package = find_spec("playwright")
+    assert package and package.origin
+    bundle = Path(package.origin).parent.joinpath("driver/package/lib/coreBundle.js").read_bytes()
+    inside = bundle.index(b"var InjectedScript = class")
+    line = bundle[bundle.rindex(b"\n", 0, inside) : bundle.index(b"\n", inside)].decode()
+    source = ast.literal_eval(line.partition(" = ")[2].removesuffix(";"))
+    engine = f"() => {{ const module = {{}}; {source}\nreturn InjectedScript; }}"
+    return f"void ({QUERY} ??= ({script('query')})({engine}, () => {script('finder')}));"

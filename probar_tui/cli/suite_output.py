@@ -1,0 +1,76 @@
+"""Prints a suite's result and writes its reports, for `test` and for `merge`."""
+
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rich.text import Text
+
+from probar_tui.cli.output import as_json, deliver
+from probar_tui.config.browsers import BrowserConfig
+from probar_tui.core.errors import Problem, short_path
+from probar_tui.core.text import count
+from probar_tui.jobs.suite.results import SuiteResult
+from probar_tui.reports import github
+from probar_tui.reports.console import console
+from probar_tui.reports.junit import runs_junit
+from probar_tui.reports.suite import annotations, inlined, suite_json
+from probar_tui.reports.suite_html import Pictures, suite_html
+from probar_tui.runner.results import RunResult
+
+
+class SuiteOutput:
+    """Text is the result when it is the format, and otherwise progress."""
+
+    def __init__(self, flags: Mapping[str, Any]) -> None:
+        self._flags = flags
+        self.console = console(stderr=flags["format_name"] != "text")
+        self._said: list[str] = []
+
+    def say(self, lines: Iterable[Text]) -> None:
+        lines = list(map(github.defused, lines) if self._flags["format_name"] == "github" else lines)
+        self._said += (f"{line.plain}\n" for line in lines)
+        self.console.print(Text("\n").join(lines))
+
+    def deliver(
+        self, result: SuiteResult, pictures: Pictures = inlined, stored_runs: Sequence[Any] | None = None
+    ) -> None:
+        said, self._said = self._said, []
+        only_flaky = not result.passed and not result.not_run and all(run.passed for run in result.runs)
+        cut_short = [Problem(f"{count(result.not_run, 'run')} did not take place.")] if result.not_run else []
+        renderers = {
+            "text": lambda: "".join(said),
+            "json": lambda: as_json(suite_json(result, stored_runs)),
+            "junit": lambda: runs_junit(result.runs, result.troubles or cut_short, fail_on_flaky=only_flaky),
+            "github": lambda: "".join(annotations(result)),
+            "html": lambda: suite_html(result, pictures),
+        }
+        deliver(self._flags["format_name"], self._flags["report"], renderers)
+
+
+def with_reruns(result: SuiteResult, flags: Mapping[str, Any]) -> SuiteResult:
+    """Each run gets the command that makes it, and no other, again."""
+    shared = []
+    for flag, name in (
+        ("--root", "root"),
+        ("--url", "url"),
+        ("--timeout", "timeout_ms"),
+        ("--threshold", "memory_threshold"),
+    ):
+        if value := flags[name]:
+            shared += [flag, f"{value:.0f}" if isinstance(value, float) else re.sub(r"(?<=://)[^/@]*@", "", str(value))]
+    is_matrix = len({run.browser_config for run in result.runs}) > 1
+    return replace(result, runs=[replace(run, rerun=_command(run, shared, is_matrix=is_matrix)) for run in result.runs])
+
+
+def _command(run: RunResult, shared: Sequence[str], *, is_matrix: bool) -> str:
+    words, config = ["probar", "test", short_path(run.playbook), *shared], run.browser_config
+    if run.case:
+        words += ["--grep", f"[{run.case}]"]
+    if is_matrix or config != BrowserConfig():
+        words += ["--browsers", config.browser, "--viewports", str(config.viewport), "--themes", config.viewport.theme]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

@@ -1,0 +1,41 @@
+"""What the test job publishes, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from probar_tui.core.errors import Problem
+from probar_tui.core.events import Event
+from probar_tui.jobs.result import JobResult
+from probar_tui.jobs.suite.options import Shard
+from probar_tui.jobs.suite.plan import PlannedRun
+from probar_tui.runner.results import RunResult
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteResult(JobResult):
+    runs: Sequence[RunResult]
+    troubles: Sequence[Problem] = ()
+    """Why a browser, a worker or a shard did not run."""
+    not_run: int = 0
+    """How many runs were planned and not made."""
+    suite: str = ""
+    shard: Shard = field(default_factory=Shard)
+    duration_ms: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteStarted(Event):
+    total: int
+    is_matrix: bool
+    side_by_side: bool
+
+
+@dataclass(frozen=True, slots=True)
+class RunSettled(Event):
+    """A run has its result, after any retries. `RunStarted` and `RunEnded` come for each attempt."""
+
+    planned: PlannedRun
+    result: RunResult
+    served: frozenset[Path] | None
+    """The files that its page asked probar's server for. `None` if the run could not start."""

@@ -10,6 +10,7 @@ from contextlib import (
     suppress,
 )
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from playwright.async_api import Browser as PlaywrightBrowser
@@ -55,6 +56,7 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
             yield await stack.enter_async_context(webkitgtk(executable, headed=headed))
             return
         await playwright.selectors.register("find", script("finder"))
+        is_stock_firefox = engine == "firefox" and executable != playwright.firefox.executable_path
 
         async def launch(flag: str) -> PlaywrightBrowser:
             options: dict[str, dict[str, Any]] = {
@@ -62,8 +64,8 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
                 "firefox": {"firefox_user_prefs": _FIREFOX | {_THEME: int(flag != "dark")}},
             }
             own = options.get(engine, {})
-            if engine == "firefox" and executable != playwright.firefox.executable_path:
-                own["channel"] = "moz-firefox"
+            if is_stock_firefox:
+                own |= {"channel": "moz-firefox", "downloads_path": driven.download_folder}
             try:
                 # Ctrl+C reaches the driver too, and the page has to outlive it for the playbook's teardown.
                 browser: PlaywrightBrowser = await playwright[engine].launch(
@@ -82,6 +84,9 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
             return browser
 
         driven = PlaywrightBrowsers(engine, playwright, launch)
+        if is_stock_firefox:
+            scratch = stack.enter_context(TemporaryDirectory(prefix="probar-", ignore_cleanup_errors=True))
+            driven.download_folder = Path(scratch, "downloads")
         await driven.started("")
         try:
             yield driven

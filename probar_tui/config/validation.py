@@ -125,8 +125,11 @@ def _explain(detail: Mapping[str, Any], keys: Keys) -> tuple[str, str]:
 
 
 def _known_keys(shape: Any) -> frozenset[str]:
+    seen: set[Any] = set()
+
     def walk(kind: Any) -> Iterator[str]:
-        if dataclasses.is_dataclass(kind):
+        if dataclasses.is_dataclass(kind) and kind not in seen:
+            seen.add(kind)
             for name, hint in typing.get_type_hints(kind).items():
                 if not name.startswith("_"):
                     yield name.rstrip("_")

@@ -34,5 +34,7 @@
   addEventListener("error", (event) => uncaught(event, event.error ?? event.message));
   addEventListener("unhandledrejection", (event) => uncaught(event, event.reason));
   addEventListener("pagehide", () => later(() => socket.close()));
+  // A page from the back-forward cache has lost its socket. Playwright's browsers have no such cache either.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
   Object.assign(window, { alert: () => {}, confirm: () => true, prompt: (_, usual = "") => usual });
 }

@@ -39,6 +39,8 @@ _BINDING_FIELDS = {
     "pair_pattern": "value",
     "variable_declarator": "name",
 }
+_AWAIT_BEFORE_BRACKET, _AWAIT = re.compile(r"(?<![\w.$])(?<!for )await(?=\s*\()"), "void/*await*/"
+"""The parser takes `await (x)` for a call, so it is given an operator of the same precedence in its place."""
 _MARK = re.compile(r"__probar_(\w+?)__variable")
 
 
@@ -98,6 +100,7 @@ def _parser() -> Parser:
 
 def _parse_expression(source: str) -> Node:
     marked = REFERENCE.sub(r"__probar_\1__variable", source.strip().removesuffix(";"))
+    marked = _AWAIT_BEFORE_BRACKET.sub(_AWAIT, marked)
     program = _parser().parse(f"({marked}\n)".encode(errors="replace")).root_node
     nodes = list(_descend(program))
     if program.has_error:
@@ -130,7 +133,7 @@ def _text(node: Node | None) -> str:
 
 
 def _restored(text: str) -> str:
-    return _MARK.sub(r"${\1}", text)
+    return _MARK.sub(r"${\1}", text).replace(_AWAIT, "await")
 
 
 def _label(node: Node) -> str:
@@ -170,7 +173,7 @@ class _Writer:
         self._selectors: list[tuple[str, str]] = []
 
     def code(self, body: str) -> Code:
-        js = f"function* (__p) {{ with (__p.scope) {{ {body} }} }}"
+        js = f"function* (__p) {{ with (__p.scope) {{ {body} }} }}".replace(_AWAIT, "await")
         return Code(js, frozenset(self._names), frozenset(self._variables), tuple(self._selectors))
 
     def condition(self, node: Node, *, label: bool = True) -> str:
@@ -203,7 +206,10 @@ class _Writer:
             if node.type != "comment" and (stray := _MARK.search(_text(node))):
                 raise BadCode(f"${{{stray[1]}}} can only stand for a value or inside a string")
             return _text(node)
-        if node.type == "await_expression" and top:
+        is_await = node.type == "await_expression" or (
+            node.type == "unary_expression" and _text(node).startswith(_AWAIT)
+        )
+        if is_await and top:
             return f"(yield [null, {self._write(_inside(node), top=top)}])"
         if node.type == "call_expression":
             return self._call(node, top=top)

@@ -105,7 +105,7 @@ def report(probar, shards, tmp_path):
 async def test_the_report_works_offline_by_keyboard_in_both_themes(report, shards, users_browser):
     assert not any(SECRET in path.read_text() for path in (report, *shards.iterdir()))
     tab, happened = await users_browser.new_page(offline=True, color_scheme="dark"), []
-    tab.on("dialog", happened.append)
+    tab.on("dialog", lambda dialog: happened.append(dialog))
     tab.on(
         "request", lambda request: happened.append(request) if not request.url.startswith(("file:", "data:")) else None
     )

@@ -129,7 +129,7 @@ def test_fail_fast_starts_no_more_and_github_gets_annotations(probar, chrome, tm
     shouts = steps(script("console.log('a\\n::error::forged'); throw Error('100%\\nboom')"))
     suite(tmp_path, a=shouts | {"name": "a: b, c"}, b=PASSES)
     done = probar("test", "--fail-fast", "--format", "github")
-    assert done.code == 1 and "2 runs: 1 failed, 1 not run" in done.err and "::error" not in done.err
+    assert done.code == 1 and "2 runs: 1 failed, 1 not run" in done.err and not re.search(r"(?m)^\s*::", done.err)
     start = (
         f"::error file={tmp_path.name}/playbooks/a.yaml,line=3,title=a%3A b%2C c%3A failed::act: Error: 100%25%0Aboom"
     )
@@ -139,7 +139,7 @@ def test_fail_fast_starts_no_more_and_github_gets_annotations(probar, chrome, tm
 def test_a_worker_whose_browser_and_driver_are_killed_loses_no_other_result(probar, chrome, tmp_path):
     kill = """import os, psutil
 own = psutil.Process(int(os.environ['TEST_PID']))
-drivers = [child for child in own.children() if 'run-driver' in child.cmdline() and child.create_time() > float(os.environ['SINCE'])]
+drivers = [child for child in own.children() if child.create_time() > float(os.environ['SINCE'])]
 for process in (*drivers[0].children(recursive=True), drivers[0]):
     process.kill()
 """
@@ -160,13 +160,16 @@ DATABASE = """<script>const database = (use) => new Promise((resolve) => {
   const opening = indexedDB.open('db');
   opening.onupgradeneeded = () => opening.result.createObjectStore('store');
   opening.onsuccess = () => {
-    const transaction = opening.result.transaction('store', 'readwrite'), request = use(transaction.objectStore('store'));
+    const transaction = opening.result.transaction('store', 'readwrite');
+    const request = use(transaction.objectStore('store'));
     transaction.oncomplete = () => resolve(request.result);
   };
 })</script>"""
-HAS = "document.cookie === 'who=ada' && localStorage.who === 'ada' && (await database((store) => store.get('key')))[0] === 7"
-HAS_NOTHING = """!document.cookie && !localStorage.length && !sessionStorage.length && !(await indexedDB.databases()).length
-&& !(await caches.keys()).length && !(await navigator.serviceWorker.getRegistrations()).length && history.length <= 2
+HAS = """document.cookie === 'who=ada' && localStorage.who === 'ada'
+&& (await database((store) => store.get('key')))[0] === 7"""
+HAS_NOTHING = """!document.cookie && !localStorage.length && !sessionStorage.length
+&& !(await indexedDB.databases()).length && !(await caches.keys()).length && history.length <= 2
+&& !(await navigator.serviceWorker.getRegistrations()).length
 && (await (await navigator.storage.getDirectory()).keys().next()).done
 && (await navigator.permissions.query({name: 'camera'})).state !== 'granted'"""
 

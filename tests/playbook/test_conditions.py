@@ -10,7 +10,7 @@ from probar_tui.playbook.code import BadCode, Compiler
 from probar_tui.runner import tracker
 from probar_tui.runner.deadline import Deadline
 from probar_tui.runner.monitor import Monitor
-from tests.playbook.harness import assert_passed, book_in, edge, failure, in_browser, machine, page
+from tests.playbook.harness import assert_passed, book_in, edge, failure, holds, in_browser, machine, page, steps
 
 HTML = """<p id=title> Hello   <b>world</b> </p> <input id=field value=typed> <button id=off disabled></button>
 <p id=hidden hidden>x</p> <p id=ghost style="visibility: hidden">x</p> <li>1</li><li>2</li> <a id=link href=/next>a</a>
@@ -169,3 +169,9 @@ async def test_a_strict_content_security_policy_is_no_obstacle(site):
     playbook = machine(start, states={"busy": ["blocked && is(1)"]}, top={"functions": {"is": "n => n === 1"}})
     app = "try { eval('1') } catch { var blocked = true }; function begin() { document.body.dataset.state = 'busy' }"
     assert_passed(await site.play(playbook, html, {"a.js": app}))
+
+
+@in_browser
+async def test_await_before_a_bracket_is_no_call(site):
+    condition = "(await (await fetch('a.json')).json()).said === 'await (x)' && await (async () => await (1))()"
+    assert_passed(await site.play(steps(holds(condition)), page(), {"a.json": '{"said": "await (x)"}'}))

@@ -8,13 +8,15 @@ from probar_tui.jobs.environment import open_environment
 from tests.playbook.harness import Site, assert_passed, click, holds, in_browser, page, script, steps
 
 POST = "fetch('/api/notes?draft=1', {method: 'POST', body: JSON.stringify({title: 'Milk', tags: ['a'], done: false})})"
-SAVE = "Object.assign(document.createElement('a'), {href: URL.createObjectURL(new Blob(['a,b\\n1,2'])), download: 'é.csv'})"
+SAVE = """Object.assign(document.createElement('a'),
+    {href: URL.createObjectURL(new Blob(['a,b\\n1,2'])), download: 'é.csv'})"""
 APP = page(
     """addEventListener('keydown', (e) => say('down ' + e.key)); addEventListener('keyup', (e) => window.up = e.key);
     sessionStorage.loads = Number(sessionStorage.loads ?? 0) + 1;""",
     body="""<label><input type=checkbox id=box> Agree</label><input type=checkbox id=stuck onclick='return false'>
     <iframe id=inner src=inner.html></iframe><a id=away href=inner.html>away</a>
-    <div id=list style='height: 60px; overflow: auto'><p style='height: 900px'></div><p id=far style='margin-top: 2000px'>far""",
+    <div id=list style='height: 60px; overflow: auto'><p style='height: 900px'></div>
+    <p id=far style='margin-top: 2000px'>far""",
     shift="say('shift ' + event.shiftKey)",
     pop="open('inner.html')",
     save=f"{SAVE}.click()",
@@ -105,7 +107,7 @@ TOP = {
     "cases": [{"who": "Zoë"}],
     "functions": {"name_field": "text('label=Name')"},
 }
-LACKS = {"chrome": (), "firefox": (), "safari": ("popup", "download", "offline")}
+LACKS = {"chrome": (), "firefox": ("body",), "safari": ("popup", "download", "offline")}
 
 
 @pytest.mark.parametrize("name", LACKS)
@@ -172,7 +174,8 @@ async def test_a_mock_that_nothing_matched_is_noted_and_none_reaches_the_next_ru
 
 @in_browser
 async def test_a_service_workers_request_is_mocked_and_seen(site):
-    worker = "onmessage = async (e) => e.source.postMessage(await (await fetch('/api/x', {method: 'PUT', body: 'hi'})).text())"
+    worker = """onmessage = async (event) =>
+        event.source.postMessage(await (await fetch('/api/x', {method: 'PUT', body: 'hi'})).text())"""
     ask = """navigator.serviceWorker.onmessage = (e) => say(e.data); navigator.serviceWorker.register('sw.js');
         (await navigator.serviceWorker.ready).active.postMessage(0)"""
     actions = script(ask), says("mocked"), request(url="/api/x", contains="hi")

@@ -12,6 +12,7 @@ from playwright.async_api import Browser as PlaywrightBrowser
 from playwright.async_api import Playwright
 
 from probar_tui.browser.failure import BrowserDied, Unresponsive, cannot
+from probar_tui.browser.playwright.downloads import DownloadFolder, Downloads
 from probar_tui.browser.playwright.errors import translated
 from probar_tui.browser.playwright.tab import PlaywrightTab
 from probar_tui.browser.tab import Tab
@@ -29,6 +30,8 @@ class PlaywrightBrowsers:
     ) -> None:
         self.engine = self.name = engine
         self._playwright, self._launch = playwright, launch
+        self.download_folder: Path | None = None
+        """Where its downloads have to be looked for, if Playwright does not tell of them all."""
         self._browsers: dict[str, PlaywrightBrowser] = {}
 
     async def started(self, flag: str) -> PlaywrightBrowser:
@@ -63,7 +66,8 @@ class PlaywrightBrowsers:
                     # Every wait is ended by its step's deadline, which stands still while the debugger is paused.
                     context.set_default_timeout(0)
                     await context.add_init_script("window.__probarDriven = true;")
-                    return PlaywrightTab(await context.new_page(), self.engine)
+                    downloads = DownloadFolder(self.download_folder) if self.download_folder else Downloads()
+                    return PlaywrightTab(await context.new_page(), self.engine, downloads)
         except TimeoutError:
             raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
 

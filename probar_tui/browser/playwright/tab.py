@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from copy import copy
@@ -26,12 +25,12 @@ from playwright.async_api import (
 
 from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure, not_a_frame
 from probar_tui.browser.playwright import interception
+from probar_tui.browser.playwright.downloads import Downloads
 from probar_tui.browser.playwright.errors import translated
 from probar_tui.browser.playwright.input import PlaywrightInput
 from probar_tui.browser.playwright.sampler import CdpSampler
 from probar_tui.browser.playwright.worklets import hear_worklets
 from probar_tui.browser.tab import (
-    LOG_SIZE,
     MAX_LINE_CHARS,
     PATIENCE_S,
     Area,
@@ -52,10 +51,10 @@ class PlaywrightTab(Tab):
 
     input: PlaywrightInput
 
-    def __init__(self, page: Page, engine: str) -> None:
+    def __init__(self, page: Page, engine: str, downloads: Downloads) -> None:
         super().__init__(engine)
         self._page, self._frame, self.input = page, page.main_frame, PlaywrightInput(page.main_frame, engine)
-        self._downloads: deque[Download] = deque(maxlen=LOG_SIZE)
+        self._downloads = downloads
         self._session: CDPSession | None = None
         self._worklets: asyncio.Task[None] | None = None
         page.on("console", self._logged)
@@ -183,11 +182,7 @@ class PlaywrightTab(Tab):
         if after:
             self._downloads.clear()
             await after()
-        while not self._downloads:
-            await asyncio.sleep(POLL_S)
-        download = self._downloads.popleft()
-        with translated("The download failed"):
-            return Downloaded(download.suggested_filename, await download.path())
+        return await self._downloads.take()
 
     async def set_offline(self, offline: bool) -> None:
         with translated():
@@ -283,7 +278,7 @@ class PlaywrightTab(Tab):
 
     async def _download(self, download: Download) -> None:
         self._in_flight.add(download)
-        self._downloads.append(download)
+        self._downloads.note(download)
         with suppress(Error):
             if (failure := await download.failure()) and not self.gone:
                 self._note("GET", download.url, None, "the download failed")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
@@ -21,6 +23,7 @@ from probar_tui.config.browsers import Viewport
 from probar_tui.core.errors import SetupError
 from probar_tui.core.process import background
 
+_PLAIN_LOCALE = Path("/usr/lib/locale/C.utf8")
 _SCREEN, _UNDER_THE_POINTER = "4000x2400x24", {"x": 1998, "y": 1198}
 """With no window manager, the window under the pointer has the focus. Xvfb's pointer is in the middle of its screen."""
 
@@ -45,7 +48,7 @@ class WebKitGtk:
         }
         environment |= {"DISPLAY": self._display, "GDK_BACKEND": "x11", "NO_AT_BRIDGE": "1"} if self._display else {}
         # With the locale C, navigator.language is "C", which Intl refuses.
-        locale = (viewport.locale or "en-US").replace("-", "_")
+        locale = re.sub(r"\W", "_", viewport.locale or "en-US")
         environment |= (
             {"LANGUAGE": locale, "LC_ALL": f"{locale}.UTF-8"} if viewport.locale or _has_no_language() else {}
         )
@@ -53,6 +56,10 @@ class WebKitGtk:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         async with AsyncExitStack() as stack:
+            if viewport.locale and _PLAIN_LOCALE.is_dir():
+                # WebKit takes only the locale's name from the system, which must have one of that name.
+                environment["LOCPATH"] = stack.enter_context(TemporaryDirectory(prefix="probar-locale-"))
+                Path(environment["LOCPATH"], f"{locale}.UTF-8").symlink_to(_PLAIN_LOCALE)
             await stack.enter_async_context(background([self._driver, f"--port={port}"], environment))
             client = await stack.enter_async_context(
                 httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", trust_env=False)

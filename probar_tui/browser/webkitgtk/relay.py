@@ -140,5 +140,6 @@ async def _peek_at_body(request: web.BaseRequest) -> bytes | None:
 
 def _mock_response(request: web.BaseRequest, reply: MockReply) -> web.Response:
     if not reply.status and request.transport:
-        request.transport.abort()
+        request.transport.write(b"aborted\r\n\r\n")  # After no reply at all, WebKit would ask again.
+        request.transport.close()
     return web.Response(status=reply.status or 502, headers=reply.headers, body=reply.body)

@@ -72,7 +72,10 @@ def _reply(mock: Mock, context: ActionContext) -> MockReply | None:
         except OSError as error:
             raise PageFailure(f"Cannot read '{mock.file}': {error.strerror}.") from error
     elif mock.json is not None:
-        kind, body = "application/json", json.dumps(variables.expand_data(mock.json)).encode()
+        kind, body = (
+            "application/json",
+            json.dumps(variables.expand_data(mock.json), ensure_ascii=False).encode(errors="replace"),
+        )
     else:
         kind, body = "text/plain; charset=utf-8", variables.expand(mock.body or "").encode(errors="replace")
     headers = {name.lower(): variables.expand(value) for name, value in mock.headers.items()}

@@ -3,6 +3,8 @@
 tab, input    what a page offers, whichever driver is behind it
 failure       what can go wrong in a page, and `FailureKind`
 find, launch  finding a browser, starting it and ending it
+selector_engine, outline
+              selectors in the page's own world; a page as roles and names
 playwright/   Chromium and Firefox, and WebKit where Playwright has a build
 webkitgtk/    WebKit through WebDriver
 """

@@ -4,6 +4,8 @@ main, group              the table of commands, and the one place that prints an
 COMMAND.py               one file for each command
 options, output          flags that several commands share
 suite, loading, scoring  from the flags of `test`, `load-test` and `score` to their jobs
+suite_output             a suite's result and reports, for `test` and `merge`
+suite_progress           its progress line
 plain, prompt, keyboard  serving and debugging with no screen
 progress, running        progress lines; running a job until it ends or is interrupted
 """

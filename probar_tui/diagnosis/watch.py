@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,7 +13,7 @@ from probar_tui.browser.failure import FailureKind, PageFailure
 from probar_tui.browser.tab import PageRequest, Reply, Tab
 from probar_tui.config.settings import Settings
 from probar_tui.diagnosis.errors import Errors
-from probar_tui.diagnosis.pairing import Pairing
+from probar_tui.diagnosis.pairing import GRACE_S, Pairing
 from probar_tui.diagnosis.report import Report, read_report
 from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.diagnosis.visit import Visit
@@ -74,7 +75,9 @@ class PageWatch:
         return self._pairing.is_settled
 
     async def settle(self) -> None:
-        while not self.is_settled:
+        """Waits for the errors so far to be judged. A page that keeps throwing always has more."""
+        end_s = time.monotonic() + 1.2 * GRACE_S
+        while not self.is_settled and time.monotonic() < end_s:
             await asyncio.sleep(0.005)
 
     def _new_visit(self, hello: Report | None) -> Visit:

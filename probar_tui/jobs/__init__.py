@@ -3,6 +3,7 @@
 serve, lint, doctor             the server with its watcher; lint as files change; this machine
 check, init, scaffold           booting an app, and writing its first playbook
 test, record, replay, bench     the jobs that play runs
+suite/, watch_tests, merge      the parts of `test`; its --watch; joining shards
 load, score                     load tests; the score
 selection, build, environment   before a run: its playbooks, the build, the browser and the server
 assembly                        puts a run together with its hooks

@@ -67,17 +67,20 @@ class Watch:
                 await self._follow(project, options, stack)
             self._bus.subscribe(RunSettled, self._note)
             saved: set[Path] = set()
-            made_by_a_run = False
+            during: set[Path] = set()
             while True:
                 await self._builds_done()
                 began_ns = time.time_ns()
-                self._known = _stamps(self._watched())
-                await self._round(saved)
-                during = {path for path, stamp in _stamps(self._watched()).items() if _is_since(stamp, began_ns)}
+                outcome = await self._round(saved)
                 self._known = _stamps(self._watched())
                 # A file that changes during round after round is written by a playbook, and is no save.
-                made_by_a_run = bool(during) and not made_by_a_run
-                saved = during if made_by_a_run else await self._next_save()
+                written = {path for path in during if path.suffix.lower() not in (".yaml", ".yml")}
+                during = {path for path, stamp in self._known.items() if _is_since(stamp, began_ns)} - written
+                if outcome:
+                    self._bus.publish(RoundEnded(outcome))
+                if isinstance(outcome, SuiteResult) and outcome.interrupted:
+                    raise asyncio.CancelledError
+                saved = during or await self._next_save()
 
     async def _follow(self, project: Project, options: Options, stack: AsyncExitStack) -> None:
         """The dashboard's engines build after each save of a source, and tell of saves."""
@@ -102,7 +105,8 @@ class Watch:
         while any(builder.last is None or builder.running_since or builder.is_stale for builder in builders):
             await asyncio.sleep(POLL_S)
 
-    async def _round(self, saved: set[Path]) -> None:
+    async def _round(self, saved: set[Path]) -> SuiteResult | ProbarError | None:
+        """`None` if the saves have touched no run."""
         self._owed |= saved
         try:
             options = self._read_options()
@@ -111,7 +115,8 @@ class Watch:
             if self._rests_on:
                 options = replace(options, filters=replace(options.filters, last_failed=False))
             if not plan(options).runs:
-                return
+                self._owed.clear()
+                return None
             self._bus.publish(RoundStarted(tuple(sorted(saved))))
             self._rests_on = {path: files for path, files in self._rests_on.items() if path not in touched}
             outcome: SuiteResult | ProbarError = await test.run(options, self._bus)
@@ -120,9 +125,7 @@ class Watch:
             outcome = error
             places = (problem.where.file for problem in error.problems if problem.where)
             self._rests_on.setdefault(Path(), set()).update(places)
-        self._bus.publish(RoundEnded(outcome))
-        if isinstance(outcome, SuiteResult) and outcome.interrupted:
-            raise asyncio.CancelledError
+        return outcome
 
     def _touched(self, options: Options) -> frozenset[Path]:
         """Those that have not run yet too, and those that load the storage of one that is touched."""

@@ -23,7 +23,7 @@ def check_module(site: Site, file: str, facts_of: FactsOf, realms: Realms) -> It
     # A bundle may hold the glue of several modules, and which of them a call is for cannot be told.
     bundled = (facts_of(other).module for other, scripts in realms.users.items() if not scripts.keys().isdisjoint(glue))
     exports = module.exports.union(*(other.exports for other in bundled if other))
-    if judged := _against_glue(module, glue, exports) if glue else _against_users(module, users, realms):
+    if judged := _against_glue(module, glue, exports, users) if glue else _against_users(module, users, realms):
         diagnostic, severity, script = judged
         message = f"It {diagnostic.what}".replace("its JavaScript glue", f"its glue {script.spot.file}")
         yield Finding(Spot(file), severity, _CODES[diagnostic.code], message, diagnostic.remedy)
@@ -44,7 +44,9 @@ def _beside(site: Site, file: str, facts_of: FactsOf) -> Iterator[Script]:
             yield script
 
 
-def _against_glue(module: Module, glue: list[Script], exports: set[str]) -> tuple[Diagnostic, Severity, Script] | None:
+def _against_glue(
+    module: Module, glue: list[Script], exports: set[str], users: list[Script]
+) -> tuple[Diagnostic, Severity, Script] | None:
     """A name that is nowhere in the glue's text is one that it cannot provide."""
     words = frozenset().union(*(script.words for script in glue))
     if module.links_at_run_time or any(len(script.errors) == 2 for script in glue):
@@ -62,9 +64,10 @@ def _against_glue(module: Module, glue: list[Script], exports: set[str]) -> tupl
             return stale_glue("the glue is minified, and the module's imports are not"), "error", glue[0]
         # A page can add to the glue's import object, and an import map can supply `env`.
         return diagnostic, "error" if diagnostic.code == "glue-mismatch" else "warning", glue[0]
-    # One with no sign of wasm-bindgen is not the glue's: it may be a wrapper that unpacks the real module.
+    # One with no sign of wasm-bindgen, and whose exports are all in use, is a wrapper that unpacks the real module.
+    is_in_use = module.exports - {"memory"} <= words.union(*(script.words for script in users))
     is_bindgen = any(name.startswith("__wb") for name in (*module.exports, *(wanted.name for wanted in module.imports)))
-    for script in (script for script in glue if is_bindgen or script.calls & module.exports):
+    for script in (script for script in glue if is_bindgen or not is_in_use or script.calls & module.exports):
         if lacking := sorted(script.calls - exports):
             return stale_glue(f"the glue calls {lacking[0]}, which the module does not export"), "error", script
     return None

@@ -87,7 +87,7 @@ def is_assignment(source: str) -> bool:
         if node.type in ("parenthesized_expression", "unary_expression"):
             return assigns(_inside(node))
         if node.type == "binary_expression" and _text(node.child_by_field_name("operator")) in _LOGICAL:
-            return assigns(_field(node, "left")) or assigns(_field(node, "right"))
+            return assigns(_field(node, "right"))  # On the left, in brackets, it is done for its effect.
         return node.type == "assignment_expression" and _field(node, "right").type in _LITERALS
 
     return assigns(_parse_expression(source))

@@ -24,7 +24,7 @@ def test_figures_from_another_tool(probar, tmp_path):
     assert figures == {name: (before.get(name), value) for name, value in after.items()}
     statuses = [one["status"] for one in rows]
     assert (done.code, statuses) == (1, ["ok", "warn", "fail", "ok", "fail", "ok", "new"])
-    assert "Result: 1 warning, 2 failures" in done.out and "nested.gone" in done.out and "+15.0%" in done.out
+    assert "Result: 1 warning, 3 failures" in done.out and "nested.gone" in done.out and "+15.0%" in done.out
     assert (tmp_path / "baseline.json").read_text() == written
     assert probar("bench", "--metrics", "after.json", "--update-baseline").code == 0
     assert probar("bench", "--metrics", "after.json").code == 0

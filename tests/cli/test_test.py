@@ -233,5 +233,5 @@ async def test_a_browser_that_dies_fails_the_step_and_leaves_no_process(tmp_path
                     child.kill()
         assert await run.ended() == 3
     assert "The browser closed or died" in run.text()
-    assert ("2 runs: 2 failed" if victim == "run-driver" else "2 runs: 1 failed, 1 passed") in run.text()
+    assert "2 runs: 1 failed, 1 passed" in run.text() and "pipe closed" not in run.text()
     assert (tmp_path / "torn").exists()

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -57,6 +58,7 @@ def test_each_editor_is_sent_to_the_line(tmp_path, monkeypatch, editor, command)
     started = []
     monkeypatch.setenv("VISUAL", editor)
     monkeypatch.setattr(subprocess, "run", lambda arguments, **_: started.extend(arguments))
+    monkeypatch.setattr(shutil, "which", lambda name: name)
     edit(Location(tmp_path / "a b.yaml", 7))
     assert started == [word.replace("FILE", str(tmp_path / "a b.yaml")) for word in command.split()]
 

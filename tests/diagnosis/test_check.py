@@ -170,6 +170,13 @@ async def test_init_keeps_a_users_files_and_writes_none_for_a_blank_page(chrome,
     assert done.returncode == 1 and "is missing" in done.stdout and not (tmp_path / "bad/probar.yaml").exists()
 
 
+async def test_init_finds_the_click_that_loads_the_module(chrome, tmp_path):
+    buttons = "<button onclick='throw 1'>Delete all</button><button>Mute</button><button id=go>Play</button>"
+    done = probar("init", write(tmp_path, site(f"go.onclick = async () => {{ {BOOT} }}", head=buttons)))
+    assert done.returncode == 0, done.stdout
+    assert """{type: click, selector: 'role=button[name="Play"]'}""" in (tmp_path / "playbooks/boot.yaml").read_text()
+
+
 async def test_doctor_starts_the_browser_and_names_what_is_wrong(chrome, tmp_path, monkeypatch):
     def statuses(done):
         return {one["name"]: one["status"] for one in json.loads(done.stdout)["checks"]}

@@ -79,8 +79,9 @@ async def test_the_console_of_pages_and_workers_reaches_the_plain_output_once(se
 async def test_a_page_that_logs_in_a_loop_is_capped(serve, users_browser):
     served = await serve(site("for (let n = 0; n < 5000; n++) console.log(n); console.error('still heard')"))
     await visit(users_browser, served.url)
-    await until(lambda: any("4800 more lines" in line.text for line in served.workspace.console))
-    assert served.workspace.console.total == 202
+    await until(lambda: any(line.text == "4999" for line in served.workspace.console))
+    assert any("4770 more lines" in line.text for line in served.workspace.console)
+    assert served.workspace.console.total == 232
 
 
 async def test_plain_http_to_another_name_is_not_a_secure_context(serve, chrome):

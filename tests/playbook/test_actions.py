@@ -159,7 +159,7 @@ async def test_each_failure_says_what_stood_in_the_way(site, impatient):
         "option": (brief({"type": "select", "selector": "#pick", "value": "z"}), "did not take the action"),
         "wait": (brief({"type": "wait", "condition": "false"}), "Timed out after 200ms in the 'wait' action"),
         "stays": (brief({"type": "wait", "condition": {"type": "hidden", "selector": "#pad"}}), "failed Timed out"),
-        "bad selector": ([{"type": "click", "selector": "##"}], "failed"),
+        "bad selector": ([{"type": "click", "selector": "a:nth-child(x)"}], "failed"),
         "bad key": ([{"type": "press", "key": "Entr"}], 'Unknown key: "Entr"'),
         "no file": ([{"type": "upload", "selector": "#file", "path": "x" * 300}], "There is no file"),
         "throws": ([script("throw new Error('planted')")], "failed Error: planted"),

@@ -19,12 +19,13 @@ from tests.real.published import PUBLISHED
 from tests.real.toolchains import BUILT_HERE
 
 pytestmark = pytest.mark.timeout(400)
+JOURNEY = "playbooks/journey.yaml"
 SMALL_BUILDS = ["sqljs", "sqlite-wasm", "pyodide"]
 
 
 @pytest.mark.parametrize("name", ALL_APPS)
 def test_its_playbook_passes(app, probar, name):
-    done = probar(app(name), "test")
+    done = probar(app(name), "test", JOURNEY)
     assert done.code == 0, done.text
 
 
@@ -56,7 +57,7 @@ def test_a_toolchains_output_has_no_lint_error(app, probar, name):
 @pytest.mark.parametrize("name", ["emscripten-optimised", "rust", "assemblyscript", "sqljs"])
 def test_its_recording_replays(app, probar, name):
     folder = app(name)
-    done = probar(folder, "record", "--playbook", "playbooks/journey.yaml", "--output", "a.probar-recording")
+    done = probar(folder, "record", "--playbook", JOURNEY, "--output", "a.probar-recording")
     assert done.code == 0, done.text
     done = probar(folder, "replay", "a.probar-recording")
     assert done.code == 0, done.text
@@ -72,11 +73,11 @@ def test_a_published_app_has_no_lint_error(app, probar, name):
 def test_it_behaves_under_recording_and_profiling_as_under_a_plain_server(app, probar, name):
     """Each passes its playbook, and logs the same warnings and errors."""
     folder = app(name)
-    watched = probar(folder, "test", "--memory-profile", "--format", "json")
+    watched = probar(folder, "test", JOURNEY, "--memory-profile", "--format", "json")
     assert watched.code == 0 and watched.json["runs"][0]["memory"]["peak_bytes"], watched.text
     with plain_server(folder, is_isolated=name != "jupyterlite") as url:
         write(folder, {"probar.yaml": "record: false"})
-        plain = probar(folder, "test", "--url", url, "--format", "json")
+        plain = probar(folder, "test", JOURNEY, "--url", url, "--format", "json")
     assert plain.code == 0, plain.text
     assert complaints(watched) == complaints(plain)
 

@@ -4,6 +4,7 @@ driver          Playwright's Node.js process
 browser, flags  browser processes and their arguments
 tab, input      one page, and gestures on it
 interception    responses from servers that are not probar's
+downloads       the files that a page saves
 worklets        errors in worklets
 sampler         the CPU profiler
 errors          Playwright's errors as `PageFailure`s

@@ -1,6 +1,7 @@
 """Starts and stops Playwright's driver, which is a Node.js process."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Awaitable, Iterator
 from contextlib import (
@@ -21,6 +22,9 @@ CLOSE_TIMEOUT_S = 5
 PING_EVERY_S = 5
 FROZEN_AFTER_S = 30
 _NODE_CACHE = "NODE_COMPILE_CACHE"
+
+# Each call to a driver that has died is logged in these words, beside the error that the call raises.
+logging.getLogger("asyncio").addFilter(lambda record: not str(record.msg).startswith("pipe closed by peer"))
 
 
 async def start_driver(stack: AsyncExitStack) -> Playwright:

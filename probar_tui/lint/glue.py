@@ -65,7 +65,8 @@ def _against_glue(
         # A page can add to the glue's import object, and an import map can supply `env`.
         return diagnostic, "error" if diagnostic.code == "glue-mismatch" else "warning", glue[0]
     # One with no sign of wasm-bindgen, and whose exports are all in use, is a wrapper that unpacks the real module.
-    is_in_use = module.exports - {"memory"} <= words.union(*(script.words for script in users))
+    offered = {name for name in module.exports if name != "memory" and not name.startswith("__")}
+    is_in_use = bool(offered) and offered <= words.union(*(script.words for script in users))
     is_bindgen = any(name.startswith("__wb") for name in (*module.exports, *(wanted.name for wanted in module.imports)))
     for script in (script for script in glue if is_bindgen or not is_in_use or script.calls & module.exports):
         if lacking := sorted(script.calls - exports):

@@ -160,7 +160,7 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
   });
 
   addEventListener("securitypolicyviolation", ({ disposition, blockedURI, effectiveDirective, sourceFile }) => {
-    if (disposition !== "enforce" || `${blockedURI} ${sourceFile}`.includes("/__probar/")) return;
+    if (disposition !== "enforce" || (blockedURI !== "wasm-eval" && `${blockedURI} ${sourceFile}`.includes("/__probar/"))) return;
     if (mayChatter(2 * MAX_PER_S)) report("csp", { url: blockedURI.slice(0, 500), text: effectiveDirective });
   });
   if (typeof ReportingObserver === "function") {

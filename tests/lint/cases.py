@@ -253,7 +253,9 @@ SOUND = {
         a_bg_wasm=wants("wbg.__wbg_log_11"),
         b_bg_wasm=module(functions={"__wbg_b": b""}, exported=("__wbg_b",)),
     ),
-    "a wrapper that unpacks the module": app(BINDGEN % "greet", a_bg_wasm=module()),
+    "a wrapper that unpacks the module": app(
+        BINDGEN % "greet" + "const unpack = (it) => it.run();", a_bg_wasm=module()
+    ),
     "string constants": app(
         "const built = await WebAssembly.compileStreaming(fetch('a.wasm'), {importedStringConstants: '#'});"
         "WebAssembly.instantiate(built, {})",

@@ -36,7 +36,7 @@ async def test_run_all_then_the_failed_then_open_the_failure(dashboard):
         )
         await user.press("f")
         await user.sees("0 of 1")
-        await user.sees("1 failed ─", "run failed")
+        await user.sees("━ 1 failed ━", "run failed")
         await user.press("right")
         await user.sees("Failed: second", "boom", "✓ first", "retry")
 

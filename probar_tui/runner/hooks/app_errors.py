@@ -58,7 +58,8 @@ class AppErrors(RunHook):
         return all(is_probe(report, ()) for report in self._watch.visit.said("instantiated"))
 
     async def before_verdict(self, step: Step) -> None:
-        if self._watch:
+        is_lenient = self._run.has_failed or self._run.playbook.definition.playbook.ignore_errors
+        if self._watch and not (step.kind == "teardown" and is_lenient):
             await self._watch.settle()
 
     async def explain_failure(self, failure: PageFailure) -> PageFailure:

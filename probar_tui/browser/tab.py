@@ -197,11 +197,11 @@ class Tab(ABC):
     async def set_offline(self, offline: bool) -> None:
         raise self.cannot("go offline")
 
-    async def storage(self) -> dict[str, Any]:
-        """Its cookies, local storage and IndexedDB, in the format of Playwright's storage state."""
+    async def storage(self, origin: str) -> dict[str, Any]:
+        """Playwright's storage state, with `cookies` and `origins`; and `indexed_db`, of this origin alone."""
         raise self.cannot("save storage")
 
-    async def restore_storage(self, state: dict[str, Any]) -> None:
+    async def restore_storage(self, origin: str, state: dict[str, Any]) -> None:
         raise self.cannot("load storage")
 
     async def need_selectors(self) -> None:

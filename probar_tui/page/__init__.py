@@ -7,6 +7,7 @@ memory, timing                the memory profile; the figures of `bench`
 monitor, conditions, helpers  a playbook's states and conditions
 query, finder, locate         finding elements
 outline                       roles, names and selectors, for the text view, `init` and exports
+databases                     copying IndexedDB out and in
 looks, sights                 snapshots; what `init` observes
 tape, tape-*                  recording and replay
 """

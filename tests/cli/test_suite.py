@@ -155,7 +155,8 @@ for process in (*drivers[0].children(recursive=True), drivers[0]):
 KEEP = """document.cookie = 'who=ada'; localStorage.who = 'ada'; sessionStorage.who = 'ada';
 await (await caches.open('c')).put('/kept', new Response('ada')); await navigator.serviceWorker.register('sw.js');
 await (await navigator.storage.getDirectory()).getFileHandle('f', {create: true}); history.pushState(0, '', '#more');
-await database((store) => store.put(new Uint8Array([7]), 'key'))"""
+await database((store) => store.put({a: new Uint8Array([1, 7]).subarray(1), b: new Map([[1n, [new Date(5)]]]),
+  c: new File(['hi'], 'c.txt')}, 'key'))"""
 DATABASE = """<script>const database = (use) => new Promise((resolve) => {
   const opening = indexedDB.open('db');
   opening.onupgradeneeded = () => opening.result.createObjectStore('store');
@@ -166,7 +167,8 @@ DATABASE = """<script>const database = (use) => new Promise((resolve) => {
   };
 })</script>"""
 HAS = """document.cookie === 'who=ada' && localStorage.who === 'ada'
-&& (await database((store) => store.get('key')))[0] === 7"""
+&& await database((store) => store.get('key')).then(async ({a, b, c}) =>
+  [a[0], b.get(1n)[0].getTime(), c.name, await c.text()].join() === '7,5,c.txt,hi')"""
 HAS_NOTHING = """!document.cookie && !localStorage.length && !sessionStorage.length
 && !(await indexedDB.databases()).length && !(await caches.keys()).length && history.length <= 2
 && !(await navigator.serviceWorker.getRegistrations()).length
@@ -184,7 +186,10 @@ def test_storage_reaches_the_playbooks_that_load_it_and_no_other(probar, chrome,
         d_fails=FAILS | {"storage": {"save": "bob"}},
         e_waits=PASSES | {"storage": "bob"},
     )
-    write(tmp_path, {"sw.js": "", ".probar/storage/bob.json": '{"app": "", "cookies": [], "origins": []}'})
+    write(
+        tmp_path,
+        {"sw.js": "", ".probar/storage/bob.json": '{"app": "", "cookies": [], "origins": [], "indexed_db": []}'},
+    )
     statuses = by_name(json.loads(probar("test", "--format", "json").out))
     assert statuses == dict.fromkeys(("a_loads", "b_saves", "c_fresh"), "passed") | {
         "d_fails": "failed",

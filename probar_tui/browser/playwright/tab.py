@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from copy import copy
-from typing import Any, cast
+from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.async_api import (
@@ -19,12 +19,11 @@ from playwright.async_api import (
     Request,
     Response,
     Route,
-    StorageState,
     Worker,
 )
 
 from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure, not_a_frame
-from probar_tui.browser.playwright import interception
+from probar_tui.browser.playwright import interception, storage
 from probar_tui.browser.playwright.downloads import Downloads
 from probar_tui.browser.playwright.errors import translated
 from probar_tui.browser.playwright.input import PlaywrightInput
@@ -188,13 +187,13 @@ class PlaywrightTab(Tab):
         with translated():
             await self._page.context.set_offline(offline)
 
-    async def storage(self) -> dict[str, Any]:
+    async def storage(self, origin: str) -> dict[str, Any]:
         with translated("Cannot save the storage"):
-            return dict(await self._page.context.storage_state(indexed_db=True))
+            return await storage.save(self._page.context, origin, self.engine)
 
-    async def restore_storage(self, state: dict[str, Any]) -> None:
+    async def restore_storage(self, origin: str, state: dict[str, Any]) -> None:
         with translated("Cannot load the storage"):
-            await self._page.context.set_storage_state(cast(StorageState, state))
+            await storage.restore(self._page.context, origin, self.engine, state)
 
     async def grant(self, devices: set[str]) -> None:
         if self.engine != "chromium":

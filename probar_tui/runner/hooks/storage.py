@@ -34,15 +34,15 @@ class SharedStorage(RunHook):
                 origin | {"origin": self._origin} if origin["origin"] == stored["app"] else origin
                 for origin in stored["origins"]
             ]
-            state = {"cookies": stored["cookies"], "origins": origins}
+            state = {"cookies": stored["cookies"], "origins": origins, "indexed_db": stored["indexed_db"]}
         except (OSError, ValueError, LookupError, TypeError) as error:
             hint = "Run the playbook that saves it with `probar test` first."
             raise PageFailure(f"The storage '{name}' has not been saved.", hint) from error
-        await tab.restore_storage(state)
+        await tab.restore_storage(self._origin, state)
 
     async def before_verdict(self, step: Step) -> None:
         if step.is_final_look and self._run.playbook.definition.storage.save:
-            self._state = await self._run.current_tracker.tab.storage()
+            self._state = await self._run.current_tracker.tab.storage(self._origin)
 
     async def after_finish(self, result: RunResult) -> RunResult:
         if (name := self._run.playbook.definition.storage.save) and self._state and result.status == "passed":

@@ -12,17 +12,23 @@ from pathlib import Path
 from probar_tui.page import script
 
 QUERY = "window.__probarQuery"
-"""What `page/query.js` offers, once `installation()` has run in the document."""
+"""What `page/query.js` offers."""
+ENGINE = "window.__probarEngine"
+
+
+def plain_installation() -> str:
+    """A statement, after which a page takes plain selectors: one id, class or tag."""
+    return f"void ({QUERY} ??= {script('query')});"
 
 
 @cache
 def installation() -> str:
-    """A statement. The engine itself is not started until a selector needs it."""
+    """A statement, after which a page takes every selector. It is a third of a megabyte, so it is sent on demand."""
     package = find_spec("playwright")
     assert package and package.origin
     bundle = Path(package.origin).parent.joinpath("driver/package/lib/coreBundle.js").read_bytes()
     inside = bundle.index(b"var InjectedScript = class")
     line = bundle[bundle.rindex(b"\n", 0, inside) : bundle.index(b"\n", inside)].decode()
     source = ast.literal_eval(line.partition(" = ")[2].removesuffix(";"))
-    engine = f"() => {{ const module = {{}}; {source}\nreturn InjectedScript; }}"
-    return f"void ({QUERY} ??= ({script('query')})({engine}, () => {script('finder')}));"
+    engine = f"() => {{ const module = {{}}; {source}\nreturn {{InjectedScript, finder: {script('finder')}}}; }}"
+    return f"{{ {plain_installation()} void ({ENGINE} ??= {engine}); }}"

@@ -206,7 +206,7 @@ class Tab(ABC):
 
     async def need_selectors(self) -> None:
         """Gives the current document the selector engine, unless it has it."""
-        if not await self.evaluate(f"Boolean({selector_engine.QUERY})"):
+        if not await self.evaluate(f"Boolean({selector_engine.ENGINE})"):
             await self.evaluate(selector_engine.installation())
 
     async def grant(self, devices: set[str]) -> None:
@@ -294,3 +294,6 @@ class Browser(Protocol):
         self, viewport: Viewport, *, touch: bool = False, audio: Path | None = None, loop: bool = False
     ) -> Tab:
         """A page with its own storage, cookies and cache. Its microphone hears `audio`."""
+
+    def open_ahead(self) -> None:
+        """A hint that another tab like the last will be wanted, which the browser may start to open."""

@@ -21,8 +21,7 @@ from probar_tui.jobs import test
 from probar_tui.jobs.selection import select
 from probar_tui.jobs.suite.options import Filters, Shard
 from probar_tui.jobs.suite.plan import plan
-from probar_tui.jobs.suite.results import SuiteResult
-from probar_tui.jobs.watch_tests import RoundEnded, RoundStarted, Watch
+from probar_tui.jobs.suite.results import RoundEnded, RoundStarted, SuiteResult
 from probar_tui.playbook.discover import chosen_files
 from probar_tui.playbook.matrix import MatrixOverrides
 from probar_tui.playbook.model import read_tags
@@ -124,6 +123,8 @@ def _refuse_contradictions(flags: Mapping[str, Any], options: test.Options) -> N
 
 
 def _watch(flags: Mapping[str, Any], bus: Bus, conclude: Callable[[SuiteResult], object]) -> ExitCode:
+    from probar_tui.jobs.watch_tests import Watch
+
     def started(event: RoundStarted) -> None:
         if event.saved:
             more = f" and {len(event.saved) - 1} more" if len(event.saved) > 1 else ""

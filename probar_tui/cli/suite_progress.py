@@ -12,8 +12,7 @@ from rich.text import Text
 from probar_tui.core.events import Bus
 from probar_tui.core.text import one_line
 from probar_tui.jobs.assembly import RunEnded, RunStarted
-from probar_tui.jobs.suite.results import RunSettled, SuiteStarted
-from probar_tui.jobs.watch_tests import RoundEnded
+from probar_tui.jobs.suite.results import RoundEnded, RunSettled, SuiteStarted
 from probar_tui.reports.steps import MARKS
 from probar_tui.runner.runner import Runner
 

@@ -39,7 +39,8 @@ _FROM_JQUERY = {
 _QUOTED = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 _PATTERN = r"/(?:\\.|\[(?:\\.|[^\]\\])*\]|[^/\\\[])+/[a-z]*"
 _ROLE_KEY = re.compile(rf"""\s*\[\s*([\w-]+)\s*(?:[*^$|~]?=\s*({_QUOTED}\s*[isIS]?|{_PATTERN}|[^\]"']+)\s*)?\]""")
-_PLAIN_CSS = re.compile(r"[#.]?[A-Za-z_][\w-]*")
+PLAIN = re.compile(r"[#.]?[A-Za-z_][\w-]*", re.ASCII)
+"""One id, class or tag."""
 
 
 class BadSelector(ValueError):
@@ -134,7 +135,7 @@ def _pattern_escaped(text: str) -> str:
 
 def check_selector(selector: str) -> None:
     """Raises `BadSelector`. It refuses only what is sure to be wrong, and leaves the rest to the browser."""
-    if _PLAIN_CSS.fullmatch(selector):
+    if PLAIN.fullmatch(selector):
         return
     for part in parts_of(selector):
         engine = part.engine.removesuffix(":light")

@@ -4,14 +4,14 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from probar_tui.actions.forms import Upload
 from probar_tui.config.project import CONFIG_NAME, Project
 from probar_tui.core.errors import ProbarError
-from probar_tui.core.events import Bus, Event
+from probar_tui.core.events import Bus
 from probar_tui.core.text import ending
 from probar_tui.files.stamp import Stamp, stamp_of
 from probar_tui.jobs import test
@@ -19,25 +19,13 @@ from probar_tui.jobs.build import BuildFailed
 from probar_tui.jobs.serve import Workspace
 from probar_tui.jobs.suite.options import Options
 from probar_tui.jobs.suite.plan import plan
-from probar_tui.jobs.suite.results import RunSettled, SuiteResult
+from probar_tui.jobs.suite.results import RoundEnded, RoundStarted, RunSettled, SuiteResult
 from probar_tui.playbook.parts import actions_in
 from probar_tui.server.events import BuildEnded, BuildStarted, FileChanged
 
 POLL_S = 0.2
 
 Stamps = dict[Path, Stamp | None]
-
-
-@dataclass(frozen=True, slots=True)
-class RoundStarted(Event):
-    saved: tuple[Path, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class RoundEnded(Event):
-    """Nothing more happens until a file is saved."""
-
-    outcome: SuiteResult | ProbarError
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:

@@ -1,18 +1,20 @@
 // Finds elements by any selector, with the engine that actions use (see browser/selector_engine.py), and reads them.
-(loadEngine, loadFinder) => {
+(() => {
   "use strict";
   const MAX_PARSED = 1000;
+  const PLAIN = /^[#.]?[a-z_][\w-]*$/i; // As in config/selectors.py. These need no engine.
   const parsed = new Map();
   let engine = null;
 
   function startEngine() {
+    const { InjectedScript, finder } = window.__probarEngine();
     // These two would add listeners to the app's window, which only Playwright's own input needs.
-    class Engine extends loadEngine() {
+    class Engine extends InjectedScript {
       _setupGlobalListenersRemovalDetection() {}
       _setupHitTargetInterceptors() {}
     }
     const started = new Engine(window, { customEngines: [], testIdAttributeName: "data-testid" });
-    started._engines.set("find", loadFinder());
+    started._engines.set("find", finder);
     return started;
   }
 
@@ -29,15 +31,21 @@
     });
   }
 
+  function allPlain(selector, root) {
+    const hosts = [...root.querySelectorAll("*")].filter((element) => element.shadowRoot);
+    return [...root.querySelectorAll(selector), ...hosts.flatMap((host) => allPlain(selector, host.shadowRoot))];
+  }
+
   function all(selector) {
+    if (PLAIN.test(selector)) return allPlain(selector, document);
     engine ??= startEngine();
     if (parsed.size > MAX_PARSED) parsed.clear();
     if (!parsed.has(selector)) parsed.set(selector, engine.parseSelector(translate(String(selector))));
     return engine.querySelectorAll(parsed.get(selector), document);
   }
 
-  /** The first match, or null. A plain selector that matches outside all shadow roots needs no engine. */
-  const first = (selector) => (/^[#.]?[a-z_][\w-]*$/i.test(selector) && document.querySelector(selector)) || (all(selector)[0] ?? null);
+  /** The first match, or null. */
+  const first = (selector) => (PLAIN.test(selector) && document.querySelector(selector)) || (all(selector)[0] ?? null);
 
   const aria = () => (engine ??= startEngine()).utils;
   const roleOf = (element) => aria().getAriaRole(element) ?? "";
@@ -76,4 +84,4 @@
   }
 
   return { all, first, text, roleOf, nameOf, isChecked };
-}
+})()

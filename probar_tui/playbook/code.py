@@ -15,6 +15,7 @@ import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
 from probar_tui.actions.variables import REFERENCE
+from probar_tui.config.selectors import PLAIN
 from probar_tui.core.text import shorten
 
 MAX_DEPTH = 100
@@ -56,6 +57,8 @@ class Code:
     variables: frozenset[str]
     selectors: tuple[tuple[str, str], ...] = ()
     """Each helper that is called with a selector in quotes, and that selector."""
+    needs_engine: bool = False
+    """It may use a selector that is not plain."""
 
 
 class Compiler:
@@ -171,10 +174,13 @@ class _Writer:
         self._names: set[str] = set()
         self._variables: set[str] = set()
         self._selectors: list[tuple[str, str]] = []
+        self._helper_uses = 0
 
     def code(self, body: str) -> Code:
         js = f"function* (__p) {{ with (__p.scope) {{ {body} }} }}".replace(_AWAIT, "await")
-        return Code(js, frozenset(self._names), frozenset(self._variables), tuple(self._selectors))
+        plain = sum(bool(PLAIN.fullmatch(selector)) for _, selector in self._selectors)
+        needs_engine = self._helper_uses > plain or "eval" in self._names
+        return Code(js, frozenset(self._names), frozenset(self._variables), tuple(self._selectors), needs_engine)
 
     def condition(self, node: Node, *, label: bool = True) -> str:
         """Logic and comparisons stay as they are, and what they work on is yielded."""
@@ -259,6 +265,7 @@ class _Writer:
         if _MARK.search(name):
             raise BadCode(f"{_restored(name)} joins a variable to a name")
         assert parent is not None
+        self._helper_uses += name in _TAKE_SELECTORS
         if name not in self._declared and _text(parent.child_by_field_name("operator")) != "typeof":
             self._names.add(name)
         if name not in self._values or node == parent.child_by_field_name("function"):

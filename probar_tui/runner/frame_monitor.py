@@ -14,7 +14,7 @@ class FrameMonitor(Monitor):
 
     def __init__(self, main: Monitor, tab: Tab) -> None:
         super().__init__(tab, main._playbook, main._variables, main._deadline)
-        self._main, self._wanted = main, main._wanted
+        self._main, self._wanted, self._has_engine = main, main._wanted, True
 
     async def share_variables(self) -> None:
         await self._main.share_variables()

@@ -67,18 +67,19 @@ class Monitor:
         self._arrived = asyncio.Event()
         self._wanted: set[str] = set()
         self._sent: dict[str, Any] = {}
+        self._has_engine = False
 
     async def install(self) -> None:
         boot = f"if (window === top) {{ {boot_script()} }}"
         await self._tab.expose("__probarPost", self._receive)
-        await self._tab.prepare(f"if (window === top) {selector_engine.installation()}\n{boot}")
+        await self._tab.prepare(boot)
         await self._tab.evaluate(f"{{ {boot} }}")
-        if self._playbook.is_spec or self._playbook.setup:  # These may look at the blank page.
-            await self._tab.need_selectors()
         await self.define(self._playbook)
 
     async def define(self, playbook: CompiledPlaybook) -> None:
         """Gives the page, and every later document, this text of the playbook."""
+        if any(playbook.compiler.expression(source).needs_engine for _, source in expressions_in(playbook.definition)):
+            await self._add_engine()
         definition = f"{RUN}?.define({machine_definition(playbook)})"
         try:
             await self._tab.evaluate(definition)
@@ -235,7 +236,16 @@ class Monitor:
     def _codes(self) -> list[Code]:
         return [self._playbook.compiler.expression(source) for _, source in expressions_in(self._playbook.definition)]
 
+    async def _add_engine(self) -> None:
+        if not self._has_engine:
+            await self._tab.prepare(f"if (window === top) {selector_engine.installation()}")
+            if self._tab.url != "about:blank" or self._playbook.is_spec or self._playbook.setup:
+                await self._ask(selector_engine.installation())
+            self._has_engine = True
+
     async def _ready(self, code: Code) -> str:
+        if code.needs_engine:
+            await self._add_engine()
         if code.variables:
             self._wanted |= code.variables
             await self.share_variables()

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 
+from probar_tui.browser.selector_engine import plain_installation
 from probar_tui.page import module_hook, script
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import ANY_STATE
@@ -13,7 +14,8 @@ RUN = "window.__probarRun"
 
 
 def boot_script() -> str:
-    return f"{module_hook()} {RUN} ??= ({script('monitor')})(({script('conditions')})({script('helpers')}));"
+    monitor = f"({script('monitor')})(({script('conditions')})({script('helpers')}))"
+    return f"{module_hook()} {plain_installation()} {RUN} ??= {monitor};"
 
 
 def compiled_functions(playbook: CompiledPlaybook) -> str:

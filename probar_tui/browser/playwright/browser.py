@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import (
     contextmanager,
+    suppress,
 )
 from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Browser as PlaywrightBrowser
-from playwright.async_api import Playwright
+from playwright.async_api import Error, Page, Playwright
 
 from probar_tui.browser.failure import BrowserDied, Unresponsive, cannot
 from probar_tui.browser.playwright.downloads import DownloadFolder, Downloads
@@ -33,6 +34,9 @@ class PlaywrightBrowsers:
         self.download_folder: Path | None = None
         """Where its downloads have to be looked for, if Playwright does not tell of them all."""
         self._browsers: dict[str, PlaywrightBrowser] = {}
+        self._last: tuple[PlaywrightBrowser, dict[str, Any]] | None = None
+        """What the last page was opened with, and so the spare one too."""
+        self._spare: asyncio.Task[Page] | None = None
 
     async def started(self, flag: str) -> PlaywrightBrowser:
         """What is settled when a browser starts needs a browser of its own. One that has died is started anew."""
@@ -60,16 +64,37 @@ class PlaywrightBrowsers:
             async with asyncio.timeout(NEW_TAB_TIMEOUT_S) as limit:
                 browser = await self.started(flag)
                 with _while_it_lives(browser, limit), translated():
-                    context = await browser.new_context(
-                        viewport={"width": viewport.width, "height": viewport.height}, **options
-                    )
-                    # Every wait is ended by its step's deadline, which stands still while the debugger is paused.
-                    context.set_default_timeout(0)
-                    await context.add_init_script("window.__probarDriven = true;")
+                    options["viewport"] = {"width": viewport.width, "height": viewport.height}
+                    page = await self._unused_page(browser, options)
                     downloads = DownloadFolder(self.download_folder) if self.download_folder else Downloads()
-                    return PlaywrightTab(await context.new_page(), self.engine, downloads)
+                    return PlaywrightTab(page, self.engine, downloads)
         except TimeoutError:
             raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
+
+    def open_ahead(self) -> None:
+        """In Firefox, a new window would take the focus from the one in use."""
+        if self.engine == "chromium" and self._last and self._spare is None:
+            self._spare = asyncio.create_task(_new_page(*self._last))
+            self._spare.add_done_callback(lambda task: task.cancelled() or task.exception())  # It may go unused.
+
+    async def _unused_page(self, browser: PlaywrightBrowser, options: dict[str, Any]) -> Page:
+        spare, self._spare = self._spare, None
+        last, self._last = self._last, (browser, options)
+        if spare and last and last[0].is_connected():
+            with suppress(Error):
+                page = await spare
+                if last == self._last:
+                    return page
+                await page.context.close()
+        return await _new_page(browser, options)
+
+
+async def _new_page(browser: PlaywrightBrowser, options: dict[str, Any]) -> Page:
+    context = await browser.new_context(**options)
+    # Every wait is ended by its step's deadline, which stands still while the debugger is paused.
+    context.set_default_timeout(0)
+    await context.add_init_script("window.__probarDriven = true;")
+    return await context.new_page()
 
 
 @contextmanager

@@ -74,6 +74,9 @@ class WebKitGtk:
         self.tabs = [*(tab for tab in self.tabs if not tab.is_closed), tab]
         return tab
 
+    def open_ahead(self) -> None:
+        """Two windows would compete for the focus."""
+
 
 def _has_no_language() -> bool:
     setting = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_CTYPE", "LANG"))), "C")

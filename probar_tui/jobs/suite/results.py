@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from probar_tui.core.errors import Problem
+from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Event
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.suite.options import Shard
@@ -39,3 +39,17 @@ class RunSettled(Event):
     result: RunResult
     served: frozenset[Path] | None
     """The files that its page asked probar's server for. `None` if the run could not start."""
+
+
+@dataclass(frozen=True, slots=True)
+class RoundStarted(Event):
+    """A watch runs the playbooks that these saves have touched."""
+
+    saved: tuple[Path, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RoundEnded(Event):
+    """Nothing more happens until a file is saved."""
+
+    outcome: SuiteResult | ProbarError

@@ -35,6 +35,9 @@ class Schedule:
             await self._changed.wait()
         return None
 
+    def has_more_for(self, run: PlannedRun) -> bool:
+        return any(shares_browser(run, other) for other in self._pending)
+
     def lacks_storage(self, run: PlannedRun) -> bool:
         return run.loads is not None and run.loads not in self._saved
 

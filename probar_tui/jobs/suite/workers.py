@@ -17,6 +17,7 @@ from probar_tui.jobs.suite.plan import Plan, PlannedRun
 from probar_tui.jobs.suite.results import RunSettled
 from probar_tui.jobs.suite.schedule import Schedule, shares_browser
 from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.events import StepStarted
 from probar_tui.runner.hooks.details import Details
 from probar_tui.runner.results import RunResult, StepResult
 from probar_tui.runner.run import Run
@@ -159,6 +160,13 @@ class Pool:
         run.hooks.append(ProofKeeper(run))
         if options.keeps_details:
             run.hooks.append(Details(run))
+
+        def open_next_tab(event: StepStarted) -> None:
+            """The last look at a page, and closing it, leave the processor idle."""
+            if event.step.is_final_look and not options.headed and self._schedule.has_more_for(planned):
+                run.environment.browser.open_ahead()
+
+        runner.bus.subscribe(StepStarted, open_next_tab)
         self._bus.publish(RunStarted(runner, debugger, len(earlier), planned.repeat))
         result = replace(
             await runner.play(),

@@ -290,9 +290,7 @@ class Browser(Protocol):
     name: str
     """With the version that really runs."""
 
-    async def new_tab(
-        self, viewport: Viewport, *, touch: bool = False, audio: Path | None = None, loop: bool = False
-    ) -> Tab:
+    async def new_tab(self, viewport: Viewport, *, audio: Path | None = None, loop: bool = False) -> Tab:
         """A page with its own storage, cookies and cache. Its microphone hears `audio`."""
 
     def open_ahead(self) -> None:

@@ -1,8 +1,10 @@
 """Starts what a run needs: a browser, and a server unless the app has an address."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,23 +49,27 @@ async def open_environment(
     server: "DevServer | None" = None,
 ) -> AsyncIterator[RunEnvironment]:
     """The app is at `url`; else on `server`, which is running; else on a server that is started for it."""
+    own_server, served = url is None, set[Path]()
+    own_project = private(project) if own_server and not server else project
+    # aiohttp is slow to import, so that is done while the browser starts.
+    importing = asyncio.create_task(asyncio.to_thread(import_module, "probar_tui.server.app")) if own_server else None
     async with AsyncExitStack() as stack:
-        own_server, served = url is None, set[Path]()
-        if url is None:
-            from probar_tui.server import app  # aiohttp is slow to import.
-
-            server = server or await stack.enter_async_context(app.DevServer(private(project), Bus()))
+        serving = await stack.enter_async_context(AsyncExitStack())  # The server outlives the browser.
+        launching = launched(browser_config.browser, project.settings.chrome_args, headed=headed)
+        browser = await stack.enter_async_context(launching)
+        if importing:
+            new_server: type[DevServer] = (await importing).DevServer
+            server = server or await serving.enter_async_context(new_server(own_project, Bus()))
             url, locate = server.url, server.access.locate
 
             def note(request: RequestServed) -> None:
                 if request.file:
                     served.add(Path(locate(request.file)))
 
-            stack.callback(server.bus.subscribe(RequestServed, note))
-        launching = launched(browser_config.browser, project.settings.chrome_args, headed=headed)
+            serving.callback(server.bus.subscribe(RequestServed, note))
         yield RunEnvironment(
-            browser=await stack.enter_async_context(launching),
-            base_url=url,
+            browser=browser,
+            base_url=url or "",
             project=project,
             viewport=browser_config.viewport,
             own_server=own_server,

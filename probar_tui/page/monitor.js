@@ -136,7 +136,7 @@
   }
 
   const everyFrame = () => (sample(), frame(everyFrame));
-  frame(everyFrame);
+  let watchesFrames = false;
   new MutationObserver(sample).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   document.addEventListener("readystatechange", sample);
   addEventListener("pagehide", () => (closeEntry(), flush()));
@@ -147,6 +147,7 @@
     controls: noteControls,
     define(definition) {
       machine = definition;
+      if (machine.states.size && !watchesFrames) watchesFrames = Boolean(frame(everyFrame));
       conditions.define(definition.functions);
       if (current === null) watched = new Map(definition.watch.map((state) => [state, false]));
       else watched = new Map([...watched].filter(([state]) => machine.states.has(state)));

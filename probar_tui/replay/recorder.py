@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from probar_tui.browser.tab import Tab
@@ -19,8 +20,9 @@ _SURROUNDINGS = """({width: innerWidth, height: innerHeight, touch: navigator.ma
 class Recorder:
     """Makes a recording, one visit for each tab."""
 
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
+    def __init__(self, tape: Tape, surroundings: dict[str, Any] | None = None) -> None:
+        """`surroundings` is filled in once, and may be shared by recorders whose tabs are alike."""
+        self.tape, self._surroundings = tape, {} if surroundings is None else surroundings
 
     async def start(self, tab: Tab) -> None:
         """Starts a new visit."""
@@ -30,7 +32,9 @@ class Recorder:
         if not recording.created:
             recording.created = datetime.now(UTC).isoformat(timespec="seconds")
             recording.base = urlsplit(urljoin(self.tape.base_url, ".")).path
-            vars(recording).update(await tab.evaluate(_SURROUNDINGS))
+            if not self._surroundings:
+                self._surroundings.update(await tab.evaluate(_SURROUNDINGS))
+            vars(recording).update(self._surroundings)
 
     async def resume_at(self, place: Place) -> None:
         """Drops what the recording has after `place`, which has been played to, and records from there."""

@@ -25,7 +25,7 @@ class RunRecorder(RunHook):
         recording = Recording(name=run.playbook.name, browser=environment.browser.name)
         self.tape = Tape(recording, run.clock, environment.base_url)
         self._run, self._path = run, path
-        self._recorder = Recorder(self.tape)
+        self._recorder = Recorder(self.tape, environment.surroundings.setdefault(run.viewport, {}))
         self._player = Player(self.tape, environment.project.settings.timeout_ms)
         self._rewinding_to: Place | None = None
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from probar_tui.actions.variables import Variables
 from probar_tui.browser.tab import Browser
@@ -25,6 +26,8 @@ class RunEnvironment:
     """Keeps the files of a retry or a repeat apart from the first run's."""
     handed_on: dict[Path, Variables] = field(default_factory=dict)
     """The tests of one spec share their variables."""
+    surroundings: dict[Viewport, dict[str, Any]] = field(default_factory=dict)
+    """What a page has said of its size, language and time zone, which a recording keeps."""
     served: set[Path] = field(default_factory=set)
     """The files that its own server has been asked for."""
     reset_server: Callable[[], object] = lambda: None

@@ -67,13 +67,11 @@ class Monitor:
         self._arrived = asyncio.Event()
         self._wanted: set[str] = set()
         self._sent: dict[str, Any] = {}
-        self._has_engine = False
+        self._has_engine = self._blank_has_runtime = False
 
     async def install(self) -> None:
-        boot = f"if (window === top) {{ {boot_script()} }}"
         await self._tab.expose("__probarPost", self._receive)
-        await self._tab.prepare(boot)
-        await self._tab.evaluate(f"{{ {boot} }}")
+        await self._tab.prepare(f"if (window === top) {{ {boot_script()} }}")
         await self.define(self._playbook)
 
     async def define(self, playbook: CompiledPlaybook) -> None:
@@ -82,7 +80,9 @@ class Monitor:
             await self._add_engine()
         definition = f"{RUN}?.define({machine_definition(playbook)})"
         try:
-            await self._tab.evaluate(definition)
+            has_code = playbook.definition.machine or playbook.definition.functions
+            if has_code or not self._is_blank:
+                await self._evaluate(definition)
         except PageFailure:
             await self._find_bad_syntax(playbook)
             raise
@@ -239,7 +239,7 @@ class Monitor:
     async def _add_engine(self) -> None:
         if not self._has_engine:
             await self._tab.prepare(f"if (window === top) {selector_engine.installation()}")
-            if self._tab.url != "about:blank" or self._playbook.is_spec or self._playbook.setup:
+            if not self._is_blank or self._playbook.is_spec or self._playbook.setup:
                 await self._ask(selector_engine.installation())
             self._has_engine = True
 
@@ -270,7 +270,15 @@ class Monitor:
                 await asyncio.sleep(POLL_S)
 
     async def _evaluate(self, expression: str) -> Any:
+        """The blank page that a tab starts with gets the runtime only if it is asked, as it seldom is."""
+        if self._is_blank and not self._blank_has_runtime:
+            self._blank_has_runtime = True
+            await self._tab.evaluate(f"{{ {boot_script()} void 0 }}")
         return await self._tab.evaluate(expression)
+
+    @property
+    def _is_blank(self) -> bool:
+        return self._tab.url == "about:blank"
 
     async def _find_bad_syntax(self, playbook: CompiledPlaybook) -> None:
         """The browser is stricter than the parser that read the playbook."""

@@ -16,7 +16,7 @@ from probar_tui.actions.snapshot import SNAPSHOT_FOLDER
 from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import PageFailure, Unresponsive, Unsupported
 from probar_tui.browser.tab import PATIENCE_S
-from probar_tui.config.browsers import BrowserConfig
+from probar_tui.config.browsers import BrowserConfig, Viewport
 from probar_tui.config.settings import Settings
 from probar_tui.core.errors import InputError, SetupError
 from probar_tui.core.storage import write_atomically
@@ -103,6 +103,16 @@ class Run:
             settings,
             allow_errors=(*settings.allow_errors, *definition.allow_errors),
             fail_on=(*settings.fail_on, *definition.fail_on),
+        )
+
+    @property
+    def viewport(self) -> Viewport:
+        """The environment's, with what the playbook needs of it."""
+        viewport, definition = self.environment.viewport, self.playbook.definition
+        return viewport._replace(
+            touch=viewport.touch or any(action.needs_touch for _, action in actions_in(definition)),
+            locale=definition.locale or viewport.locale,
+            timezone=definition.timezone or viewport.timezone,
         )
 
     @property
@@ -328,14 +338,10 @@ class Run:
         self.deadline.forget()
         self.environment.reset_server()
         environment, playbook, media = self.environment, self.playbook, self.playbook.definition.media
-        touch = any(action.needs_touch for _, action in actions_in(playbook.definition))
-        viewport = environment.viewport._replace(
-            locale=playbook.definition.locale or environment.viewport.locale,
-            timezone=playbook.definition.timezone or environment.viewport.timezone,
-        )
+        viewport = self.viewport
         for name, value in playbook.variables.items():
             self.variables.set(name, self.variables.expand_data(value))
-        tab = await environment.browser.new_tab(viewport, touch=touch, audio=playbook.audio, loop=media.loop)
+        tab = await environment.browser.new_tab(viewport, audio=playbook.audio, loop=media.loop)
         tab.on_failure = self.deadline.fail
         monitor = Monitor(tab, playbook, self.variables, self.deadline)
         phone = "-phone" if viewport.mobile else ""

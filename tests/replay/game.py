@@ -48,7 +48,7 @@ async def recorded(environment, path, person):
     """`person` gets Playwright's page, and sends real input."""
     tape = Tape(Recording(browser=environment.browser.name), PageClock(), environment.base_url)
     recorder = Recorder(tape)
-    tab = await environment.browser.new_tab(environment.viewport, touch=True)
+    tab = await environment.browser.new_tab(environment.viewport._replace(touch=True))
     await tape.clock.configure(frequent_checkpoints=True)
     await recorder.start(tab)
     await tab.goto(environment.base_url)

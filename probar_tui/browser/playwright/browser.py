@@ -45,9 +45,7 @@ class PlaywrightBrowsers:
             self.name = f"{self.engine} {self._browsers[flag].version}"
         return self._browsers[flag]
 
-    async def new_tab(
-        self, viewport: Viewport, *, touch: bool = False, audio: Path | None = None, loop: bool = False
-    ) -> Tab:
+    async def new_tab(self, viewport: Viewport, *, audio: Path | None = None, loop: bool = False) -> Tab:
         flag = f"--use-file-for-fake-audio-capture={audio}{'' if loop else '%noloop'}" if audio else ""
         if flag and self.engine != "chromium":
             raise cannot(self.engine, "play a file as the microphone")
@@ -57,7 +55,7 @@ class PlaywrightBrowsers:
                 raise cannot(self.engine, "emulate a phone")
             flag = "dark" if viewport.dark else ""
         else:
-            options |= {"has_touch": touch or viewport.touch, "color_scheme": "dark" if viewport.dark else "light"}
+            options |= {"has_touch": viewport.touch, "color_scheme": "dark" if viewport.dark else "light"}
         if viewport.mobile:
             options |= {"is_mobile": True, "user_agent": self._playwright.devices[_PHONE[self.engine]]["user_agent"]}
         try:

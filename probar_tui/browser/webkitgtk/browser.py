@@ -37,9 +37,7 @@ class WebKitGtk:
         self._driver, self._display = driver, display
         self.tabs: list[WebKitGtkTab] = []
 
-    async def new_tab(
-        self, viewport: Viewport, *, touch: bool = False, audio: Path | None = None, loop: bool = False
-    ) -> Tab:
+    async def new_tab(self, viewport: Viewport, *, audio: Path | None = None, loop: bool = False) -> Tab:
         if viewport.mobile or audio:
             raise cannot("WebKitGTK", "play a file as the microphone" if audio else "emulate a phone")
         environment = os.environ | {

@@ -23,6 +23,7 @@ class Assert(Action):
         verdicts = await context.monitor.expect([Check(self.condition, self.description)])
         if verdicts[0].fails:
             raise CheckFailure(f"An assertion does not hold: {self.description or self.condition}", verdicts)
+        context.seen += verdicts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +81,6 @@ class Wait(Action):
             case Until(type="network_idle"):
                 await context.main_tab.network_idle()
             case Until(expression=str(expression)):
-                await context.monitor.wait_for([Check(expression, self.description)])
+                context.seen += await context.monitor.wait_for([Check(expression, self.description)])
         if self.ms:
             await asyncio.sleep(self.ms / 1000)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from textual.app import SuspendNotSupported
 from textual.containers import Container
+from textual.events import DescendantFocus
 from textual.message import Message
 
 from probar_tui.core.editor import edit
@@ -56,6 +57,10 @@ class BaseTab(Container):
 
     def go_to(self, subject: str) -> None:
         """Selects what another tab has led to."""
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        """Textual would show this tab, though by the time that the news arrives the user may have chosen another."""
+        event.stop()
 
     def take_focus(self) -> None:
         self.screen.set_focus(next(pane for pane in self.query(".pane") if pane.focusable and pane.display))

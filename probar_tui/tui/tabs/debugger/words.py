@@ -10,7 +10,7 @@ from probar_tui.actions.checks import Verdict
 from probar_tui.actions.variables import Variables
 from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import Problem
-from probar_tui.core.text import count, one_line, printable
+from probar_tui.core.text import count, one_line, printable, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.debugger.controller import Debugger
 from probar_tui.jobs.suite.history import LastResult
@@ -68,7 +68,9 @@ def item_row(item: Item, width: int) -> Text:
         sign = ("…", "bold blue") if item.running else MARKS[item.last.status] if item.last else (" ", "")
         label = Text(f"✗ {one_line(item.path.name)}", "red")
         if item.playbook:
-            label = Text.assemble(sign, f" {one_line(item.playbook.name)}")
+            case = f" [{item.playbook.case}]" if item.playbook.case else ""  # It is all that tells two rows apart.
+            name = shorten(item.playbook.name.removesuffix(case), max(8, width - len(case) - 3))
+            label = Text.assemble(sign, one_line(f" {name}{case}"))
         return spread(
             label, Text(one_line(item.path.name) if width >= 44 and bool(item.playbook) else "", "dim"), width
         )

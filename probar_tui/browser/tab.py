@@ -217,6 +217,10 @@ class Tab(ABC):
     async def sample(self) -> Sampler:
         raise self.cannot("take a CPU profile")
 
+    def has_busy_worker(self) -> bool:
+        """Where the engine can tell: a worker has not answered for a while. Each call asks them again."""
+        return False
+
     def hear_worklets(self) -> None:
         """Where the engine can, passes the errors of worklets to `on_uncaught`, those so far included."""
         return

@@ -9,6 +9,7 @@ from probar_tui.cli.options import FILE, new_file, spelled, timeout_option, url_
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
 from probar_tui.core.errors import short_path
+from probar_tui.core.text import printable
 from probar_tui.core.units import parse_ms
 
 
@@ -47,7 +48,11 @@ def command(output: Path, format_name: str, report: tuple[Path, ...], **options:
     def show_visit(event: record.VisitStarted) -> None:
         click.echo(f"Recording {event.url}. Close the window or press Ctrl+C to finish.", err=True)
 
+    def show_failure(event: record.VisitFailed) -> None:
+        console(stderr=True).print(printable(f"✗ {event.problem.message} {event.problem.hint}".strip()), style="red")
+
     bus = progress_bus()
+    bus.subscribe(record.VisitFailed, show_failure)
     bus.subscribe(RunStarted, lambda event: event.runner.bus.subscribe(StepEnded, show_step))
     bus.subscribe(record.VisitStarted, show_visit)
     result = running.run(record.run(record.Options(output=output, **options), bus))

@@ -33,6 +33,7 @@ IDLE_S = 5.0
 MAX_SETTLE_S = 10
 LINES_KEPT = 200
 NAMELESS = "a buffer"
+_UNTRUSTED = "Have the browser trust its certificate, or set chrome_args to --ignore-certificate-errors."
 _WAITING_FOR = " || ".join(f"({runtime.waiting_for})" for runtime in RUNTIMES)
 
 
@@ -43,6 +44,8 @@ class Boot:
     modules: tuple[tuple[str, str], ...] = ()
     """Each one instantiated, and the worker that did it; empty for the page."""
     boot_ms: float | None = None
+    settle_ms: float = 0
+    """How long it went on working after that."""
     isolated: bool = False
     console: tuple[PageLogged, ...] = ()
     warnings: tuple[Diagnosed, ...] = ()
@@ -101,7 +104,8 @@ class Booting:
             timed_out = True
         except PageFailure as failure:
             if isinstance(failure, NetworkFailure):
-                raise SetupError(f"{failure.message.partition(' at ')[0]}.", "Is its server running?") from failure
+                hint = _UNTRUSTED if "ERR_CERT_" in failure.message else "Is its server running?"
+                raise SetupError(f"{failure.message.partition(' at ')[0]}.", hint) from failure
             if isinstance(failure, BrowserDied):
                 self._death = failure
             if not self._death:
@@ -138,6 +142,7 @@ class Booting:
             problems=tuple(problems),
             modules=tuple(dict.fromkeys(modules)),
             boot_ms=self._started_at and (self._started_at - began) * 1000,
+            settle_ms=max(0, self._active_at - (self._started_at or self._active_at)) * 1000,
             isolated=bool(self._visit.hello and self._visit.hello.isolated),
             console=tuple(filter(None, (logged(line, self._stacks, fetched) for line in self._lines))),
             warnings=() if problems else tuple(mishaps(self._visit, fetched)),
@@ -161,7 +166,7 @@ class Booting:
             with suppress(PageFailure):  # It returns only when the page's own work leaves room for it.
                 self._waiting_for = str(await tab.evaluate(_WAITING_FOR) or "")
             now = time.monotonic()
-            if visit.compiling or tab.busy or now - asked_at > 0.25:
+            if visit.compiling or tab.busy or (self._started_at and tab.has_busy_worker()) or now - asked_at > 0.25:
                 self._active_at = now
             has_started = self._started_at and not self._waiting_for
             if now - self._active_at > (QUIET_S if has_started or self._is_troubled else IDLE_S):

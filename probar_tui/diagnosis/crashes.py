@@ -83,7 +83,7 @@ def _symptom(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -
     reason = error.text.partition("RuntimeError: ")[2]
     if reason and (inside := [frame for frame in frames if "wasm-function" in frame]):
         what = f"The module trapped{where}: {brief(reason)}, {inside[0]}."
-        return Diagnostic("trap", what, f"{trap_remedy(reason)}{lead}")
+        return Diagnostic("trap", what, f"{trap_remedy(reason, inside[0])}{lead}")
     how, place = "The app logged" if error.kind == "log" else "Uncaught", f", {frames[0]}" if frames else ""
     remedy = "Mend the code there." if frames else "It came with no stack: search the code for that text."
     return Diagnostic("uncaught-error", f"{how} {brief(error.text)}{where}{place}.", remedy + lead)

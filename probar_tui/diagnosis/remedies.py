@@ -59,6 +59,26 @@ _KNOWN = (
         "Serve the wwwroot folder that `dotnet publish` writes, from a clean build.",
     ),
     (
+        r"WebAssembly.* (violates the following Content Security|blocked by CSP)",
+        "blocked-by-csp",
+        "Add 'wasm-unsafe-eval' to the script-src of the Content-Security-Policy.",
+    ),
+    (
+        r"Table\.get\(\): invalid (address|index)",
+        "glue-mismatch",
+        "The module and its JavaScript glue may be from different builds. Serve both from one.",
+    ),
+    (
+        r"([Ww]asm|WASM|WebAssembly|[Mm]odule) (has not been|is not|not) initiali[sz]ed",
+        "module-not-ready",
+        "Wait for the library's own start first, as with `await init()`.",
+    ),
+    (
+        r"BindingError: .*(deleted object|already deleted)",
+        "object-misused",
+        "The C++ object has been deleted. Look for a call of its delete() before this use.",
+    ),
+    (
         r"Go program has already exited",
         "program-exited",
         "Its functions end when main returns. End main with `select {}`.",
@@ -109,6 +129,8 @@ def known_error(text: str, frames: Sequence[str], worker: str = "") -> Diagnosti
     return None
 
 
-def trap_remedy(reason: str) -> str:
+def trap_remedy(reason: str, frame: str = "") -> str:
+    if "asyncify_" in frame:
+        return "Asyncify's stack is full. Look for a recursion that does not end, or raise -sASYNCIFY_STACK_SIZE."
     more = next((f" {advice}" for pattern, advice in _TRAPS.items() if re.search(pattern, reason)), "")
     return f"Mend that function, or the call that led to it.{more}"

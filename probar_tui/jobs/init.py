@@ -62,7 +62,7 @@ async def run(options: Options, bus: Bus) -> InitResult:
         bus.publish(Booted(boot))
         if not boot.passed:
             return InitResult(passed=False, project=project)
-        observations = await scaffold.observe_page(tab)
+        observations = await scaffold.observe_page(tab) | {"settle_ms": boot.settle_ms}
         await tab.close()
         text, trial = await _draft_playbook(environment, observations, trigger)
     if trial.status != "passed":
@@ -105,7 +105,7 @@ async def _draft_playbook(
         draft = Path(scratch, "boot.yaml")
         environment = replace(environment, project=replace(environment.project, folder=Path(scratch)))
         while True:
-            write_atomically(draft, text := scaffold.playbook_text(name, checks, observations["button"], trigger))
+            write_atomically(draft, text := scaffold.playbook_text(name, checks, observations, trigger))
             runner, _ = assemble(Run(load(draft)[0], environment))
             result = await runner.play()
             failing = {verdict.check.condition for step in result.steps for verdict in step.verdicts if verdict.fails}

@@ -48,6 +48,13 @@ class VisitStarted(Event):
     url: str
 
 
+@dataclass(frozen=True, slots=True)
+class VisitFailed(Event):
+    """The app crashed or threw during a person's visit, or the browser died."""
+
+    problem: Problem
+
+
 @dataclass(frozen=True, kw_only=True)
 class RecordResult(JobResult):
     recording: Recording
@@ -144,7 +151,5 @@ async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus)
     await recorder.save(path := place_for(options.output, is_whole=not has_died), {})
     if failures:
         crash, first = watch.visit.errors.crash, failures[0]
-        bus.publish(
-            Warned("record", Problem(crash.what, crash.remedy) if crash else Problem(first.message, first.hint))
-        )
+        bus.publish(VisitFailed(Problem(crash.what, crash.remedy) if crash else Problem(first.message, first.hint)))
     return JobResult(passed=not failures, setup_failed=has_died), path

@@ -14,6 +14,7 @@ from probar_tui.page import script
 
 _OUTPUT_FOLDERS = ("dist", "build", "out", "public", "www", "web", "site", "static", "docs")
 MAX_TRIGGERS = 6
+MAX_WAIT_S = 5
 _STARTS = re.compile(r"\b(start|play|load|run|launch|begin|init\w*|go|click|tap)\b", re.IGNORECASE)
 _HARMFUL = re.compile(r"\b(delete|remove|erase|reset|clear|buy|pay|order|send|(sign|log) ?out)\b", re.IGNORECASE)
 _BUILDS = {
@@ -112,8 +113,9 @@ def invariants(seen: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield f"{selector} is shown", f"element_visible({js(selector)})"
 
 
-def playbook_text(name: str, checks: list[tuple[str, str]], button: str, trigger: str = "") -> str:
+def playbook_text(name: str, checks: list[tuple[str, str]], seen: dict[str, Any], trigger: str = "") -> str:
     """`trigger` is what must be clicked for the app to load its module."""
+    button, settle_ms = seen["button"], 1000 * min(MAX_WAIT_S, max(1, round(seen["settle_ms"] / 1000 + 0.75)))
     boot = """# With no actions, a transition is one that the app takes by itself.
     - {id: boot, from: loading, to: ready, event: wasm_ready}"""
     if trigger:
@@ -135,7 +137,7 @@ machine:
       final_state: true
       # An app goes on starting after its module is ready. An error in that time fails the run.
       on_entry:
-        - {{type: wait, ms: 1000}}
+        - {{type: wait, ms: {settle_ms}}}
         - {{type: wait, condition: {{type: network_idle}}, ignore_errors: true}}  # At most 5 s, for an app that polls.
       invariants:
 {listed}

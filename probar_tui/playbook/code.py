@@ -91,7 +91,13 @@ def is_assignment(source: str) -> bool:
             return assigns(_inside(node))
         if node.type == "binary_expression" and _text(node.child_by_field_name("operator")) in _LOGICAL:
             return assigns(_field(node, "right"))  # On the left, in brackets, it is done for its effect.
-        return node.type == "assignment_expression" and _field(node, "right").type in _LITERALS
+        if node.type != "assignment_expression":
+            return False
+        value = _field(node, "right")
+        while value.type == "binary_expression":
+            value = _field(value, "left")
+        keeps_a_result = re.fullmatch(r"((window|self|globalThis)\.)?[\w$]+", _text(_field(node, "left")))
+        return value.type in _LITERALS or not keeps_a_result
 
     return assigns(_parse_expression(source))
 

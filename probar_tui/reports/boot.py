@@ -29,7 +29,8 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
     yield from indented(allowed_lines(boot.allowed_errors), 2)
     # Libraries make tiny modules of their own, to test the browser or to wrap a callback.
     for name, worker in [module for module in boot.modules if module[0] != NAMELESS] or boot.modules:
-        yield Text(one_line(f"  Instantiated {name}" + (f" in the worker {worker}" if worker else "")), "dim")
+        place = {"": "", "a blob": " in a Blob's worker"}.get(worker, f" in the worker {worker}")
+        yield Text(one_line(f"  Instantiated {name}{place}"), "dim")
     if boot.profiled:
         yield from (Text(), *memory_lines(boot.memory, next((name for name, _ in boot.modules), "the page")))
     distinct = {(line.source, line.text, line.stack): line for line in boot.console}

@@ -52,6 +52,7 @@ THROWING_PROCESSOR = """registerProcessor('p', class extends AudioWorkletProcess
 HASH = f"sha256-{'A' * 43}="
 STALE_MAP = f'<script type=importmap>{{"integrity": {{"./app.js": "{HASH}"}}}}</script>'
 BLOCK = "const request = new XMLHttpRequest(); request.open('GET', 'slow', false); request.send()"
+SPIN = "for (const end = Date.now() + 1800; Date.now() < end;);"
 DETACH = "const m = new WebAssembly.Memory({initial: 1}), view = new Uint8Array(m.buffer); m.grow(1); view.set([1])"
 
 PLANTS = {
@@ -266,6 +267,21 @@ PLANTS = {
         "'app.js' does not",
         site(head=f"<link rel=modulepreload href=app.js integrity={HASH}>"),
     ),
+    "busy worker": (
+        "trap",
+        "in the worker 'worker.js'",
+        site(MODULE_WORKER, TRAPPING, worker=BOOT.replace("instance.exports", f"{SPIN} instance.exports")),
+    ),
+    "caught abort": ("abort", "aborted: bad", site(BOOT + "console.error('Conversion failed: Aborted(bad)')")),
+    "csp in a blob worker": (
+        "blocked-by-csp",
+        "'wasm-unsafe-eval'",
+        site(
+            f"new Worker(URL.createObjectURL(new Blob([`setTimeout(() => {{ {TEST} }})`])))",
+            head=policy("script-src 'self' blob:"),
+        ),
+    ),
+    "not initialised": ("module-not-ready", "await init()", site("throw Error('Wasm has not been initialized.')")),
     "error": ("uncaught-error", "TypeError: boom, at app.js:2", site(BOOT + "\nthrow new TypeError('boom')")),
 }
 

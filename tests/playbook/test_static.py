@@ -5,6 +5,7 @@ import json
 import pytest
 
 from probar_tui.core.errors import InputError
+from probar_tui.playbook.code import is_assignment
 from probar_tui.playbook.discover import chosen_files
 from probar_tui.playbook.load import NotAPlaybook, load
 from tests.helpers import write
@@ -188,3 +189,17 @@ def test_text_that_has_no_effect_is_pointed_out(tmp_path):
 def test_json_may_escape_an_emoji(tmp_path):
     write(tmp_path, {"a.json": json.dumps({"name": "😀 \\ud83d", "machine": {"initial": "a", "states": {"a": {}}}})})
     assert load(tmp_path / "a.json")[0].name == "😀 \\ud83d"
+
+
+@pytest.mark.parametrize(
+    ("condition", "assigns"),
+    [
+        ("o.textContent = 'a' && o.id === 'o'", True),
+        ("document.title = other.id", True),
+        ("count = 1 || false", True),
+        ("window.kept = text('#a')", False),
+        ("(window.waiting = true) && done", False),
+    ],
+)
+def test_an_assignment_is_told_from_keeping_a_value(condition, assigns):
+    assert is_assignment(condition) == assigns

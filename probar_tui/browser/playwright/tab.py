@@ -43,6 +43,7 @@ from probar_tui.core.text import shorten
 from probar_tui.core.waiting import within
 
 POLL_S = 0.025
+BUSY_AFTER_S = 0.25
 
 
 class PlaywrightTab(Tab):
@@ -54,6 +55,7 @@ class PlaywrightTab(Tab):
         super().__init__(engine)
         self._page, self._frame, self.input = page, page.main_frame, PlaywrightInput(page.main_frame, engine)
         self._downloads = downloads
+        self._asked: dict[Worker, tuple[float, asyncio.Task[None]]] = {}
         self._session: CDPSession | None = None
         self._worklets: asyncio.Task[None] | None = None
         page.on("console", self._logged)
@@ -249,6 +251,20 @@ class PlaywrightTab(Tab):
             sampler = CdpSampler(await self._page.context.new_cdp_session(self._page))
         await sampler.start()
         return sampler
+
+    def has_busy_worker(self) -> bool:
+        async def ask(worker: Worker) -> None:
+            with suppress(Exception):  # It may end first.
+                await worker.evaluate("0")
+
+        now = time.monotonic()
+        self._asked = {worker: asked for worker, asked in self._asked.items() if not asked[1].done()}
+        for worker in self._page.workers if self.engine == "chromium" else ():
+            if worker not in self._asked:
+                self._asked[worker] = now, asyncio.create_task(ask(worker))
+        return any(
+            now - since > BUSY_AFTER_S for worker, (since, _) in self._asked.items() if worker in self._page.workers
+        )
 
     def hear_worklets(self) -> None:
         if self.engine == "chromium" and self._worklets is None:

@@ -9,7 +9,7 @@ import re
 from probar_tui.diagnosis.runtimes.base import Output, Runtime, brief
 from probar_tui.wasm.checks import Diagnostic
 
-_ABORTED = re.compile(r"^(?:RuntimeError: )?(?:Aborted|abort)\((.*)\)(?:\. Build with| at |$)", re.MULTILINE)
+_ABORTED = re.compile(r"(?:^|: )(?:Aborted|abort)\((.*)\)(?:\. Build with| at |$)", re.MULTILINE)
 _READ_EXCEPTION = re.compile(r"^C\+\+ exception (\w+): (.*)", re.MULTILINE)
 _EXCEPTION = re.compile(
     r"^(?:\d{4,10}$|\d+ - Exception catching is disabled|CppException|WebAssembly\.Exception ?(.*))", re.MULTILINE

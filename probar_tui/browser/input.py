@@ -36,6 +36,11 @@ class Input(Protocol):
     async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
         """The key stays down until `while_held` has returned."""
 
+    async def mouse(
+        self, at: Point, *, press: Button | None = None, release: Button | None = None, wheel: Point | None = None
+    ) -> None:
+        """Moves the mouse to a point of the window, and does one of these there."""
+
     async def key(self, key: str, *, down: bool) -> None:
         """Presses one key and keeps it down, or lets it go."""
 

@@ -38,7 +38,7 @@ def command(output: Path, format_name: str, report: tuple[Path, ...], **options:
     from probar_tui.jobs import record
     from probar_tui.jobs.assembly import RunStarted
     from probar_tui.reports.console import console
-    from probar_tui.reports.replay import exported_lines, recorded_lines
+    from probar_tui.reports.replay import coverage_json, exported_lines, recorded_lines
     from probar_tui.reports.runs import step_lines
     from probar_tui.runner.events import StepEnded
 
@@ -55,13 +55,17 @@ def command(output: Path, format_name: str, report: tuple[Path, ...], **options:
     bus.subscribe(record.VisitFailed, show_failure)
     bus.subscribe(RunStarted, lambda event: event.runner.bus.subscribe(StepEnded, show_step))
     bus.subscribe(record.VisitStarted, show_visit)
+    bus.subscribe(
+        record.TrialStarted, lambda _: click.echo("Saved. Replaying it, to learn what is unstable.", err=True)
+    )
     result = running.run(record.run(record.Options(output=output, **options), bus))
     data = {
         "file": short_path(result.path.absolute()),
         "duration_ms": result.recording.duration_ms,
         "uncontrolled": result.recording.uncontrolled,
         "variables": result.recording.variables,
+        **(coverage_json(result.trial) if result.trial else {}),
     }
-    lines = [*recorded_lines(result.recording, result.path), *exported_lines(result.exported)]
+    lines = [*recorded_lines(result.recording, result.path, result.trial), *exported_lines(result.exported)]
     deliver_lines(format_name, report, lines, json=lambda: as_json(data))
     return exit_code(result)

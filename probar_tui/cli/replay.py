@@ -6,12 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from probar_tui.cli.options import FILE, browsers_option, new_file, root_option, timeout_option, url_option
+from probar_tui.cli.options import FILE, browsers_option, new_file, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, has_terminal, output_options
 from probar_tui.core.errors import ExitCode
 
 if TYPE_CHECKING:
     from probar_tui.jobs.replay import Options
+
+
+def _levels(text: str) -> tuple[str, ...]:
+    levels = tuple(word.strip().lower() for word in text.split(","))
+    for level in levels:
+        if level not in ("page", "canvas", "memory"):
+            raise ValueError(f"there is no level '{level}'; use page, canvas or memory")
+    return levels
 
 
 @click.command("replay")
@@ -20,6 +28,12 @@ if TYPE_CHECKING:
 @url_option
 @browsers_option
 @click.option("--assertions", type=FILE, metavar="PLAYBOOK", help="Hold the replay to this playbook's machine.")
+@click.option(
+    "--compare",
+    metavar="page,canvas,memory",
+    callback=spelled(_levels),
+    help="What to compare besides errors. Without it, all that can be expected to agree.",
+)
 @click.option("--step", is_flag=True, help="Step through it in the debugger, forwards and back.")
 @click.option("--no-tui", is_flag=True, help="Step at a plain prompt, not in the dashboard.")
 @click.option("--headed", is_flag=True, help="Show the browser's window.")
@@ -46,6 +60,7 @@ def command(file: Path, format_name: str, report: tuple[Path, ...], **flags: Any
     options = replace(
         replay.open_replay(file, **{name: flags[name] for name in ("assertions", "root", "url", "timeout_ms")}),
         browsers=flags["browsers"] or ("chrome",),
+        compare=flags["compare"] or (),
         step=flags["step"],
         headed=flags["headed"],
         export_playbook=flags["export_playbook"],

@@ -102,7 +102,7 @@ def _variable(name: str) -> str:
     return f"PROBAR_{name.upper()}"
 
 
-def private(project: Project) -> Project:
+def private(project: Project, port: int = 0) -> Project:
     """The project as a run serves it to itself, where localhost is secure without HTTPS."""
     if not project.root.is_dir():
         raise InputError(
@@ -111,7 +111,7 @@ def private(project: Project) -> Project:
     own = replace(
         project.settings,
         host="localhost",
-        port=0,
+        port=port,
         https=False,
         watch=False,
         open=False,

@@ -167,6 +167,8 @@ class Debugger(RunHook):
         return step
 
     async def around_action(self, action: Action, perform: Perform) -> None:
+        if self.timeline and not self._returning:
+            self.timeline.note(action)
         await self._side_effects.perform(action, perform, self.run.variables)
 
     async def on_failure(self, step: Step, result: StepResult) -> Recovery | None:
@@ -235,13 +237,13 @@ class Debugger(RunHook):
         self._side_effects.undo(results)
         self._returning = True
         try:
-            difference = await self.timeline.go_back(results)
+            difference, by_actions = await self.timeline.go_back(results)
         finally:
             self._returning = False
         if difference:
             self._doubts.append(difference)
         self._owed_pause = _WENT_BACK
-        self._bus.publish(WentBack(results, difference))
+        self._bus.publish(WentBack(results, difference, by_actions))
 
     async def _may_repeat(self, action: str) -> bool:
         return await self._ask(Pause("this has run before", self.runner.running, repeats=action)) is Command.REPEAT

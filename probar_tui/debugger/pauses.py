@@ -60,3 +60,5 @@ class WentBack(Event):
     """How many of the run's results remain."""
     difference: str
     """Empty when the page is as it was."""
+    by_actions: bool = False
+    """The tape could not be followed, so the steps' actions were performed again."""

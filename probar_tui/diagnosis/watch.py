@@ -23,6 +23,7 @@ from probar_tui.wasm.checks import Diagnostic
 
 _MAX_IDS = 5000
 _MAX_TROUBLES = 10
+_MAX_ERRORS = 50
 
 
 class PageWatch:
@@ -42,6 +43,13 @@ class PageWatch:
         self._worker_urls: set[str] = set()
         self._prefixed_urls: set[str] = set()
         self._own_server = True
+        self._thrown: dict[str, None] = {}
+        self._crashes: dict[Visit, str] = {}
+
+    @property
+    def errors(self) -> list[str]:
+        """What the app has crashed with or thrown in this tab, each once. A trap counts also if it was only logged."""
+        return [*self._crashes.values(), *self._thrown]
 
     async def install(self, *, own_server: bool) -> None:
         self._own_server = own_server
@@ -108,6 +116,11 @@ class PageWatch:
         had_crashed = errors.crash is not None
         counts = self.visit.add(report)
         self.on_report(report, counts)
+        is_trap = report.kind == "log" and report.level == "error" and report.text.startswith("RuntimeError")
+        if errors.crash and len(self._crashes) < _MAX_ERRORS:
+            self._crashes[self.visit] = errors.crash.what
+        if counts and (report.kind == "uncaught" or is_trap) and len(self._thrown) < _MAX_ERRORS:
+            self._thrown[f"{'Logged' if is_trap else 'Uncaught'} {brief(report.text)}"] = None
         if had_crashed or not counts:
             return
         if errors.crash:

@@ -37,7 +37,7 @@ def assemble(
     """
     runner, is_debugged = Runner(run), mode != "off"
     if history is None and (run.environment.project.settings.record or (is_debugged and run.playbook.has_snapshots)):
-        history = recorder = RunRecorder(run)
+        history = recorder = RunRecorder(run, is_thorough=is_debugged)
         run.hooks.append(recorder)
     if not is_debugged:
         return runner, None

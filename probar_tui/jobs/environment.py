@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from probar_tui.browser.launch import launched
 from probar_tui.config.browsers import BrowserConfig
 from probar_tui.config.project import Project, private
+from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.server.events import RequestServed
+from probar_tui.server.listen import listen
 
 if TYPE_CHECKING:
     from probar_tui.server.app import DevServer
@@ -47,10 +49,11 @@ async def open_environment(
     headed: bool = False,
     browser_config: BrowserConfig = BrowserConfig(),
     server: "DevServer | None" = None,
+    port: int = 0,
 ) -> AsyncIterator[RunEnvironment]:
-    """The app is at `url`; else on `server`, which is running; else on a server that is started for it."""
+    """The app is at `url`; else on `server`, which is running; else on a new one, at `port` if that is free."""
     own_server, served = url is None, set[Path]()
-    own_project = private(project) if own_server and not server else project
+    own_project = private(project, _if_free(port)) if own_server and not server else project
     # aiohttp is slow to import, so that is done while the browser starts.
     importing = asyncio.create_task(asyncio.to_thread(import_module, "probar_tui.server.app")) if own_server else None
     async with AsyncExitStack() as stack:
@@ -77,3 +80,12 @@ async def open_environment(
             served=served,
             reset_server=server.faults.reset if server and own_server else lambda: None,
         )
+
+
+def _if_free(port: int) -> int:
+    try:
+        for listener in listen("localhost", port) if port else ():
+            listener.close()
+    except SetupError:
+        return 0
+    return port

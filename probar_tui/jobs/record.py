@@ -20,10 +20,13 @@ from probar_tui.jobs.export import Exported, export_playbook
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import select
 from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.replay.learning import learn
 from probar_tui.replay.recorder import Recorder
-from probar_tui.replay.recording import Recording, place_for, read_recording
+from probar_tui.replay.recording import Recording, place_for, read_recording, write_recording
 from probar_tui.replay.run_recorder import RunRecorder
+from probar_tui.replay.saving import without_secrets
 from probar_tui.replay.tape import Tape
+from probar_tui.replay.verdict import Replayed
 from probar_tui.runner.clock import PageClock
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.runner.run import Run
@@ -55,11 +58,18 @@ class VisitFailed(Event):
     problem: Problem
 
 
+@dataclass(frozen=True, slots=True)
+class TrialStarted(Event):
+    """The recording is saved, and is replayed to learn what is unstable."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RecordResult(JobResult):
     recording: Recording
     path: Path
     exported: Exported | None = None
+    trial: Replayed | None = None
+    """Its replay against the unchanged app."""
 
 
 async def run(options: Options, bus: Bus) -> RecordResult:
@@ -69,9 +79,17 @@ async def run(options: Options, bus: Bus) -> RecordResult:
     is_headed = not (playbook or options.headless)
     async with open_environment(project.having(record=True), options.url, headed=is_headed) as environment:
         if playbook:
-            ending, path = await _record_playbook(Run(playbook, environment), options.output, bus)
+            run = Run(playbook, environment)
+            ending, path, whole = await _record_playbook(run, options.output, bus)
         else:
-            ending, path = await _record_visit(environment, options, bus)
+            ending, path, whole = await _record_visit(environment, options, bus)
+    trial = None
+    if whole and whole.documents() and not (ending.interrupted or ending.setup_failed):
+        bus.publish(TrialStarted())
+        with suppress(asyncio.CancelledError):  # The recording is whole without it.
+            async with open_environment(project, options.url, port=whole.port) as environment:
+                whole, trial = await learn(path, whole, environment)
+            write_recording(path, without_secrets(whole, run.variables.secrets() if playbook else {}))
     recording, exported = read_recording(path), None
     if options.export_playbook and path == options.output:
         exported = await export_playbook(recording, options.export_playbook, project, options.url)
@@ -82,6 +100,7 @@ async def run(options: Options, bus: Bus) -> RecordResult:
         recording=recording,
         path=path,
         exported=exported,
+        trial=trial,
     )
 
 
@@ -103,7 +122,7 @@ def _subject(options: Options, bus: Bus) -> tuple[Project, CompiledPlaybook | No
     return project, playbooks[0]
 
 
-async def _record_playbook(run: Run, output: Path, bus: Bus) -> tuple[JobResult, Path]:
+async def _record_playbook(run: Run, output: Path, bus: Bus) -> tuple[JobResult, Path, Recording | None]:
     run.hooks.append(recorder := RunRecorder(run, output))
     runner, _ = assemble(run, history=recorder)
     bus.publish(RunStarted(runner, None))
@@ -112,12 +131,16 @@ async def _record_playbook(run: Run, output: Path, bus: Bus) -> tuple[JobResult,
     ending = JobResult(
         passed=result.status == "passed", interrupted=runner.interrupted, setup_failed=result.is_setup_failure
     )
-    return ending, result.recording or output
+    return ending, result.recording or output, recorder.saved
 
 
-async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus) -> tuple[JobResult, Path]:
+async def _record_visit(
+    environment: RunEnvironment, options: Options, bus: Bus
+) -> tuple[JobResult, Path, Recording | None]:
     """Ctrl+C is how the user says that the visit is over, so it is no interruption."""
-    tape = Tape(Recording(browser=environment.browser.name), PageClock(), environment.base_url)
+    allowed = environment.project.settings.allow_errors
+    recording = Recording(browser=environment.browser.name, allow_errors=allowed, is_thorough=True)
+    tape = Tape(recording, PageClock(), environment.base_url)
     recorder, tab, closed = Recorder(tape), await environment.browser.new_tab(environment.viewport), asyncio.Event()
     failures: list[PageFailure] = []
 
@@ -148,8 +171,9 @@ async def _record_visit(environment: RunEnvironment, options: Options, bus: Bus)
     if tab.gone and await tab.was_closed_by_user():
         failures = [failure for failure in failures if not isinstance(failure, BrowserDied)]
     has_died = any(isinstance(failure, BrowserDied) for failure in failures)
-    await recorder.save(path := place_for(options.output, is_whole=not has_died), {})
+    recorder.note_errors(watch.errors)
+    whole = await recorder.save(path := place_for(options.output, is_whole=not has_died), {})
     if failures:
         crash, first = watch.visit.errors.crash, failures[0]
         bus.publish(VisitFailed(Problem(crash.what, crash.remedy) if crash else Problem(first.message, first.hint)))
-    return JobResult(passed=not failures, setup_failed=has_died), path
+    return JobResult(passed=not failures, setup_failed=has_died), path, whole

@@ -19,8 +19,10 @@ from probar_tui.jobs.export import Exported, export_playbook
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import app_of
 from probar_tui.playbook.load import CompiledPlaybook, load
-from probar_tui.replay.playback import Playback, Replayed, playbook_of
+from probar_tui.replay.comparison import Circumstances
+from probar_tui.replay.playback import Playback, changed_files, playbook_of
 from probar_tui.replay.recording import Recording, read_recording
+from probar_tui.replay.verdict import Replayed
 from probar_tui.score import proofs
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ class Options:
     project: Project
     url: str | None = None
     browsers: Sequence[str] = ("chrome",)
+    compare: Sequence[str] = ()
+    """Of page, canvas and memory. Without any, all that can be expected to agree."""
     step: bool = False
     breakpoints: Breakpoints | None = None
     headed: bool = False
@@ -107,16 +111,31 @@ def _home(file: Path, root: Path | None) -> Path:
 async def _replay(options: Options, browser: str, bus: Bus) -> Replayed:
     project, config = options.project, BrowserConfig(browser)
     async with open_environment(
-        project, options.url, headed=options.headed, browser_config=config, server=options.server
+        project,
+        options.url,
+        headed=options.headed,
+        browser_config=config,
+        server=options.server,
+        port=options.recording.port,
     ) as environment:
+        circumstances = Circumstances(
+            asked_for=options.compare,
+            changed_files=await changed_files(options.recording, environment.base_url),
+            browser=environment.browser.name,
+        )
         playback = Playback(
-            options.file.absolute(), options.recording, environment, options.held_to, stepping=options.step
+            options.file.absolute(),
+            options.recording,
+            environment,
+            options.held_to,
+            stepping=options.step,
+            circumstances=circumstances,
         )
         runner, debugger = assemble(playback.run, "step" if options.step else "off", options.breakpoints, playback)
         began_s = time.time()
         bus.publish(RunStarted(runner, debugger))
         result = await runner.play_to_the_end()
-        replayed = await playback.verdict(result)
+        replayed = playback.verdict(result)
         # Otherwise it was stopped, or it is the playbook that failed.
         if replayed.passed or replayed.divergence or not (options.held_to or result.stopped):
             proof = proofs.Proof(proofs.named(project, options.file), replayed.passed, lane=browser)

@@ -4,6 +4,7 @@
   const MAX_BODY_BYTES = 16 << 20;
   const CREDENTIAL = /auth|cookie|token|secret|key|session|csrf|^content-(encoding|length)$/i;
   const { arrayBuffer, clone } = Response.prototype;
+  const blobBytes = Blob.prototype.arrayBuffer;
   const absolute = (url) => new URL(url, document.baseURI).href;
   const label = (method, url) => `${method.toUpperCase()} ${tape.relative(absolute(url)).split(/[?#]/)[0].slice(0, 200)}`;
 
@@ -45,12 +46,28 @@
 
   function keep(key, url, status, headers, body) {
     if (body.byteLength > MAX_BODY_BYTES) return tape.beyond("responses over 16 MB");
-    const bytes = new Uint8Array(body);
+    tape.note("responses", key, { url: tape.relative(url).split("?")[0], status, headers: headers.filter(([name]) => !CREDENTIAL.test(name)), body: encoded(body) });
+  }
+  function encoded(buffer) {
+    const bytes = new Uint8Array(buffer);
+    if (bytes.toBase64) return bytes.toBase64();
     let text = "";
     for (let start = 0; start < bytes.length; start += 8192) text += String.fromCharCode(...bytes.subarray(start, start + 8192));
-    tape.note("responses", key, { url: tape.relative(url).split("?")[0], status, headers: headers.filter(([name]) => !CREDENTIAL.test(name)), body: btoa(text) });
+    return btoa(text);
   }
-  const bodyOf = ({ body }) => Uint8Array.from(atob(body), (char) => char.charCodeAt(0));
+  const decoded = (text) => Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+  const bodyOf = ({ body }) => decoded(body);
+
+  // It may never end, so what has come so far is kept again and again.
+  const { read } = ReadableStreamDefaultReader.prototype;
+  async function keepStream(key, response) {
+    const [reader, chunks] = [clone.call(response).body.getReader(), []];
+    for (let size = 0, next = { value: [] }; !next.done; next = await read.call(reader)) {
+      if ((size += next.value.length) > MAX_BODY_BYTES / 16) return tape.beyond("streams of events over 1 MB"), reader.cancel();
+      chunks.push(Uint8Array.from(next.value));
+      keep(key, response.url, response.status, [...response.headers], await blobBytes.call(new Blob(chunks)));
+    }
+  }
 
   function answer(stored) {
     if (!stored.status) return Promise.reject(new TypeError("Failed to fetch"));
@@ -64,7 +81,7 @@
     if (tape.isQuiet() || !URL.canParse(url, document.baseURI)) return Reflect.apply(native, self, args);
     const isLocal = /^(blob|data):/.test(url);
     const key = tape.numbered(isLocal ? "fetch" : label(method, url));
-    if (tape.isReplaying()) {
+    if (tape.answersFromTape()) {
       // A replay never changes anything on a server.
       const stored = tape.stored(key) ?? (/^(GET|HEAD)$/i.test(method) ? null : { status: 0 });
       return gated(key, stored ? answer(stored) : Reflect.apply(native, self, args));
@@ -74,7 +91,7 @@
       (response) => {
         const { status, headers } = response;
         if (isLocal || !status || isOwnFile(method, absolute(url), status, (name) => headers.get(name))) return;
-        if (/event-stream/.test(headers.get("content-type"))) return tape.beyond("streams");
+        if (/event-stream/.test(headers.get("content-type"))) return void keepStream(key, response).catch(() => {});
         arrayBuffer.call(clone.call(response)).then((body) => keep(key, response.url, status, [...headers], body), () => {});
       },
       (error) => error?.name === "TypeError" && keep(key, absolute(url), 0, [], new ArrayBuffer(0)),
@@ -106,7 +123,7 @@
   tape.wrap(XMLHttpRequest.prototype, "open", (native, self, [method, url, ...rest]) => {
     if (tape.isQuiet() || !requests.has(self)) return native.call(self, method, url, ...rest);
     const key = tape.numbered(label(method, String(url)));
-    const stored = tape.isReplaying() && (tape.stored(key) ?? (/^(GET|HEAD)$/i.test(method) ? null : { status: 0 }));
+    const stored = tape.answersFromTape() && (tape.stored(key) ?? (/^(GET|HEAD)$/i.test(method) ? null : { status: 0 }));
     requests.set(self, { key, method, url: absolute(String(url)) });
     for (const name of ["status", "responseURL", "getResponseHeader", "getAllResponseHeaders"]) delete self[name];
     if (!stored) return native.call(self, method, url, ...rest);
@@ -123,7 +140,7 @@
 
   function keepRequest(request) {
     const { key, method, url } = requests.get(request);
-    if (!key || tape.isReplaying() || isOwnFile(method, url, request.status, (name) => request.getResponseHeader(name))) return;
+    if (!key || tape.answersFromTape() || isOwnFile(method, url, request.status, (name) => request.getResponseHeader(name))) return;
     const headers = request.getAllResponseHeaders().split("\r\n").filter(Boolean).map((line) => line.split(/: (.*)/, 2));
     const body = request.responseType === "json" ? JSON.stringify(request.response) : request.response;
     arrayBuffer.call(new Response(request.status ? body : null)).then((bytes) => keep(key, url, request.status, headers, bytes));
@@ -145,13 +162,11 @@
       for (const port of [port1, port2]) ((name) => gateEvents(port, ["message"], () => name, sameMessage))(tape.numbered("port"));
     },
     Image: (image) => ((name) => gateEvents(image, ["load", "error"], () => name, ({ type }) => new Event(type)))(tape.numbered("image")),
-    WebSocket: () => tape.beyond("WebSockets"),
-    EventSource: () => tape.beyond("streams"),
     SharedWorker: () => tape.beyond("workers"),
-    AudioContext: () => tape.beyond("audio"),
-    Audio: () => tape.beyond("audio"),
+    Audio: () => tape.beyond("audio and video elements"),
   };
-  for (const [name, watch] of Object.entries(made)) {
+  for (const [name, watch] of Object.entries(made)) watchMaking(name, watch);
+  function watchMaking(name, watch) {
     const construct = (native, args, target) => {
       const object = Reflect.construct(native, args, target);
       if (!tape.isQuiet()) watch(object);
@@ -162,14 +177,15 @@
 
   const mention = (source) => (native, self, args) => (source(args) && tape.beyond(source(args)), Reflect.apply(native, self, args));
   for (const canvas of [HTMLCanvasElement, window.OffscreenCanvas]) {
-    tape.wrap(canvas?.prototype, "getContext", mention(([kind]) => /webgl/.test(kind) ? "WebGL" : kind === "webgpu" && "WebGPU"));
+    tape.wrap(canvas?.prototype, "getContext", mention(([kind]) => kind === "webgpu" && "WebGPU"));
   }
   tape.wrap(window.MediaDevices?.prototype, "getUserMedia", mention(() => "the microphone and camera"));
-  tape.wrap(window.IDBFactory?.prototype, "open", mention(() => "IndexedDB's timing"));
-  tape.wrap(ReadableStream.prototype, "getReader", mention(() => "streams"));
-  tape.wrap(Navigator.prototype, "sendBeacon", (native, self, args) => tape.isReplaying() || Reflect.apply(native, self, args));
+  tape.wrap(HTMLMediaElement.prototype, "play", mention(() => "audio and video elements"));
+  tape.wrap(Navigator.prototype, "sendBeacon", (native, self, args) => tape.answersFromTape() || Reflect.apply(native, self, args));
 
   new PerformanceObserver((list) => {
     for (const { name } of list.getEntries()) if (/^\/(?!__probar\/)[^?#]*\.\w+($|\?)/.test(tape.relative(name))) tape.note("files", tape.relative(name).split("?")[0], true);
   }).observe({ type: "resource", buffered: true });
+
+  return { gated, gateEvents, encoded, decoded, construct: (name, watch) => watchMaking(name, (object) => tape.isOn() && watch(object)) };
 }

@@ -10,7 +10,9 @@
     ["WheelEvent", "wheel", [...MOUSE, "deltaX", "deltaY", "deltaZ", "deltaMode"]],
     ["KeyboardEvent", "keydown keypress keyup", [...KEYS, ...MODIFIERS]],
     ["UIEvent", "touchstart touchmove touchend touchcancel", MODIFIERS],
-    ["InputEvent", "input", ["data", "inputType"]],
+    ["DragEvent", "dragstart drag dragenter dragover dragleave drop dragend", MOUSE],
+    ["ClipboardEvent", "copy cut paste", []],
+    ["InputEvent", "beforeinput input", ["data", "inputType"]],
     ["AnimationEvent", "animationend", ["animationName", "elapsedTime"]],
     ["TransitionEvent", "transitionend", ["propertyName", "elapsedTime"]],
     ["Event", "change submit focusin focusout scroll popstate hashchange", ["state"]],
@@ -50,9 +52,15 @@
     return host + steps.join(" > ");
   }
 
+  // A path from the top of a shadow root would also match further down.
+  function within(root, path) {
+    const isFromTop = (element) => path.split(" > ").reduce((node) => node?.parentNode, element) === root;
+    return root?.host && path[0] !== "#" ? [...root.querySelectorAll(path)].find(isFromTop) : root?.querySelector(path);
+  }
+
   function find({ on }) {
     if (on === "window" || on === "document") return window[on];
-    return on.split(" >>> ").reduce((scope, part) => (scope === document ? scope : scope?.shadowRoot)?.querySelector(part), document);
+    return on.split(" >>> ").reduce((scope, part) => within(scope === document ? scope : scope?.shadowRoot, part), document);
   }
 
   const secrets = new WeakSet();
@@ -62,6 +70,7 @@
   }
 
   let labelled = null;
+  let [isEditing, ignoresKey] = [false, false];
   function describe(event, target) {
     const { type } = event;
     const data = { type, on: selectorOf(target) };
@@ -72,7 +81,9 @@
     const isEdit = type === "input" || type === "change";
     if (isEcho || (isEdit && ["checkbox", "radio"].includes(target.type)) || (type === "submit" && event.submitter)) return null;
     if (type === "focusout" && event.relatedTarget) return null;
-    if (isEdit && target.type === "file") return tape.beyond("uploaded files");
+    if (type === "beforeinput" && !target.isContentEditable) return null;
+    Object.assign(data, tape.carriedBy(event, target));
+    if (isEdit && target.type === "file") return data;
     if (isEdit && target.localName === "select") data.chosen = [...target.selectedOptions].map((option) => option.value);
     else if (isEdit) data[target.isContentEditable ? "html" : "value"] = target.isContentEditable ? target.innerHTML : target.value;
     if (isSecret(target) && (isEdit || data.key)) data.secret = (target.name || target.id || "password").replace(/\W/g, "_").toUpperCase();
@@ -80,7 +91,7 @@
     if (type === "popstate" || type === "hashchange") data.url = tape.relative(location.href);
     if (event.relatedTarget) data.other = selectorOf(event.relatedTarget);
     for (const list of event.touches ? TOUCH_LISTS : []) data[list] = [...event[list]].map((one) => [one.identifier, one.clientX, one.clientY]);
-    if (type === "pointerdown" && target instanceof Element) {
+    if ((type === "pointerdown" || type === "drop") && target instanceof Element) {
       const { x, y } = target.getBoundingClientRect();
       Object.assign(data, { at: [Math.round(event.clientX - x), Math.round(event.clientY - y)], tag: target.localName });
     }
@@ -89,14 +100,23 @@
 
   const stamp = (event, when) => Object.defineProperty(event, "timeStamp", { value: when, configurable: true });
   function listen(event) {
-    if (depth || tape.isQuiet()) return;
-    if (tape.isReplaying()) return event.isTrusted && event.stopImmediatePropagation();
+    if (ignoresKey && event.type === "keydown") return (ignoresKey = false), event.stopImmediatePropagation();
+    if (tape.isReplaying() && event.isTrusted && (isEditing || !(depth || tape.isQuiet()))) return event.stopImmediatePropagation();
+    if (depth || tape.isQuiet() || tape.answersFromTape()) return;
     const data = describe(event, event.composedPath()[0]);
     if (data) stamp(event, tape.write("input", data));
     if (["click", "keydown", "submit"].includes(event.type)) tape.flush(); // The page may be about to leave.
   }
   for (const type of kinds.keys()) addEventListener(type, listen, { capture: true, passive: true });
-  for (const type of ["dragstart", "drop", "paste"]) addEventListener(type, () => tape.beyond("drag and drop, and the clipboard"), true);
+  // These do not leave their shadow root.
+  tape.wrap(Element.prototype, "attachShadow", (native, self, args) => {
+    const root = Reflect.apply(native, self, args);
+    for (const type of tape.isOn() ? ["input", "change", "submit", "scroll", "animationend", "transitionend"] : []) {
+      root.addEventListener(type, (event) => !event.composed && event.target.getRootNode() === root && listen(event), { capture: true, passive: true });
+    }
+    return root;
+  });
+  addEventListener("blur", () => document.activeElement?.localName === "iframe" && tape.beyond("input in frames and popups"));
   addEventListener("resize", () => tape.beyond("the window's size"));
 
   function dispatch(data, when) {
@@ -108,12 +128,14 @@
     if (data.to) (target === document ? window : target).scrollTo({ left: data.to[0], top: data.to[1], behavior: "instant" });
     if (data.url) history.replaceState(state ?? null, "", data.url);
     if (data.chosen) for (const option of target.options) option.selected = data.chosen.includes(option.value);
-    if ("html" in data) target.innerHTML = data.html;
+    const carried = tape.restoreCarried(data, target);
+    if ("html" in data && tape.isOn()) (isEditing = true), tape.editAsTyped(data, target), (isEditing = false);
+    else if ("html" in data) target.innerHTML = data.html;
     // Through the prototype, or a framework that watches the property takes it for its own doing.
     if ("value" in data) Reflect.set(Object.getPrototypeOf(target), "value", data.value, target);
-    const stays = /(enter|leave)$|^scroll|^popstate|^hashchange/.test(type) && target !== document;
+    const stays = /^(mouse|pointer)(enter|leave)$|^scroll|^popstate|^hashchange/.test(type) && target !== document;
     const relatedTarget = data.other ? find({ on: data.other }) : null;
-    const event = new window[kinds.get(type).kind](type, { ...init, relatedTarget, bubbles: !stays, cancelable: true, composed: true, view: window });
+    const event = new window[kinds.get(type).kind](type, { ...init, ...carried, relatedTarget, bubbles: !stays, cancelable: true, composed: true, view: window });
     const touch = ([identifier, clientX, clientY]) => ({ identifier, target, clientX, clientY, pageX: clientX + scrollX, pageY: clientY + scrollY });
     for (const list of data.touches ? TOUCH_LISTS : []) {
       const touches = data[list].map(touch);
@@ -124,5 +146,20 @@
     target.dispatchEvent(stamp(event, when));
   }
 
-  return { find, dispatch, isSecret };
+  /** While real events are sent: makes an edit that they have not made, as a paste or a choice from a list. */
+  function makeUp(data) {
+    const target = find(data);
+    const isMade = ("value" in data && target?.value === data.value) || ("html" in data && data.inputType !== "insertFromPaste") || data.url === tape.relative(location.href);
+    if (target && !isMade) dispatch(data, tape.peek());
+  }
+
+  /** Where a pointer's event belongs now, or null while its element is not shown. */
+  function aim(data) {
+    const target = find(data);
+    const box = target?.getBoundingClientRect?.();
+    if (!target || (box && (!target.checkVisibility() || target.disabled))) return null;
+    return box && data.at ? [box.x + data.at[0], box.y + data.at[1]] : [data.clientX ?? 0, data.clientY ?? 0];
+  }
+
+  return { find, dispatch, isSecret, makeUp, aim, ignoreNextKey: () => (ignoresKey = true) };
 }

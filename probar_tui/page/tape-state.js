@@ -1,9 +1,8 @@
-// The tape's part for checkpoints: the page's state as named pieces, each a short text or a hash.
+// The tape's part for the checkpoints of version 1 recordings: the page's state as named pieces, each a short text or a hash.
 (tape) => {
   "use strict";
   const MAX_ELEMENTS = 200;
   const MAX_TEXT = 60;
-  const MAX_QUICK_BYTES = 2 ** 25; // Hashing takes about a millisecond for each MB, in which the page stands still.
   const memories = [];
 
   globalThis[Symbol.for("probar.modules")]?.subscribe({ memory: (memory) => memories.push(new WeakRef(memory)) });
@@ -33,25 +32,17 @@
     memories.forEach((known, place) => {
       const buffer = known.deref()?.buffer;
       const name = `WebAssembly memory ${place + 1}`;
-      if (buffer && !(buffer instanceof ArrayBuffer)) tape.beyond("threads");
-      else if (buffer && isWanted(name, buffer)) found[name] = hash(new Int32Array(buffer));
+      if (buffer instanceof ArrayBuffer && isWanted(name)) found[name] = hash(new Int32Array(buffer));
     });
     return found;
   }
 
   let last = {};
   return {
-    /** What differs from the last checkpoint. A piece that is gone is null. */
-    changes(isThorough) {
-      const before = last;
-      last = pieces((_, buffer) => isThorough || buffer.byteLength <= MAX_QUICK_BYTES);
-      const gone = Object.keys(before).filter((name) => !(name in last)).map((name) => [name, null]);
-      return Object.fromEntries([...gone, ...Object.entries(last).filter(([name, value]) => before[name] !== value)]);
-    },
     expect: (changes) => (last = Object.fromEntries(Object.entries({ ...last, ...changes }).filter(([, value]) => value !== null))),
-    difference() {
-      const found = pieces((name) => name in last);
-      const names = Object.keys(last).filter((name) => found[name] !== last[name]);
+    difference(kinds) {
+      const found = pieces((name) => kinds.memory && name in last);
+      const names = Object.keys(last).filter((name) => found[name] !== last[name] && kinds[name.startsWith("WebAssembly") ? "memory" : "text"]);
       const told = (name) => (/^["/]/.test(last[name]) ? `${name} is ${found[name] ?? "gone"}, and was ${last[name]}` : `${name} differ${name.endsWith("fields") ? "" : "s"}`);
       return names.filter((name) => name !== "the page's markup" || !names.some((other) => other[0] === "#")).slice(0, 3).map(told).join("; ");
     },

@@ -26,13 +26,15 @@
   let [outbox, notes, flushing, grace, wake] = [[], {}, 0, 0, () => {}];
   let [holdAt, dense, nextCheck, paused] = [[], false, Infinity, []];
   let [metered, stillAt, arrivals, frames] = [false, [], 0, 0];
+  let [plan, values, turnTime, thorough, hasStandIns] = [null, {}, 0, false, false]; // `plan` is the cue of a replay.
+  const [summons, readings, keeping] = [new Map(), new Map(), new Set()];
   const pending = new Map();
   const coming = new Set();
   const counts = new Map();
 
   function flush() {
     real.clearTimeout(flushing);
-    const message = { ...notes, name, items: outbox, ...(logged === outbox.length && !script && { ...header, url: relative(start) }) };
+    const message = { ...notes, name, items: outbox, ...(logged === outbox.length && !plan && { ...header, url: relative(start) }) };
     [outbox, notes, flushing] = [[], {}, 0];
     return window.__probarTaped(stringify(message)).catch(() => {});
   }
@@ -44,6 +46,7 @@
   }
 
   function log(item) {
+    if (plan) return;
     if (logged >= MAX_ITEMS) return beyond("the end of a very long session");
     logged++;
     outbox.push(item);
@@ -90,8 +93,9 @@
   }
 
   function write(key, data, when = peek()) {
-    if (dense && isCheckpointDue(key, data)) checkpoint();
+    if (dense && !plan && isCheckpointDue(key, data)) checkpoint();
     time = Math.max(time, when);
+    if (key !== "checkpoint") turnTime = when;
     log(data === undefined ? [when, key] : [when, key, data]);
     return when;
   }
@@ -103,9 +107,28 @@
     wake();
   }
 
+  /** A value that the app reads, such as the audio clock. It is kept whenever it changes. */
+  function reading(source, value) {
+    if (!tape.isOn()) return value;
+    const key = numbered(source);
+    if (script && key in values) readings.set(source, values[key]);
+    if (script) return readings.has(source) ? readings.get(source) : value;
+    if (readings.get(source) !== value || key in values) tape.keep(key, value);
+    readings.set(source, value);
+    return value;
+  }
+
+  /** An event that cannot be held back. A replay waits for it at its turn, unless it has come already. */
+  function turn(key) {
+    if (!script) return write(key);
+    const place = script.findIndex((item) => item[1] === key);
+    if (place >= at) [readAt, repeats] = [place + 1, 0];
+    offer(key, () => {});
+  }
+
   function checkpoint() {
     const began = realNow();
-    write("checkpoint", tape.changes(dense));
+    write("checkpoint", tape.takeCheckpoint(thorough));
     nextCheck = realNow() + 50 * Math.max(realNow() - began, 0.2); // At most 2% of the time.
   }
 
@@ -261,35 +284,86 @@
     }
   }
 
-  /** Plays up to the item `end`. It stops early at a script, which is the run's to compile, and gives that. */
-  async function play(end, patience) {
+  /** The app has not asked for what the tape has next. True if the replay is to stop for that. */
+  function isStuck(what) {
+    if (plan.version === 1 || isLost) return diverge(what), false;
+    note("stuck", at, what);
+    return true;
+  }
+
+  const unscripted = () => [...pending.keys()].filter((key) => !scripted.has(key));
+  const timerOf = (key) => [...timers.values()].find((timer) => timer.key === key);
+
+  /** True if the replay is to stop: the page differs, and the app waits for something that the tape does not have. */
+  async function compare(data, patience) {
+    if (plan.version === 1) {
+      tape.expect(data);
+      // What probar does not control, such as a script that is loading, may be a moment behind.
+      if (!isLost) await until(() => !tape.difference(plan.kinds), patience);
+      const difference = isLost ? "" : tape.difference(plan.kinds);
+      if (difference) diverge(difference);
+      else if (!isLost) note("compared", at, true);
+      return false;
+    }
+    tape.expectCheckpoint(data);
+    if (isLost || at < plan.comparesFrom) return false;
+    let found;
+    await until(() => (found = tape.differences(plan.kinds, plan.leftOut)).every(([piece]) => piece.startsWith("memory")), patience);
+    const awaited = unscripted().find((key) => !timerOf(key) || timerOf(key).due < time - 100);
+    if (awaited && found.some(([piece]) => /^(text|field)/.test(piece))) return isStuck(`the app waits for "${awaited}", which the recording does not have`);
+    if (found.length) note("differences", at, found);
+    if (plan.learns) for (const [piece] of found) plan.leftOut.add(piece);
+    else isLost = found.length > 0;
+    if (!isLost) note("compared", at, true);
+    return false;
+  }
+
+  /** What a new build has asked for besides may still throw. Timers that are due before `limit` get their turn. */
+  async function deliverUnscripted(limit, answersToo) {
+    for (const key of unscripted()) {
+      const [timer, deliver] = [timerOf(key), pending.get(key)];
+      if (!(timer ? timer.kind !== "frame" && timer.kind !== "idle" && timer.due < limit : answersToo)) continue;
+      await nextTask();
+      const resume = [readAt, repeats];
+      readAt = script.length;
+      if (pending.delete(key)) attempt(() => deliver(time));
+      [readAt, repeats] = resume;
+    }
+  }
+
+  /** Plays up to the item `end`. It stops early at a script, which is the run's to compile, and gives that; or "stuck". */
+  async function play(end, patience, isTheEnd) {
     const briefly = () => (isLost ? 30 : Math.min(patience, 2000));
+    // A worker takes its real time, and the replay has skipped the waits in which it worked.
+    const longer = (when) => (plan.isLoose && !isLost ? Math.min(patience, Math.max(briefly(), 2000 + 6 * when - realNow())) : briefly());
+    const stop = async () => (await flush(), "stuck");
     for (; at < end; at++) {
       if (typeof script[at] === "number") continue;
       const [when, key, data] = script[at];
-      const enter = () => ([time, readAt, repeats] = [Math.max(time, when), at + 1, 0]);
+      const enter = () => (([time, readAt, repeats] = [Math.max(time, when), at + 1, 0]), (turnTime = key === "checkpoint" ? turnTime : when));
       await nextTask();
       if (key === "script") return enter(), at++, data;
       if (key === "checkpoint") {
-        tape.expect(data);
-        // What probar does not control, such as a script that is loading, may be a moment behind.
-        if (!isLost) await until(() => !tape.difference(), briefly() / 2);
-        const difference = isLost ? "" : tape.difference();
-        if (difference) diverge(difference);
-        else if (!isLost) note("compared", at, true);
+        if (await compare(data, briefly() / 2)) return stop();
         enter();
       } else if (key === "input") {
         await until(() => tape.find(data), briefly());
         enter();
         if (tape.find(data)) attempt(() => tape.dispatch(data, when));
-        else diverge(`a ${data.type} went to ${data.on}, which is not there`);
-      } else {
-        await until(() => pending.has(key) || coming.has(key), key === "load" ? patience : briefly());
-        await until(() => !coming.has(key), patience);
-        const deliver = pending.get(key);
+        else if (!/^(pointer|mouse)(move|over|out|enter|leave)|^(scroll|focusout|transitionend|animationend)/.test(data.type) || plan.version === 1) {
+          if (isStuck(`a ${data.type} went to ${data.on}, which is not there`)) return stop();
+        }
+      } else if (summons.has(key)) {
         enter();
-        if (pending.delete(key)) attempt(() => deliver(when));
-        else diverge(`the recording has "${key}" here, and the app ${coming.has(key) ? "still waits" : "did not ask"} for it`);
+        attempt(summons.get(key));
+      } else {
+        await until(() => pending.has(key) || coming.has(key), key === "load" ? patience : /^(timer|frame|idle|interval)/.test(key) ? briefly() : longer(when));
+        await until(() => !coming.has(key), patience);
+        const [deliver, due] = [pending.get(key), /^(timer|interval)/.test(key) && timerOf(key)?.due];
+        if (due && plan.version > 1) await deliverUnscripted(due - 100, false);
+        enter();
+        if (pending.delete(key)) await attempt(() => deliver(when));
+        else if (isStuck(`the recording has "${key}" here, and the app ${coming.has(key) ? "still waits" : "did not ask"} for it`)) return stop();
       }
       // Once off the tape, the app still gets what it waits for, so that a new build can be held to a playbook.
       for (const [late, deliver] of isLost ? [...pending] : []) {
@@ -299,6 +373,7 @@
       window.__probarRun?.sample();
     }
     await nextTask();
+    if (isTheEnd) await deliverUnscripted(time + 100, true), await nextTask();
     await flush();
     return null;
   }
@@ -309,6 +384,27 @@
     wrap, note, write, offer, numbered, relative, beyond, flush, hold, release, play, peek, advance, real,
     expected: (key) => (coming.add(key), key),
     stored: (key) => responses[key],
+    reading, turn,
+    kept: (key) => values[key],
+    keep: (key, value) => void (plan || note("values", key, value)),
+    keepLater(key, promise) {
+      const kept = promise.then((value) => tape.keep(key, value), () => {}).then(() => keeping.delete(kept));
+      keeping.add(kept);
+    },
+    /** Sends all that is recorded, once files and the like have been read. */
+    drain: () => Promise.all(keeping).then(flush),
+    summons: (key, fire) => summons.set(key, fire),
+    /** The app has been given a stand-in that only the tape can feed, so the page cannot go live. */
+    staysRecorded: () => (hasStandIns = true),
+    place: () => logged,
+    turnTime: () => turnTime,
+    controlsAll: () => !mentioned.size,
+    /** Whether the tape takes part in what version 1 did not control. */
+    isOn: () => !quiet && plan?.version !== 1,
+    isHeld: () => held,
+    isThorough: () => thorough || Boolean(plan?.isThorough),
+    /** True on the tape, and also while only its input is followed. */
+    answersFromTape: () => plan !== null,
     isQuiet: () => quiet > 0,
     isReplaying: () => script !== null,
     isLeaving: () => leaving,
@@ -323,14 +419,15 @@
     },
     /** Before the document's own scripts: what to replay, or null to record. The last call counts. */
     cue(document) {
-      [script, responses] = [document?.items ?? null, document?.responses ?? {}];
+      [script, responses, values] = [document?.items ?? null, document?.responses ?? {}, document?.values ?? {}];
+      plan = document && { ...document.plan, leftOut: new Set(document.plan.leftOut) };
       scripted = new Set(script?.map((item) => item[1]));
       if (document) [header, name] = [{ seed: document.seed, epoch: document.epoch }, document.name];
       else [header, name] = [own, ownName];
     },
     name: () => name,
     set(options) {
-      ({ holdAt = holdAt, dense = dense, stillAt = stillAt, metered = metered } = options);
+      ({ holdAt = holdAt, dense = dense, stillAt = stillAt, metered = metered, thorough = thorough } = options);
       if (metered) Object.assign(own, { seed: 1, epoch: RealDate.UTC(2025, 0, 1, 12) });
     },
     /** Time stops as a state is entered, in case the debugger is about to pause there or a picture is due. */
@@ -343,7 +440,7 @@
     /** Gives the place on the tape. */
     mark() {
       const began = realNow();
-      if (!script) checkpoint();
+      if (!plan) checkpoint();
       // The app's timers do not count the time that a large memory took.
       if (!script && !held && !metered && realNow() - began > 50) {
         offset += realNow() - began;
@@ -351,10 +448,14 @@
       }
       return [name, script ? at : logged];
     },
-    /** Leaves the replay, with time standing still, and records from here on. */
+    /** Leaves the replay, with time standing still, and records from here on. False if it cannot. */
     goLive(length) {
+      if (hasStandIns) return false;
+      plan = null;
+      tape.adoptMemory();
       for (const timer of timers.values()) pending.delete(timer.key);
       [script, logged, held, isLost, frames] = [null, length, true, false, Math.floor(time * 0.06 + 0.05)];
+      return true;
     },
   };
   const [own, ownName] = [header, name];

@@ -130,7 +130,7 @@ def draft(recording: Recording) -> dict[str, Any]:
             )
             found = list(_user_actions(document))
             opening = [{"type": "navigate", "url": url}] if first is not None and not followed else []
-            has_module = any("WebAssembly" in name for _, _, data in document.deliveries("checkpoint") for name in data)
+            has_module = any(isinstance(item, tuple) and item[1].startswith("instantiate") for item in document.items)
             early = any(
                 isinstance(item, tuple) and item[1].startswith("instantiate")
                 for item in document.items[: found[0][0] if found else None]
@@ -158,15 +158,20 @@ def draft(recording: Recording) -> dict[str, Any]:
 
 
 def _checks(document: Document, start: int, end: int) -> list[Action]:
-    texts: dict[str, str | None] = {}
+    """On the texts that have changed. Elements with an id come first, and then those with the shortest path."""
+    pieces: dict[str, Any] = {}
     for place, _, changes in document.deliveries("checkpoint"):
-        texts |= changes if start <= place < end else {}
-    said = [
-        (name, text[1:-1])
-        for name, text in texts.items()
-        if name[0] == "#" and text and text[0] == '"' and text != '""'
-    ]
-    quoted = [[json.dumps(part, ensure_ascii=False) for part in pair] for pair in said if "${" not in pair[1]]
+        pieces |= changes if start <= place < end else {}
+    texts = {}
+    for name, text in pieces.items():
+        if name[0] == "#" and text and text[0] == '"':  # As version 1 has them.
+            texts[name] = text[1:-1]
+        elif re.match("text (#|body )", name) and text and "… #" not in text and " >>> body" not in name:
+            texts[name.removeprefix("text ").replace(" >>> ", " ")] = text
+    said = sorted(
+        ((name, text) for name, text in texts.items() if text and "${" not in text), key=lambda pair: pair[0].count(" ")
+    )
+    quoted = [[json.dumps(part, ensure_ascii=False) for part in pair] for pair in said]
     return [{"type": "assert", "condition": f"text({name}) === {text}"} for name, text in quoted[:MOST_CHECKS]]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from typing import Any
@@ -18,31 +19,36 @@ RunScript = Callable[[dict[str, Any]], Awaitable[None]]
 
 
 class Player:
-    """Plays a recording. What differs from it is noted in the tape's `divergence`, and the replay goes on."""
+    """Plays a recording's tape. What differs is noted in the tape's `divergence`; where it cannot go on, in `stuck`."""
 
     def __init__(self, tape: Tape, patience_ms: float) -> None:
         self._tape, self._patience_ms = tape, patience_ms
+        self._only_at: Place | None = None
         self._playing = -1
         """The number of the document that is open."""
 
-    async def cue(self, tab: Tab, visit: int) -> None:
-        """Readies a fresh tab to play a visit from its start."""
+    async def cue(self, tab: Tab, visit: int, only_at: Place | None = None) -> None:
+        """Readies a fresh tab to play a visit from its start. With `only_at`, no earlier checkpoint is compared."""
+        self._only_at = only_at
         await self._tape.attach(tab, visit)
         self._playing = -1
         await self._cue_document(0)
 
-    async def play_to(self, place: Place, run_script: RunScript) -> None:
+    async def play_to(self, place: Place, run_script: RunScript, *, is_the_end: bool = False) -> None:
         """Plays on from where it is."""
         documents, tab = self._tape.recording.visits[place.visit], self._tape.tab
         for number in range(max(0, self._playing), place.document + 1):
             if number != self._playing:
                 await self._reach(number)
             end = place.item if number == place.document else len(documents[number].items)
-            play = f"{TAPE}.play({min(end, len(documents[number].items))}, {self._patience_ms})"
+            ends = is_the_end and number == place.document
+            play = f"{TAPE}.play({min(end, len(documents[number].items))}, {self._patience_ms}, {json.dumps(ends)})"
             try:  # A link that the last call clicked may have been followed since.
                 while data := await tab.evaluate(f"{TAPE}?.name() === 'replay {number}' ? {play} : 'left'"):
                     if data == "left":
                         raise DocumentChanged("The page navigated away.")
+                    if data == "stuck":
+                        return
                     await run_script(data)
             except DocumentChanged:
                 if number == len(documents) - 1:
@@ -54,9 +60,21 @@ class Player:
         documents = tape.recording.visits[tape.visit]
         if number < len(documents):
             tape.documents[name := f"replay {number}"] = number
-            document = vars(documents[number]) | {"name": name}
+            document = vars(documents[number]) | {"name": name, "plan": self._plan(number)}
+            if tape.comparison.way == "inputs":
+                document["items"] = None
             document["responses"] = {key: asdict(response) for key, response in documents[number].responses.items()}
             await tape.tab.prepare(f"{TAPE}?.cue(JSON.parse({json.dumps(json.dumps(document))}))")
+
+    def _plan(self, number: int) -> dict[str, Any]:
+        recording, only_at = self._tape.recording, self._only_at
+        compares_from = 0 if only_at is None else only_at.item - 1 if number == only_at.document else sys.maxsize
+        return self._tape.comparison.for_page() | {
+            "version": recording.version,
+            "isLoose": bool(recording.uncontrolled) and recording.version > 1,
+            "isThorough": recording.is_thorough,
+            "comparesFrom": compares_from,
+        }
 
     async def _reach(self, number: int) -> None:
         """Waits for the document if the app is on its way there, and otherwise goes there, as its user did."""

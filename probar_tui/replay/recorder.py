@@ -31,22 +31,33 @@ class Recorder:
         await self.tape.attach(tab, len(recording.visits) - 1)
         if not recording.created:
             recording.created = datetime.now(UTC).isoformat(timespec="seconds")
+            recording.port = urlsplit(self.tape.base_url).port or 0
             recording.base = urlsplit(urljoin(self.tape.base_url, ".")).path
             if not self._surroundings:
                 self._surroundings.update(await tab.evaluate(_SURROUNDINGS))
             vars(recording).update(self._surroundings)
 
-    async def resume_at(self, place: Place) -> None:
-        """Drops what the recording has after `place`, which has been played to, and records from there."""
+    async def resume_at(self, place: Place) -> bool:
+        """Drops what the recording has after `place`, which has been played to, and records from there if it can."""
         tape, visits = self.tape, self.tape.recording.visits
         del visits[place.visit + 1 :], visits[place.visit][place.document + 1 :]
         del visits[place.visit][place.document].items[place.item :]
         tape.recording.marks = [mark for mark in tape.recording.marks if mark.place <= place]
         tape.documents = {name: number for name, number in tape.documents.items() if number <= place.document}
         await tape.tab.prepare(f"{TAPE}?.cue(null)")
-        await tape.clock.ask(f"{TAPE}.goLive({place.item})")
+        return bool(await tape.clock.ask(f"{TAPE}.goLive({place.item})"))
+
+    def drop_from(self, visit: int) -> None:
+        """So that it can be recorded anew."""
+        recording = self.tape.recording
+        del recording.visits[visit:]
+        recording.marks = [mark for mark in recording.marks if mark.place.visit < visit]
+
+    def note_errors(self, errors: list[str]) -> None:
+        self.tape.recording.errors[self.tape.visit] = errors
 
     async def save(self, path: Path, secrets: dict[str, str], *, last_visit_only: bool = False) -> Recording:
+        """Returns the recording with its secrets, which the file does not have."""
         recording = self.tape.recording
         visits = {number: visit for number, visit in enumerate(recording.visits) if visit}
         visits = dict([*visits.items()][-1:]) if last_visit_only else visits
@@ -56,10 +67,11 @@ class Recorder:
             for mark in recording.marks
             if mark.place.visit in numbers
         ]
-        recording = replace(recording, visits=list(visits.values()), marks=marks)
+        errors = {numbers[visit]: texts for visit, texts in recording.errors.items() if visit in numbers and texts}
+        recording = replace(recording, visits=list(visits.values()), marks=marks, errors=errors)
         kept = {response.url for document in recording.documents() for response in document.responses.values()}
         pages = {document.url.partition("?")[0].partition("#")[0] for document in recording.documents()}
         hashes = await file_hashes(self.tape.base_url, self.tape.files - kept | pages)
-        recording = without_secrets(replace(recording, files=hashes), secrets)
-        write_recording(path, recording)
+        recording = replace(recording, files=hashes)
+        write_recording(path, without_secrets(recording, secrets))
         return recording

@@ -7,20 +7,23 @@ import re
 import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
+from probar_tui.config.allowed import AllowedErrors
 from probar_tui.config.validation import adapter
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.units import format_size
 
-FORMAT, VERSION, SUFFIX = "probar-recording", 1, ".probar-recording"
+FORMAT, VERSION, SUFFIX = "probar-recording", 2, ".probar-recording"
 MAX_BYTES = 256 * 1024 * 1024
 FRAME_MS = 1000 / 60
 
 _Pixels = Annotated[int, Field(gt=0, le=10_000)]
+Way = Literal["tape", "inputs"]
+"""How a replay follows a recording: turn by turn, or by its input alone."""
 Item = float | tuple[float, str] | tuple[float, str, dict[str, Any]]
 
 
@@ -41,6 +44,8 @@ class Document:
     epoch: float
     items: list[Item] = field(default_factory=list)
     responses: dict[str, Response] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+    """What else the app was given: files, sockets' messages, the sizes of chunks, readings of the audio clock."""
 
     def deliveries(self, key: str) -> list[tuple[int, float, dict[str, Any]]]:
         """Each one's place, time and data."""
@@ -49,6 +54,14 @@ class Document:
             for n, item in enumerate(self.items)
             if isinstance(item, tuple) and len(item) == 3 and item[1] == key
         ]
+
+    def pieces(self, before: int) -> dict[str, Any]:
+        """The page at the last checkpoint before that place."""
+        found: dict[str, Any] = {}
+        for place, _, changes in self.deliveries("checkpoint"):
+            if place < before:
+                found |= changes
+        return {name: value for name, value in found.items() if value is not None}
 
     def time_ms(self, before: int | None = None) -> float:
         return next((item[0] for item in reversed(self.items[:before]) if isinstance(item, tuple)), 0)
@@ -71,6 +84,10 @@ class Mark:
     status: str
     message: str = ""
     state: str | None = None
+    actions: list[dict[str, Any]] = field(default_factory=list)
+    """What the step did in the page, each as `action` and the `variables` that it used."""
+    failed_checks: list[str] = field(default_factory=list)
+    """The conditions that did not hold."""
 
 
 @dataclass(kw_only=True)
@@ -99,6 +116,18 @@ class Recording:
     uncontrolled: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     """Secrets, which stand in the file as `${secret:NAME}` and come from the environment."""
+    port: Annotated[int, Field(ge=0, le=65535)] = 0
+    storage: str | None = None
+    """The name of the saved storage that its pages started with."""
+    allow_errors: AllowedErrors = ()
+    errors: dict[int, list[str]] = field(default_factory=dict)
+    """By visit, what the app threw or crashed with."""
+    is_thorough: bool = False
+    """Its checkpoints have canvases and memory too."""
+    follow: Way = "tape"
+    """`inputs` if it is known that its tape cannot be followed."""
+    unstable: dict[Way, list[str]] = field(default_factory=dict)
+    """For each way that `record` has tried, the pieces that differed though the app was unchanged."""
 
     def documents(self) -> list[Document]:
         return [document for visit in self.visits for document in visit]
@@ -136,7 +165,7 @@ def read_recording(path: Path, *, with_secrets: bool = False) -> Recording:
         data = json.loads(content)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise refuse("This is not a probar recording.")
-        if data.get("version") != VERSION:
+        if data.get("version") not in (1, VERSION):
             raise refuse(
                 f"The recording's format, version {data.get('version')}, is newer than this probar.", "Update probar."
             )

@@ -3,15 +3,19 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from probar_tui.actions.base import Action
 from probar_tui.browser.failure import FailureKind
 from probar_tui.browser.tab import Tab
 from probar_tui.core.errors import SetupError
+from probar_tui.replay.comparison import Circumstances, Comparison, kind_of
 from probar_tui.replay.player import Player
 from probar_tui.replay.recorder import Recorder
 from probar_tui.replay.recording import SUFFIX, Mark, Place, Recording, place_for
+from probar_tui.replay.step_actions import REPEATABLE, is_beyond_the_tape, stored
 from probar_tui.replay.tape import Tape
-from probar_tui.runner.hook import RunHook
+from probar_tui.runner.hook import Perform, RunHook
 from probar_tui.runner.results import RunResult, StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.step import Step
@@ -20,9 +24,19 @@ from probar_tui.runner.step import Step
 class RunRecorder(RunHook):
     """Saves the recording to `path`. With none, a run that fails leaves one with its other output."""
 
-    def __init__(self, run: Run, path: Path | None = None) -> None:
+    def __init__(self, run: Run, path: Path | None = None, *, is_thorough: bool = False) -> None:
         environment = run.environment
-        recording = Recording(name=run.playbook.name, browser=environment.browser.name)
+        recording = Recording(
+            name=run.playbook.name,
+            browser=environment.browser.name,
+            storage=run.playbook.definition.storage.load,
+            allow_errors=run.settings.allow_errors,
+            is_thorough=is_thorough or path is not None,
+        )
+        self.saved: Recording | None = None
+        """What was written to `path`, with its secrets."""
+        self._actions: list[dict[str, Any]] = []
+        """Of the step in hand."""
         self.tape = Tape(recording, run.clock, environment.base_url)
         self._run, self._path = run, path
         self._recorder = Recorder(self.tape, environment.surroundings.setdefault(run.viewport, {}))
@@ -30,33 +44,60 @@ class RunRecorder(RunHook):
         self._rewinding_to: Place | None = None
 
     async def page_opened(self, tab: Tab) -> None:
-        if self._path:
-            await self._run.clock.configure(frequent_checkpoints=True)
+        await self._run.clock.configure(frequent_checkpoints=bool(self._path), thorough=self.tape.recording.is_thorough)
         if self._rewinding_to:
-            await self._player.cue(tab, self._rewinding_to.visit)
+            await self._player.cue(tab, self._rewinding_to.visit, only_at=self._rewinding_to)
         else:
             await self._recorder.start(tab)
+
+    async def around_action(self, action: Action, perform: Perform) -> None:
+        recording = self.tape.recording
+        self._actions += filter(None, [stored(action, self._run.variables, self._run.playbook.definition.functions)])
+        if is_beyond_the_tape(action):
+            recording.follow = "inputs"
+        await perform()
 
     async def after_step(self, step: Step, result: StepResult | None) -> None:
         if result is None or result.failure_kind is FailureKind.HANG:
             return
         has_failed = result.status == "failed"
-        if (step.drives_the_app or has_failed) and (place := await self.tape.mark()):
-            self.tape.recording.marks.append(Mark(place, result.id, result.status, result.message, result.state))
+        if step.drives_the_app or has_failed:
+            await self.mark(result)
         if has_failed:
             await self.tape.flush()
 
+    async def mark(self, result: StepResult) -> None:
+        """Notes that a step ends here."""
+        if place := await self.tape.mark():
+            actions, self._actions = self._actions, []
+            mark = Mark(
+                place, result.id, result.status, result.message, result.state, actions, self._failed_checks(result)
+            )
+            self.tape.recording.marks.append(mark)
+
+    def _failed_checks(self, result: StepResult) -> list[str]:
+        """Those that can be judged again in the main page."""
+        tracker = self._run.tracker
+        if result.failure_kind not in (FailureKind.CHECK, FailureKind.TIMEOUT) or tracker is None:
+            return []
+        if tracker.doing and (is_beyond_the_tape(tracker.doing) or tracker.doing.type not in REPEATABLE):
+            return []
+        return [verdict.check.condition for verdict in result.verdicts if verdict.fails]
+
     async def before_page_closes(self, tab: Tab) -> None:
         is_hung = any(result.failure_kind is FailureKind.HANG for result in self._run.results)
+        if self._path and not is_hung:
+            await self.tape.mark()
         if (self._path or self._run.has_failed) and not is_hung:
             await self.tape.flush()
+        self._recorder.note_errors(self._run.watch.errors if self._run.watch else [])
 
     async def after_finish(self, result: RunResult) -> RunResult:
         run, failure_path = self._run, self._run.output_folder / f"failure{SUFFIX}"
         self.tape.recording.functions = run.playbook.definition.functions
         if self._path:
             path = place_for(self._path, is_whole=not (result.stopped or result.is_setup_failure))
-            await self._recorder.save(path, run.variables.secrets())
+            self.saved = await self._recorder.save(path, run.variables.secrets())
             return replace(result, recording=path)
         with suppress(SetupError, OSError):  # A read-only project still gets its verdict.
             if (
@@ -70,12 +111,25 @@ class RunRecorder(RunHook):
                 failure_path.unlink(missing_ok=True)
         return result
 
-    async def rewind(self, place: Place) -> None:
-        """Opens a fresh page, replays to `place`, and records from there."""
+    async def rewind(self, place: Place) -> bool:
+        """Opens a fresh page, replays to `place`, and records from there. False if the tape does not lead there."""
+        tape, self._actions = self.tape, []
+        if tape.recording.follow == "inputs":
+            return False
+        tape.start_over(Comparison(tape.recording, "tape", Circumstances()))
         self._rewinding_to = place
         try:
             await self._run.open_page()
         finally:
             self._rewinding_to = None
         await self._player.play_to(place, self._run.current_tracker.monitor.launch)
-        await self._recorder.resume_at(place)
+        if tape.stuck:
+            tape.recording.follow = "inputs"
+        is_shown_otherwise = any(kind_of(found.piece) in ("text", "field") for found in tape.differences)
+        return not (tape.stuck or is_shown_otherwise) and await self._recorder.resume_at(place)
+
+    async def record_anew(self, visit: int) -> None:
+        """Opens a fresh page in place of this visit and all after it."""
+        self._recorder.drop_from(visit)
+        self._actions = []
+        await self._run.open_page()

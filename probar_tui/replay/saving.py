@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
@@ -10,7 +11,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urljoin
 
-from probar_tui.replay.recording import Item, Recording, Response
+from probar_tui.actions.variables import looks_secret
+from probar_tui.replay.recording import Item, Recording
 
 MOST_FILES = 300
 FILES_S = 10
@@ -36,6 +38,8 @@ def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recordi
     def hidden(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: hidden(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(hidden, value))
         return pattern.sub(lambda found: standing_for(names[found[0]]), value) if isinstance(value, str) else value
 
     def item(original: Item) -> Item:
@@ -53,11 +57,23 @@ def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recordi
             return *original[:2], {"type": data["type"], "on": data["on"], "key": "Unidentified"}
         return *original[:2], hidden(data)
 
-    def response(response: Response) -> Response:
-        body = b64decode(response.body)
+    def starred(encoded: str) -> str:
+        body = b64decode(encoded)
         for value in names:
             body = body.replace(value.encode(errors="replace"), b"*" * len(value))
-        return replace(response, body=b64encode(body).decode())
+        return b64encode(body).decode()
+
+    def kept(value: Any) -> Any:
+        has_bytes = isinstance(value, dict) and "bytes" in value
+        return value | {"bytes": starred(value["bytes"])} if has_bytes else hidden(value)
+
+    def action(original: dict[str, Any]) -> dict[str, Any]:
+        """A short secret is known by its name alone."""
+        variables = {
+            name: standing_for(name) if looks_secret(name) and name in os.environ else value
+            for name, value in hidden(original["variables"]).items()
+        }
+        return {"action": hidden(original["action"]), "variables": variables}
 
     visits = [
         [
@@ -65,13 +81,19 @@ def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recordi
                 document,
                 url=hidden(document.url),
                 items=list(map(item, document.items)),
-                responses={key: response(inner) for key, inner in document.responses.items()},
+                responses={key: replace(inner, body=starred(inner.body)) for key, inner in document.responses.items()},
+                values={key: kept(value) for key, value in document.values.items()},
             )
             for document in visit
         ]
         for visit in recording.visits
     ]
-    return replace(recording, visits=visits, variables=sorted(used))
+    marks = [
+        replace(mark, actions=list(map(action, mark.actions)), failed_checks=hidden(mark.failed_checks))
+        for mark in recording.marks
+    ]
+    errors, unstable = hidden(recording.errors), hidden(recording.unstable)
+    return replace(recording, visits=visits, marks=marks, errors=errors, unstable=unstable, variables=sorted(used))
 
 
 async def file_hashes(base_url: str, paths: Iterable[str]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from probar_tui.browser.tab import Tab
+from probar_tui.replay.comparison import Circumstances, Comparison, Difference, summed_up
 from probar_tui.replay.recording import Document, Place, Recording, Response
 from probar_tui.runner.clock import TAPE, PageClock
 
@@ -18,6 +19,11 @@ class Tape:
     def __init__(self, recording: Recording, clock: PageClock, base_url: str) -> None:
         self.recording, self.clock, self.base_url = recording, clock, base_url
         self.divergence: Divergence | None = None
+        self.differences: list[Difference] = []
+        """The pieces behind that divergence."""
+        self.stuck: Divergence | None = None
+        """Where the app stopped asking for what the tape has."""
+        self.comparison = Comparison(recording, "tape", Circumstances())
         self.compared: set[Place] = set()
         self.visit = 0
         self.documents: dict[str, int] = {}
@@ -46,11 +52,21 @@ class Tape:
 
     async def flush(self) -> None:
         """Fetches what the page has not sent yet."""
-        await self.clock.ask(f"{TAPE}?.flush()", waits=True)
+        await self.clock.ask(f"{TAPE}?.drain()", waits=True)
 
     def diverge(self, place: Place, what: str) -> None:
         """Only the first divergence is kept."""
         self.divergence = self.divergence or Divergence(self.recording.frame(place), what)
+
+    def differ(self, place: Place, differences: list[Difference]) -> None:
+        if self.comparison.learns:
+            self.comparison.unstable |= dict.fromkeys(found.piece for found in differences)
+        elif differences and not self.divergence:
+            self.differences = differences
+            self.diverge(place, summed_up(differences))
+
+    def start_over(self, comparison: Comparison) -> None:
+        self.comparison, self.divergence, self.differences, self.stuck = comparison, None, [], None
 
     def _hear(self, message: dict[str, Any]) -> None:
         documents = self.recording.visits[self.visit]
@@ -62,8 +78,14 @@ class Tape:
         document = documents[number]
         document.items += (tuple(item) if isinstance(item, list) else item for item in message["items"])
         document.responses |= {key: Response(**fields) for key, fields in message.get("responses", {}).items()}
-        self.recording.uncontrolled = sorted({*self.recording.uncontrolled, *message.get("uncontrolled", ())})
+        document.values |= message.get("values", {})
+        if not message["name"].startswith("replay") or message["items"]:
+            self.recording.uncontrolled = sorted({*self.recording.uncontrolled, *message.get("uncontrolled", ())})
         self.files.update(message.get("files", ()))
         self.compared.update(Place(self.visit, number, int(item)) for item in message.get("compared", ()))
         for item, what in message.get("divergence", {}).items():
             self.diverge(Place(self.visit, number, int(item)), what)
+        for item, found in message.get("differences", {}).items():
+            self.differ(Place(self.visit, number, int(item)), [Difference(*difference) for difference in found])
+        for item, what in message.get("stuck", {}).items():
+            self.stuck = Divergence(self.recording.frame(Place(self.visit, number, int(item))), what)

@@ -77,6 +77,8 @@ def pause_lines(debugger: Debugger, pause: Pause, watches: list[tuple[str, str]]
 def went_back_line(event: WentBack) -> Text:
     if event.difference:
         return Text(f"⚠ Went back. {one_line(event.difference)}", "bold yellow")
+    if event.by_actions:
+        return Text("✓ Went back, by performing the steps again. The page is as it was.", "green")
     return Text("✓ Went back. The page and its memory are as they were.", "green")
 
 

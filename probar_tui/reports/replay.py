@@ -1,5 +1,6 @@
 """What a replay found, and all that it did not compare."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,38 +11,77 @@ from probar_tui.core.errors import short_path
 from probar_tui.core.text import count, one_line
 from probar_tui.core.units import format_ms, format_size
 from probar_tui.jobs.export import Exported
-from probar_tui.replay.playback import Replayed
 from probar_tui.replay.recording import Recording
+from probar_tui.replay.verdict import RecordedFailure, Replayed
 from probar_tui.reports import runs
+from probar_tui.reports.steps import note_text
+
+SHOWN_LEFT_OUT = 8
+_LEVELS = {"page": "the page", "canvas": "canvas pixels", "memory": "WebAssembly memory"}
+
+
+def _failure_lines(failure: RecordedFailure) -> Iterator[Text]:
+    heading = "The same failure came again: " if failure.came_again else "The recorded failure did not come again: "
+    yield Text.assemble((heading, "bold red" if failure.came_again else "bold green"), one_line(failure.message))
+    yield from (Text(f"    {note_text(note)}", "red") for note in failure.details)
+
+
+def coverage_lines(replayed: Replayed) -> Iterator[Text]:
+    """What was compared, what was not, and how the recording was followed."""
+    compared = [_LEVELS[level] for level in replayed.compared] + (["errors"] if replayed.compares_errors else [])
+    yield Text(f"  Compared: {', '.join(compared) or 'nothing'}.", "dim")
+    by_reason = defaultdict(list)
+    for what, why in replayed.left_out:
+        by_reason[why].append(what)
+    for why, whats in by_reason.items():
+        more = f" and {len(whats) - SHOWN_LEFT_OUT} more" if len(whats) > SHOWN_LEFT_OUT else ""
+        yield Text(one_line(f"  Left out: {', '.join(whats[:SHOWN_LEFT_OUT])}{more} ({why})."), "yellow")
+    if replayed.followed == "inputs":
+        because = f", since {replayed.left_tape}" if replayed.left_tape else ""
+        yield Text(one_line(f"  Followed: the recorded inputs, with real events{because}."), "yellow")
+
+
+def coverage_json(replayed: Replayed) -> dict[str, Any]:
+    return {
+        "compared": [*replayed.compared, *(["errors"] if replayed.compares_errors else [])],
+        "left_out": [left_out._asdict() for left_out in replayed.left_out],
+        "followed": replayed.followed,
+    }
 
 
 def replay_lines(replayed: Replayed) -> Iterator[Text]:
     recording, run = replayed.recording, replayed.run
     pace = f"{format_ms(recording.duration_ms)} replayed in {format_ms(run.duration_ms)}, {run.browser}"
+    yield from _failure_lines(replayed.failure) if replayed.failure else ()
     if replayed.divergence:
         frame, what = replayed.divergence
         yield Text.assemble((f"✗ Diverged at frame {frame:,}: ", "bold red"), one_line(what))
     elif replayed.identical:
         yield Text.assemble(
-            ("✓ Replay identical", "bold green"), f" at {count(replayed.compared, 'checkpoint')}", (f"  {pace}", "dim")
+            ("✓ Replay identical", "bold green"),
+            f" at {count(replayed.checkpoints, 'checkpoint')}",
+            (f"  {pace}", "dim"),
         )
     elif run.status == "failed":
         yield Text("✗ The replay stopped at a failure, before its end.", "bold red")
+    elif replayed.reached_the_end:
+        yield Text("! Nothing is left to compare, so the replay is not known to be identical.", "bold yellow")
     else:
         yield Text(
             "! The replay compared nothing or did not reach its end, so it is not known to be identical.", "bold yellow"
         )
-    compared = "the page's markup, text and fields" + (", and WebAssembly memory" if replayed.has_memory else "")
-    yield Text(
-        f"  Compared: {compared if replayed.compared or replayed.divergence else 'nothing'}. Not canvas pixels.", "dim"
-    )
+    yield from coverage_lines(replayed)
     notes = [f"Not controlled in this app: {', '.join(recording.uncontrolled)}."] if recording.uncontrolled else []
+    if replayed.divergence and replayed.other_port:
+        notes.append(f"It was recorded at port {recording.port}, and an app may keep its own address in memory.")
+    if replayed.divergence and recording.version > 1 and not recording.unstable:
+        notes.append("Nothing was learned of what is unstable in this app: `probar record` does that.")
     if replayed.changed_files:
         notes.append(f"Changed since it was recorded: {', '.join(replayed.changed_files[:10])}.")
     if recording.browser != run.browser:
         notes.append(f"It was recorded in {recording.browser}.")
     notes += [
-        f"'{mark.id}' failed in the recording, and --step goes there: {mark.message}"
+        f"'{mark.id}' failed in the recording, and --step goes there."
         for mark in recording.marks
         if mark.status == "failed"
     ]
@@ -59,6 +99,8 @@ def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
         "identical": all(replay.identical for replay in replays),
         "divergence": diverged and diverged._asdict(),
         "passed": all(replay.passed for replay in replays),
+        **coverage_json(replays[0]),
+        "failure": replays[0].failure and replays[0].failure._asdict(),
         "uncontrolled": replays[0].recording.uncontrolled,
         "changed_files": replays[0].changed_files,
         "duration_ms": replays[0].recording.duration_ms,
@@ -66,7 +108,8 @@ def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
             {
                 "identical": replay.identical,
                 "divergence": replay.divergence and replay.divergence._asdict(),
-                "checkpoints": replay.compared,
+                "checkpoints": replay.checkpoints,
+                **coverage_json(replay),
                 **run,
             }
             for replay, run in zip(replays, runs.runs_json([replayed.run for replayed in replays])["runs"], strict=True)
@@ -74,7 +117,7 @@ def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
     }
 
 
-def recorded_lines(recording: Recording, path: Path) -> Iterator[Text]:
+def recorded_lines(recording: Recording, path: Path, trial: Replayed | None) -> Iterator[Text]:
     inputs = count(sum(len(document.deliveries("input")) for document in recording.documents()), "input event")
     name, size = one_line(short_path(path.absolute())), format_size(path.stat().st_size)
     yield Text.assemble(
@@ -82,6 +125,11 @@ def recorded_lines(recording: Recording, path: Path) -> Iterator[Text]:
     )
     if recording.uncontrolled:
         yield Text(f"  Not controlled in a replay: {', '.join(recording.uncontrolled)}.", "dim")
+    if trial and not trial.identical:
+        reason = trial.divergence.what if trial.divergence else "nothing steady is left to compare"
+        reason = trial.run.trouble.message if trial.run.trouble and not trial.divergence else reason
+        yield Text(one_line(f"  It does not replay, even on the unchanged app: {reason.rstrip('.')}."), "bold yellow")
+    yield from coverage_lines(trial) if trial else ()
     if recording.variables:
         yield Text(f"  To replay it, set {', '.join(recording.variables)}.", "yellow")
 
@@ -92,5 +140,7 @@ def exported_lines(exported: Exported | None) -> Iterator[Text]:
     name = one_line(short_path(exported.path.absolute()))
     if exported.failure:
         yield Text(f"✗ Wrote {name}, which does not pass yet: {one_line(exported.failure)}", "red")
+    elif not exported.assertions:
+        yield Text(f"! Wrote {name}. It runs, but asserts nothing: add an 'assert' of what must be true.", "yellow")
     else:
         yield Text.assemble(("✓ Wrote ", "bold green"), f"{name}, and it passes.")

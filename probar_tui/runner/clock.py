@@ -16,7 +16,8 @@ TAPE = "window.__probarTape"
 
 @cache
 def _boot() -> str:
-    parts = ", ".join(script(f"tape-{name}") for name in ("input", "state", "answers"))
+    names = ("input", "transfer", "answers", "streams", "storage", "media", "state", "pieces", "memory", "checkpoints")
+    parts = ", ".join(script(f"tape-{name}") for name in names)
     tape = f"{TAPE} ??= ({script('tape')})([{parts}]);"
     return f"if (window === top && location.protocol.startsWith('http')) {{ {module_hook()} {tape} }}"
 
@@ -45,12 +46,15 @@ class PageClock:
         still_in: list[str] | None = None,
         hold_in: list[str] | Literal["*"] | None = None,
         frequent_checkpoints: bool | None = None,
+        thorough: bool | None = None,
     ) -> None:
         """Changes the options that are given, for this tab and later ones.
 
         Time stops as a state is entered: in `still_in` for a picture, and in `hold_in` for the debugger.
+        A `thorough` checkpoint has canvases and memory too.
         """
         given = {"metered": virtual, "stillAt": still_in, "holdAt": hold_in, "dense": frequent_checkpoints}
+        given["thorough"] = thorough or frequent_checkpoints
         before = self._options
         self._options = before | {name: value for name, value in given.items() if value is not None}
         if self.tab and not self.tab.gone and before != self._options:

@@ -23,6 +23,7 @@ from probar_tui.core.storage import write_atomically
 from probar_tui.core.units import format_ms
 from probar_tui.core.waiting import within
 from probar_tui.diagnosis.memory import Profile
+from probar_tui.diagnosis.watch import PageWatch
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Transition
 from probar_tui.playbook.parts import actions_in
@@ -69,6 +70,8 @@ class Run:
         )
         self.deadline = Deadline()
         self.tracker: StateTracker | None = None
+        self.watch: PageWatch | None = None
+        """Hears what the current page logs and throws."""
         self.hooks: list[RunHook] = []
         self.clock = PageClock()
         settings = self.settings
@@ -330,10 +333,11 @@ class Run:
         )
         return self.environment.project.state_folder / "runs" / name
 
-    async def open_page(self) -> None:
-        """Closes the current tab, if there is one, and readies a fresh one."""
+    async def open_page(self, *, is_second_try: bool = False) -> None:
+        """Closes the current tab, and readies a fresh one. A second try's path replaces the first's."""
         if self.tracker:
-            self._afterwards += self.tracker.afterwards
+            self._afterwards += [] if is_second_try else self.tracker.afterwards
+            self._paths = self._paths[:-1] if is_second_try else self._paths
             await self.tracker.tab.close()
         self.deadline.forget()
         self.environment.reset_server()

@@ -1,6 +1,7 @@
 """A small game in which everything that a recording keeps ends up in WebAssembly memory, or on the page."""
 
-from probar_tui.replay.playback import Playback
+from probar_tui.replay.comparison import Circumstances
+from probar_tui.replay.playback import Playback, changed_files
 from probar_tui.replay.recorder import Recorder
 from probar_tui.replay.recording import Recording, read_recording
 from probar_tui.replay.tape import Tape
@@ -46,7 +47,7 @@ FILES = {
 
 async def recorded(environment, path, person):
     """`person` gets Playwright's page, and sends real input."""
-    tape = Tape(Recording(browser=environment.browser.name), PageClock(), environment.base_url)
+    tape = Tape(Recording(browser=environment.browser.name, is_thorough=True), PageClock(), environment.base_url)
     recorder = Recorder(tape)
     tab = await environment.browser.new_tab(environment.viewport._replace(touch=True))
     await tape.clock.configure(frequent_checkpoints=True)
@@ -57,13 +58,16 @@ async def recorded(environment, path, person):
     await tape.mark()
     await tape.flush()
     await tab.close()
-    return await recorder.save(path, {})
+    await recorder.save(path, {})
+    return read_recording(path)
 
 
-async def replayed(environment, path, held_to=None, hooks=()):
-    playback = Playback(path, read_recording(path, with_secrets=True), environment, held_to)
+async def replayed(environment, path, held_to=None, hooks=(), follow=None, compare=()):
+    recording = read_recording(path, with_secrets=True)
+    circumstances = Circumstances(asked_for=compare, changed_files=await changed_files(recording, environment.base_url))
+    playback = Playback(path, recording, environment, held_to, circumstances=circumstances, follow=follow)
     playback.run.hooks += hooks
-    return await playback.verdict(await Runner(playback.run).play())
+    return playback.verdict(await Runner(playback.run).play())
 
 
 async def player(page):

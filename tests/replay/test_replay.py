@@ -63,7 +63,7 @@ def the_password(clean_environment, monkeypatch):
 async def test_a_persons_play_is_identical_in_another_folder_on_another_port(played, browser, tmp_path):
     async with game_in(tmp_path, browser) as game:
         result = await replayed(game.environment, played)
-    assert result.passed and result.compared > 2 and result.has_memory, result.divergence
+    assert result.passed and result.checkpoints > 2 and "memory" in result.compared, result.divergence
     assert game.calls == [] and result.changed_files == [] and result.recording.uncontrolled == []
     assert [one.id for one in stops_in(result.recording)][1:3] == ["click #view", "press ArrowLeft"]
 
@@ -115,10 +115,7 @@ async def test_an_empty_session_and_a_long_one(site, tmp_path):
     write(site.folder, {"index.html": page("new AudioContext(); document.createElement('canvas').getContext('webgl')")})
     for person, least in ((idle, 0), (restless, 1000)):
         recording = await recorded(site.environment, tmp_path / "a.probar-recording", person)
-        assert len(recording.documents()[0].deliveries("input")) >= least and recording.uncontrolled == [
-            "WebGL",
-            "audio",
-        ]
+        assert len(recording.documents()[0].deliveries("input")) >= least and not recording.uncontrolled
         assert (tmp_path / "a.probar-recording").stat().st_size < 100_000
         assert (await replayed(site.environment, tmp_path / "a.probar-recording")).passed
 
@@ -154,7 +151,7 @@ async def test_a_damaged_file_is_refused(played, tmp_path):
         (whole[:200] + bytes(9) + whole[209:], "damaged"),
         (b"events: 3", "not a probar recording"),
         (b"", "damaged|not a probar"),
-        (gzip.compress(json.dumps(data | {"version": 2}).encode()), "newer"),
+        (gzip.compress(json.dumps(data | {"version": 3}).encode()), "newer"),
         (
             gzip.compress(json.dumps(data | {"visits": [[{"url": "file:///x", "seed": 1, "epoch": 1}]]}).encode()),
             "damaged",
@@ -167,7 +164,9 @@ async def test_a_damaged_file_is_refused(played, tmp_path):
 async def test_a_recording_of_the_first_format_still_replays(browser, tmp_path):
     async with game_in(tmp_path, browser) as game:
         result = await replayed(game.environment, Path(__file__).parent.parent / "stored/game-v1.probar-recording")
-    assert result.identical and result.has_memory, result.divergence or [one.message for one in result.run.steps]
+    assert result.identical and "memory" in result.compared, result.divergence or [
+        one.message for one in result.run.steps
+    ]
 
 
 async def test_a_checkpoint_never_falls_between_an_edit_and_its_event(browser, tmp_path):

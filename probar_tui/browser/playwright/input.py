@@ -104,6 +104,19 @@ class PlaywrightInput:
             for name in reversed(keys):
                 await keyboard.up(name)
 
+    async def mouse(
+        self, at: Point, *, press: Button | None = None, release: Button | None = None, wheel: Point | None = None
+    ) -> None:
+        mouse = self._page.mouse
+        with translated():
+            await mouse.move(*at)
+            if press:
+                await mouse.down(button=press)
+            if release:
+                await mouse.up(button=release)
+            if wheel:
+                await mouse.wheel(*wheel)
+
     async def key(self, key: str, *, down: bool) -> None:
         with self._gesture():
             await (self._page.keyboard.down(key) if down else self._page.keyboard.up(key))

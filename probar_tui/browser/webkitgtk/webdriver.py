@@ -17,6 +17,7 @@ from probar_tui.page import script
 COMMAND_S = 20
 """Its web process may hang, and then a command is never answered."""
 POLL_S = 0.025
+_BUTTONS = ("left", "middle", "right")
 _NAMES = (
     "Unidentified Cancel Help Backspace Tab Clear Return Enter Shift Control Alt Pause Escape Space PageUp PageDown End"
     " Home ArrowLeft ArrowUp ArrowRight ArrowDown Insert Delete"
@@ -90,7 +91,7 @@ class WebDriverInput:
     async def click(
         self, selector: str, at: Point | None = None, button: Button = "left", clicks: int = 1, hold_ms: float = 0
     ) -> None:
-        number = ("left", "middle", "right").index(button)
+        number = _BUTTONS.index(button)
         press = [{"type": "pointerDown", "button": number}, _pause(hold_ms), {"type": "pointerUp", "button": number}]
         await self._act("pointer", [_move(await self._aim(selector, at)), *press * clicks])
 
@@ -130,6 +131,16 @@ class WebDriverInput:
         await while_held()
         await self._act("key", _strokes(keys)[len(keys) :])
 
+    async def mouse(
+        self, at: Point, *, press: Button | None = None, release: Button | None = None, wheel: Point | None = None
+    ) -> None:
+        changes = [("pointerDown", press), ("pointerUp", release)]
+        steps = [{"type": kind, "button": _BUTTONS.index(button)} for kind, button in changes if button]
+        await self._act("pointer", [_move(at), *steps])
+        if wheel:
+            turn = {"x": at[0], "y": at[1], "deltaX": wheel[0], "deltaY": wheel[1]}
+            await self._act("wheel", [{"type": "scroll"} | {name: round(value) for name, value in turn.items()}])
+
     async def key(self, key: str, *, down: bool) -> None:
         await self._act("key", [{"type": "keyDown" if down else "keyUp", "value": _key_value(key)}])
 
@@ -141,8 +152,7 @@ class WebDriverInput:
             x, y = await (
                 self._aim(selector, None) if selector else self._on_screen("[innerWidth / 2, innerHeight / 2]")
             )
-            turn = {"type": "scroll", "x": round(x), "y": round(y), "deltaX": round(by[0]), "deltaY": round(by[1])}
-            await self._act("wheel", [turn])
+            await self.mouse((x, y), wheel=by)
 
     async def select(self, selector: str, choices: Sequence[str]) -> None:
         await self.wait_for(selector, "visible")

@@ -34,7 +34,7 @@ class AppErrors(RunHook):
 
     async def page_opened(self, tab: Tab) -> None:
         run, self._early_input = self._run, ""
-        self._watch = PageWatch(tab, run.settings, self._allowed)
+        self._watch = run.watch = PageWatch(tab, run.settings, self._allowed)
         self._watch.on_report = self._hear
         await self._watch.install(own_server=run.environment.own_server)
         if run.profile and not run.environment.own_server:

@@ -212,6 +212,10 @@ class Session:
 
     def _went_back(self, event: WentBack) -> None:
         self.history[:] = [moment for moment in self.history if moment.results < event.results]
+        results = self.debugger.run.results if self.debugger else []
+        for moment in self.history:  # A step whose effect was not restored has lost its tick.
+            if moment.result.status == "passed" and moment.results < len(results):
+                moment.result = results[moment.results]
         self.went_back = event
         self.touch()
 

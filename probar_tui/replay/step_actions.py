@@ -1,0 +1,57 @@
+"""A step's actions as a recording keeps them, so that they can be performed again where its tape cannot be followed."""
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Discriminator, ValidationError
+
+from probar_tui.actions.base import Action
+from probar_tui.actions.registry import AnyAction
+from probar_tui.actions.variables import REFERENCE, Variables
+from probar_tui.browser.failure import PageFailure
+from probar_tui.config.validation import adapter
+
+_INPUT = "click type press hover drag tap swipe select upload scroll check uncheck key_down key_up"
+REPEATABLE = {
+    *_INPUT.split(),
+    *["navigate", "reload", "back", "forward", "script", "wait", "assert", "offline", "online", "permissions"],
+}
+"""Only what stays inside the page: a recording that a stranger sent must not run a command, or read or write a file."""
+_ANY_ACTION = Annotated[AnyAction, Discriminator("type")]
+
+
+def stored(action: Action, variables: Variables, functions: Mapping[str, str]) -> dict[str, Any] | None:
+    """`None` for one that is not to be performed again."""
+    keys = {"type": action.type, **action.parameters()}
+    if action.type == "download" and "selector" in keys:
+        keys = {key: keys[key] for key in ("selector", "frame", "window") if key in keys} | {"type": "click"}
+    if keys["type"] not in REPEATABLE:
+        return None
+    text = json.dumps(keys)
+    names = REFERENCE.findall(text + "".join(functions.values()))
+    variables.refer_to(names)
+    return {
+        "action": json.loads(text),
+        "variables": {name: variables.values[name] for name in names if name in variables.values},
+    }
+
+
+def revived(kept: Mapping[str, Any], variables: Variables) -> Action:
+    """Sets the variables that it uses, too."""
+    try:
+        action: Action = adapter(_ANY_ACTION).validate_python(kept["action"])
+        for name, value in kept["variables"].items():
+            variables.set(name, value)
+    except (ValidationError, KeyError, AttributeError) as error:
+        raise PageFailure("The recording has an action that this probar does not know.") from error
+    if (
+        action.type not in REPEATABLE
+        or not set(REFERENCE.findall(json.dumps(kept["action"]))) <= variables.values.keys()
+    ):
+        raise PageFailure(f"The recording's '{action.type}' cannot be performed in a replay.")
+    return action
+
+
+def is_beyond_the_tape(action: Action) -> bool:
+    return bool(action.frame) or action.window != "main"

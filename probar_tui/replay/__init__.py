@@ -8,5 +8,5 @@ following, settling     following its input alone; waiting for a page on its own
 step_actions            a step's actions, as a recording keeps them
 comparison, errors      what is compared and what is left out; errors against the recorded ones
 learning, verdict       the trial replay of `record`; what a replay found
-export                  a recording as a playbook
+drafting, export        a recording as a playbook; trying that playbook
 """

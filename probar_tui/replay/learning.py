@@ -34,7 +34,15 @@ async def learn(path: Path, recording: Recording, environment: RunEnvironment) -
     if keeps_to_the_tape and "inputs" in trials and _shows_less(trials["tape"], trials["inputs"]):
         way = "inputs"
     unstable = {tried: sorted(replayed.unstable) for tried, replayed in trials.items() if replayed.reached_the_end}
-    return replace(recording, follow=way, unstable=unstable), trials[way]
+    why_not = _why_not(trials["tape"]) if way == "inputs" and "tape" in trials else recording.why_not_tape
+    learned = replace(recording, follow=way, why_not_tape=why_not, unstable=unstable)
+    return learned, replace(trials[way], left_tape=why_not)
+
+
+def _why_not(on_tape: Replayed) -> str:
+    if on_tape.divergence:
+        return f"on the tape {on_tape.divergence.what}"
+    return "the tape brings back less of the page" if on_tape.reached_the_end else "the tape does not reach its end"
 
 
 def _shows_less(on_tape: Replayed, by_inputs: Replayed) -> bool:

@@ -144,7 +144,7 @@ class Playback(RunHook):
         self._circumstances, self._must_follow = circumstances, follow
         self._follower = InputFollower(self.tape, self.run, self._stops)
         self.tape.start_over(Comparison(recording, follow or recording.follow, circumstances))
-        self._left_tape = "the app does not keep to its tape" if recording.follow == "inputs" else ""
+        self._left_tape = recording.why_not_tape if recording.follow == "inputs" else ""
         self._failure: RecordedFailure | None = None
 
     @property

@@ -126,6 +126,7 @@ class Recording:
     """Its checkpoints have canvases and memory too."""
     follow: Way = "tape"
     """`inputs` if it is known that its tape cannot be followed."""
+    why_not_tape: str = ""
     unstable: dict[Way, list[str]] = field(default_factory=dict)
     """For each way that `record` has tried, the pieces that differed though the app was unchanged."""
 

@@ -54,7 +54,7 @@ class RunRecorder(RunHook):
         recording = self.tape.recording
         self._actions += filter(None, [stored(action, self._run.variables, self._run.playbook.definition.functions)])
         if is_beyond_the_tape(action):
-            recording.follow = "inputs"
+            recording.follow, recording.why_not_tape = "inputs", "the tape has no frames and no other windows"
         await perform()
 
     async def after_step(self, step: Step, result: StepResult | None) -> None:
@@ -124,7 +124,7 @@ class RunRecorder(RunHook):
             self._rewinding_to = None
         await self._player.play_to(place, self._run.current_tracker.monitor.launch)
         if tape.stuck:
-            tape.recording.follow = "inputs"
+            tape.recording.follow, tape.recording.why_not_tape = "inputs", f"on the tape {tape.stuck.what}"
         is_shown_otherwise = any(kind_of(found.piece) in ("text", "field") for found in tape.differences)
         return not (tape.stuck or is_shown_otherwise) and await self._recorder.resume_at(place)
 

@@ -144,3 +144,5 @@ def exported_lines(exported: Exported | None) -> Iterator[Text]:
         yield Text(f"! Wrote {name}. It runs, but asserts nothing: add an 'assert' of what must be true.", "yellow")
     else:
         yield Text.assemble(("✓ Wrote ", "bold green"), f"{name}, and it passes.")
+    if exported.omitted:
+        yield Text(f"  Not in it: {', '.join(exported.omitted)}. Add what it needs of them.", "yellow")

@@ -87,3 +87,45 @@ async def test_from_a_failure_back_to_before_it_with_the_playbook_mended(debug, 
 
     played = await debug(expecting("9"), saving(expecting("2"), "<"), "c", html=DICE)
     assert statuses(played.result) == "open:passed roll:passed" and played.result.status == "incomplete"
+
+
+CARRYING = page(
+    """pick.onchange = async () => say(await pick.files[0].text());
+    bin.ondragover = (event) => event.preventDefault();
+    bin.ondrop = (event) => { event.preventDefault(); if (TRUST) bin.textContent = 'dropped' }""",
+    body="<input type=file id=pick><p id=card draggable=true>card</p><p id=bin style='height: 80px'>bin</p>",
+    wipe="say(''); bin.textContent = ''",
+)
+CARRY = {
+    "upload": [
+        {"type": "upload", "selector": "#pick", "path": "a.txt"},
+        {"type": "wait", "condition": "text('#out') !== '0'"},
+    ],
+    "drag": [{"type": "drag", "selector": "#card", "to": "#bin"}],
+    "wipe": [click("wipe")],
+    "end": [click("wipe")],
+}
+CARRY_STEPS = {"playbook": {"steps": [{"name": name, "actions": actions} for name, actions in CARRY.items()]}}
+
+
+@pytest.mark.parametrize("trust", ["true", "event.isTrusted"])
+async def test_going_back_restores_an_upload_and_a_drag(debug, site, trust):
+    write(site.folder, {"a.txt": "uploaded"})
+    seen = []
+    look = noting(seen, "[text('#out'), text('#bin')]", "c")
+    played = await debug(CARRY_STEPS, "", "", "", "<", look, mode="step", html=CARRYING.replace("TRUST", trust))
+    assert seen == ['["uploaded","dropped"]'] and ("by performing" in played.text) == (trust != "true"), played.text
+    assert_passed(played.result)
+
+
+async def test_a_step_whose_effect_is_not_restored_loses_its_tick(debug, site, monkeypatch):
+    monkeypatch.setattr("probar_tui.debugger.timeline.SETTLE_S", 0.3)
+
+    async def rebuild(_debugger):
+        write(site.folder, {"index.html": CARRYING.replace("TRUST", "false")})
+        return "<"
+
+    write(site.folder, {"a.txt": "uploaded"})
+    played = await debug(CARRY_STEPS, "", "", "", rebuild, "c", mode="step", html=CARRYING.replace("TRUST", "true"))
+    status = {step.id: step.status for step in played.result.steps}
+    assert (status["upload"], status["drag"], played.result.status) == ("passed", "unverified", "incomplete")

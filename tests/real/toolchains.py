@@ -34,6 +34,10 @@ def go_build(folder, source, output, go=NEW_GO):
     )
 
 
+def build_arcade(folder, *flags):
+    emcc(folder, "arcade.c", "-o", "arcade.js", "-O1", "-lopenal", *flags)
+
+
 def _copy_sources(folder, toolchain):
     for name in ("counter", toolchain):
         shutil.copytree(APPS / name, folder, dirs_exist_ok=True)

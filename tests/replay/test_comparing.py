@@ -1,0 +1,117 @@
+"""What a replay holds a new build to, what it leaves out, and how it goes on without its tape."""
+
+import pytest
+
+from probar_tui.replay.learning import learn
+from probar_tui.replay.recording import read_recording, write_recording
+from probar_tui.reports.replay import replay_json, replay_lines
+from tests.helpers import write
+from tests.modules import growing, section
+from tests.playbook.harness import click, edge, in_browser, machine, page
+from tests.replay.game import recorded, replayed
+
+pytestmark = in_browser
+
+BODY = "<div id=host></div><iframe id=inner srcdoc='<p id=there>0'></iframe><canvas id=view width=9 height=9></canvas>"
+START = """const shadow = host.attachShadow({mode: 'open'}); let wasm;
+WebAssembly.instantiateStreaming(fetch('a.wasm')).then((made) => { wasm = made.instance.exports; go('ready') })"""
+ADD = """shadow.innerHTML = '<b>total 1</b>'; inner.contentDocument.getElementById('there').textContent = 'framed';
+view.getContext('2d').fillRect(0, 0, 4, 4); wasm.put(5); say('added'); /* more */"""
+
+
+def app(add=ADD):
+    return {"index.html": page(START, body=BODY, add=add), "a.wasm": growing()}
+
+
+async def person(tab):
+    await tab.wait_for_selector("[data-state=ready]")
+    await tab.click("#add")
+    await tab.wait_for_selector("#out:has-text('added')")
+
+
+@pytest.fixture
+def record(site, tmp_path):
+    async def record_app(files):
+        write(site.folder, files)
+        await recorded(site.environment, path := tmp_path / "a.probar-recording", person)
+        return path
+
+    return record_app
+
+
+def said(result):
+    return "\n".join(map(str, replay_lines(result)))
+
+
+@pytest.mark.parametrize("follow", ["tape", "inputs"])
+async def test_each_kind_of_change_is_caught(site, record, follow, monkeypatch):
+    monkeypatch.setattr("probar_tui.replay.following.LEAST_PATIENCE_S", 0.5)
+    monkeypatch.setattr("probar_tui.replay.following.SLOWER", 1)
+    path = await record(app())
+    result = await replayed(site.environment, path, follow=follow)
+    assert result.passed and replay_json([result])["followed"] == follow, result.divergence
+    for old, new, words in (
+        ("total 1", "total NaN", 'is "total NaN", and was "total 1"'),
+        ("'framed'", "'other'", 'is "other", and was "framed"'),
+        ("4, 4", "4, 5", "the pixels of #view differ"),
+        ("/* more */", "throw new WebAssembly.RuntimeError('unreachable')", "unreachable"),
+    ):
+        write(site.folder, app(ADD.replace(old, new)))
+        result = await replayed(site.environment, path, follow=follow)
+        assert not result.passed and words in result.divergence.what
+
+
+async def test_memory_gives_its_address_and_is_left_out_for_a_new_module(site, record):
+    path = await record(app())
+    write(site.folder, app(ADD.replace("put(5)", "put(6)")))
+    assert "at 0x0, which is 6 and was 5" in (await replayed(site.environment, path)).divergence.what
+    assert (await replayed(site.environment, path, compare=["page", "canvas"])).passed
+    write(site.folder, {"a.wasm": growing() + section(0, b"\1x")})
+    result = await replayed(site.environment, path)
+    assert result.passed and "Left out: WebAssembly memory (/a.wasm is a new build)" in said(result)
+    assert not (await replayed(site.environment, path, compare=["memory"])).passed
+
+
+async def test_an_error_that_came_again_is_said_first_and_one_that_is_gone_diverges(site, record, monkeypatch):
+    monkeypatch.setattr("probar_tui.replay.playback.LATE_ERROR_S", 0.2)
+    path = await record(app(f"{ADD} throw new Error('no ink')"))
+    first = said(await replayed(site.environment, path)).splitlines()[0]
+    assert first.startswith("The same failure came again") and "no ink" in first
+    write(site.folder, app())
+    result = await replayed(site.environment, path)
+    assert not result.identical and said(result).startswith("The recorded failure did not come again")
+
+
+async def test_a_failed_check_travels(site, impatient):
+    check = {"type": "text_equals", "selector": "#out", "expected": "2"}
+    failed = await site.play(machine(edge("add: idle > idle", assertions=[check])), page(add="say(1)"))
+    assert (await replayed(site.environment, failed.recording)).failure.came_again
+    write(site.folder, {"index.html": page(add="say(2)")})
+    assert not (await replayed(site.environment, failed.recording)).failure.came_again
+
+
+async def test_a_build_that_leaves_the_tape_is_followed_by_its_inputs(site, record):
+    path = await record(app(f"setTimeout(() => {{ {ADD} }}, 10)"))
+    write(site.folder, app(f"await frame(); {ADD}"))
+    result = await replayed(site.environment, path)
+    assert result.passed and result.followed == "inputs" and "timer 10" in said(result), said(result)
+
+
+async def test_what_is_unstable_is_learned_and_nothing_left_is_no_pass(site, record):
+    chance = "new Worker('chance.js').onmessage = ({data}) => { note.textContent = data; say('added') }"
+    files = {"index.html": page("go('ready')", body="<p id=note>", add=chance), "chance.js": "postMessage(Math.random())"}
+    path = await record(files)
+    learned, trial = await learn(path, read_recording(path), site.environment)
+    write_recording(path, learned)
+    result = await replayed(site.environment, path)
+    assert trial.identical and result.passed and "Left out: #note (it differed in a replay" in said(result)
+    result = await replayed(site.environment, path, compare=["canvas"])
+    assert not result.passed and "Nothing is left to compare" in said(result)
+
+
+async def test_a_run_in_a_frame_is_replayed_by_its_actions(site):
+    html = page(body="<iframe id=inner srcdoc='<button id=go onclick=\"parent.out.textContent = 7\">go</button>'></iframe>")
+    step = {"name": "in the frame", "actions": [click("go") | {"frame": "#inner"}, {"type": "script", "code": "boom()"}]}
+    failed = await site.play({"playbook": {"steps": [step]}}, html)
+    result = await replayed(site.environment, failed.recording)
+    assert result.followed == "inputs" and result.identical, said(result)

@@ -60,7 +60,14 @@ class AssertRequest(Action):
         def fitting() -> list[SentRequest]:
             return [sent for sent in addressed() if self._body_fits(sent, context)]
 
+        def notes() -> tuple[str, ...]:
+            lead = f"{count(len(addressed()), 'request')} had that address:" if addressed() else "The last were:"
+            return lead, *(_shown(sent, context) for sent in (addressed() or list(log))[-SHOWN_REQUESTS:])
+
         async def has_enough() -> bool:
+            context.waiting_for = f"the {check.condition}. {' '.join(notes())}".rstrip(".")
+            if self._has_body_checks and context.main_tab.engine == "firefox" and addressed():
+                raise context.main_tab.cannot("see a request's body")
             return len(fitting()) >= (1 if self.count is None else self.count)
 
         await context.monitor.soon(has_enough)
@@ -70,17 +77,22 @@ class AssertRequest(Action):
         holds = bool(found) if self.count is None else len(found) == self.count
         if self.count is not None or not holds:
             self._require_evidence(addressed(), log.dropped)
+        is_sure = len(found) > self.count if self.count is not None else holds
+        if not is_sure and (unseen := context.main_tab.unseen_requests(glob)):
+            raise Unsupported(f"probar cannot see {unseen}.", "Check what the request brings about in the page.")
         if not holds:
             wanted = "one" if self.count is None else str(self.count)
             message = (
                 f"Expected {wanted} {check.condition}, and there {'was' if len(found) == 1 else 'were'} {len(found)}."
             )
-            seen = (addressed() or list(log))[-SHOWN_REQUESTS:]
-            notes = (f"{count(len(addressed()), 'request')} had that address." if addressed() else "The last were:",)
-            raise CheckFailure(message, (Verdict(check, False, (*notes, *(_shown(sent, context) for sent in seen))),))
+            raise CheckFailure(message, (Verdict(check, False, notes()),))
         context.seen.append(Verdict(check, holds=True))
         if found:
             keep_as(context, self.var, _text_of(found[-1]))
+
+    @property
+    def _has_body_checks(self) -> bool:
+        return self.contains is not None or self.json is not None
 
     def _body_fits(self, sent: SentRequest, context: ActionContext) -> bool:
         if self.contains is not None and context.variables.expand(self.contains) not in _text_of(sent):
@@ -95,7 +107,7 @@ class AssertRequest(Action):
     def _require_evidence(self, addressed: list[SentRequest], dropped: int) -> None:
         if dropped:
             raise Unsupported(f"The page has made more than the {SENT_KEPT:,} requests that are kept.")
-        if (self.contains, self.json) != (None, None) and any(sent.body is None for sent in addressed):
+        if self._has_body_checks and any(sent.body is None for sent in addressed):
             hint = "It shows a text, a form or bytes, but not always a file or a stream."
             raise Unsupported("The browser does not show this request's body.", hint)
 

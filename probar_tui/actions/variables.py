@@ -21,6 +21,9 @@ MIN_UNUSED_SECRET_CHARS = 8
 # Linux starts no program that has a longer variable than 128 KB.
 MAX_EXPORTED_CHARS = 30_000
 
+# Inside a logged object, Chromium keeps only the two ends of a longer text.
+_PREVIEW_CHARS = 100
+
 _SECRET = re.compile(
     r"secret|token|passw|passphrase|credential|authorization|cookie|apikey|private"
     r"|(^|[^a-z])(key|pass|pin|auth|jwt|session|otp|dsn)([^a-z]|$)|[a-z]_pwd"
@@ -69,6 +72,8 @@ class Variables:
             self._secrets |= {text, json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1], re.escape(text)}
             self._secrets |= {quote(raw), quote(raw, safe=""), quote(raw, safe="!'()*"), quote_plus(raw)}
             self._secrets.add(css_escaped(text))
+            if len(text) > _PREVIEW_CHARS:
+                self._secrets |= {text[: _PREVIEW_CHARS // 2], text[1 - _PREVIEW_CHARS // 2 :]}
 
     def get(self, name: str) -> Any:
         self.refer_to([name])

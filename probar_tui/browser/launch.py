@@ -30,6 +30,7 @@ from probar_tui.page import script
 
 # Stock Firefox ignores what Playwright says of the theme, and of its own accord it calls its maker's servers.
 _FIREFOX = {"network.captive-portal-service.enabled": False, "network.connectivity-service.enabled": False}
+_FIREFOX |= {"places.history.enabled": False}  # Its contexts share one history, which colours visited links.
 _THEME = "layout.css.prefers-color-scheme.content-override"
 
 

@@ -110,6 +110,7 @@ class Tab(ABC):
         self.on_failed_request: Callable[[PageRequest], object] = lambda _request: None
         self.on_download_failed: Callable[[str], object] = lambda message: self.on_failure(PageFailure(message))
         self.gone = False
+        self.has_shared_worker = False
         self.granted: set[str] = set()
         self._in_flight: set[Any] = set()
         self._last_traffic = time.monotonic()
@@ -181,6 +182,10 @@ class Tab(ABC):
     ) -> None:
         """Has `answer(method, url)` reply to each request whose URL matches. With `None`, it goes to its server."""
         raise self.cannot("mock requests")
+
+    def unseen_requests(self, glob: str) -> str:
+        """Which requests that match the glob may be neither in `sent` nor mocked. Empty if there are none."""
+        return "a shared worker's requests" if self.has_shared_worker else ""
 
     async def popup(self) -> "Tab":
         """The newest window that the page has opened, once one is open. It is only for actions."""

@@ -143,7 +143,7 @@ def _watch(flags: Mapping[str, Any], bus: Bus, conclude: Callable[[SuiteResult],
 
     bus.subscribe(RoundStarted, started)
     bus.subscribe(RoundEnded, ended)
-    running.run(Watch(partial(_options_from, flags), files, bus).run())
+    running.run(Watch(partial(_options_from, flags), files, bus, flags["report"]).run())
     return ExitCode.INTERRUPTED
 
 

@@ -39,7 +39,7 @@ def command(playbook: tuple[Path, ...], static: bool, export: str | None, **flag
 
 
 def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
-    from probar_tui.playbook.discover import review_all
+    from probar_tui.playbook.discover import review_all, with_unsaved_storage
     from probar_tui.reports import html
     from probar_tui.reports.github import problem_annotation
     from probar_tui.reports.junit import reviews_junit
@@ -54,6 +54,7 @@ def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
             raise InputError("--export prints a diagram, which has no other format.", "Send it to a file with >.")
         return _export(files, root, export)
     reviews = review_all(files, root)
+    reviews = with_unsaved_storage(reviews) if not files else reviews
     lines = [line for review in reviews for line in review_lines(review)]
     deliver_lines(
         format_name,

@@ -3,6 +3,8 @@
 import dataclasses
 import typing
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -37,6 +39,8 @@ class UnknownKey(Problem):
     """A key that the format does not have."""
 
     key: str = ""
+    inside: str = ""
+    """The `type` of the mapping that it is in, if that has one."""
 
 
 _adapters: dict[Any, TypeAdapter[Any]] = {}
@@ -73,7 +77,8 @@ def validate(
         elif len(warnings) < MAX_PROBLEMS:
             hint = did_you_mean(str(keys[-1]), known, "Remove it, or check its indentation.")
             hint = "It belongs at another level: check its place and indentation." if keys[-1] in known else hint
-            warnings.append(UnknownKey(unknown.format(keys[-1]), hint, locate(keys), str(keys[-1])))
+            inside = str(reduce(getitem, keys[:-1], data).get("type", "")).lower()
+            warnings.append(UnknownKey(unknown.format(keys[-1]), hint, locate(keys), str(keys[-1]), inside))
     try:
         if not errors:
             return adapter(shape).validate_python(data, extra="ignore"), warnings

@@ -96,6 +96,8 @@ class PageWatch:
             self._tab.hear_worklets()
         elif report.kind in ("worker", "registers") and report.type != "worklet":
             self._worker_urls.add(report.url)
+        if report.kind == "worker" and report.type == "shared":
+            self._tab.has_shared_worker = True
         if report.kind == "hello" and report.top:
             self.visit = self._new_visit(report)
         if report.kind == "uncaught":

@@ -1,5 +1,6 @@
 """The job behind `probar merge`: the results of a suite's shards as one."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,9 @@ class MergeResult(SuiteResult):
 
 def run(files: Sequence[Path]) -> MergeResult:
     """It passes only if every shard is there and has passed."""
-    results = {path: read_result(path) for path in dict.fromkeys(files)}
+    for path in (path for path, times in Counter(files).items() if times > 1):
+        raise InputError("This file is given twice.", "Give each shard's result once.", Location(path))
+    results = {path: read_result(path) for path in files}
     stored = {path: result for path, (result, _) in results.items()}
     suites = [result.suite for result in stored.values() if result.suite]
     troubles = [

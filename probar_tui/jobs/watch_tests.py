@@ -35,8 +35,15 @@ def _stamps(paths: Iterable[Path]) -> Stamps:
 class Watch:
     """A playbook rests on its own file, its includes and mocks' files, the config, and each file its page asked for."""
 
-    def __init__(self, read_options: Callable[[], Options], list_files: Callable[[], Iterable[Path]], bus: Bus) -> None:
-        """`read_options` reads the playbooks anew, and `list_files` finds their files."""
+    def __init__(
+        self,
+        read_options: Callable[[], Options],
+        list_files: Callable[[], Iterable[Path]],
+        bus: Bus,
+        reports: Iterable[Path] = (),
+    ) -> None:
+        """`read_options` reads the playbooks anew, and `list_files` finds their files. Writing `reports` is no save."""
+        self._reports = {path.resolve() for path in reports}
         self._read_options, self._list_files, self._bus = read_options, list_files, bus
         self._rests_on: dict[Path, set[Path]] = {}
         self._known: Stamps = {}
@@ -75,7 +82,7 @@ class Watch:
         url, quiet = options.selection.url, project.having(port=0, host="localhost", open=False, lint=False, watch=True)
         if url:
             workspace = Workspace(replace(quiet.having(build="", break_on=()), root=project.folder))
-            workspace.bus.subscribe(FileChanged, lambda event: self._saved_elsewhere.add(project.folder / event.path))
+            workspace.bus.subscribe(FileChanged, lambda event: self._note_save(project.folder / event.path))
         elif project.settings.build and options.builds:
             workspace = Workspace(quiet)
             workspace.bus.subscribe(BuildStarted, self._bus.publish)
@@ -83,6 +90,11 @@ class Watch:
         else:
             return
         self._workspaces.append(await stack.enter_async_context(workspace))
+
+    def _note_save(self, path: Path) -> None:
+        """A run writes pictures of its own."""
+        if path not in self._reports and path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+            self._saved_elsewhere.add(path)
 
     def _build_ended(self, ended: BuildEnded) -> None:
         if ended.exit_code:

@@ -262,7 +262,7 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
         const loader = name === "Worker" && withWatch(String(script), rest[0]?.type);
         const worker = Reflect.construct(real, [loader || script, ...rest], target);
         const url = new URL(loader || script, inWorker ? location.href : document.baseURI).href.slice(0, 500);
-        report("worker", { url });
+        report("worker", { url, type: name === "SharedWorker" ? "shared" : "" });
         if (profile && name === "Worker") addresses.set(worker, url);
         worker.addEventListener("error", (event) => {
           if (event.message && fromWorkers.size < 100) fromWorkers.add(event.message);

@@ -250,7 +250,12 @@ class _Writer:
     def _note_selector(self, name: str, arguments: Node) -> None:
         """One with an escape in it is left to the page."""
         first = next(iter(arguments.named_children), None)
-        if name in _TAKE_SELECTORS - self._declared and first and first.type == "string" and "\\" not in _text(first):
+        is_literal = (
+            first is not None
+            and first.type in ("string", "template_string")
+            and not re.search(r"\\|\$\{", _text(first))
+        )
+        if name in _TAKE_SELECTORS - self._declared and is_literal:
             self._selectors.append((name, _restored(_text(first)[1:-1])))
 
     def _awaited(self, node: Node, js: str) -> str:

@@ -1,14 +1,14 @@
 """Where a project's playbooks are."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from glob import iglob
 from pathlib import Path
 
 from probar_tui.config.project import CONFIG_NAME, PLAYBOOK_FOLDER, Project, open_project
 from probar_tui.core.errors import InputError, Location, Problem
-from probar_tui.core.text import decode
+from probar_tui.core.text import decode, did_you_mean
 from probar_tui.playbook.load import CompiledPlaybook, NotAPlaybook, OnlyForIncluding, review
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -89,6 +89,21 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
         skipped = tuple(warning for review in reviews for warning in review.warnings)
         raise InputError("No playbook was found.", "Put one in playbooks/, or name its file.", more=skipped)
     return reviews
+
+
+def with_unsaved_storage(reviews: Sequence[Reviewed]) -> list[Reviewed]:
+    """Of a whole project: each that loads a storage which none of them saves gets a warning."""
+    saved = {playbook.definition.storage.save for review in reviews for playbook in review.playbooks}
+
+    def problems(review: Reviewed) -> Iterator[Problem]:
+        for playbook in review.playbooks:
+            if (name := playbook.definition.storage.load) and name not in saved:
+                hint = did_you_mean(name, filter(None, saved), f"Give one 'storage: {{save: {name}}}'.")
+                yield Problem(
+                    f"None of these playbooks saves the storage '{name}'.", hint, playbook.locate(("storage",))
+                )
+
+    return [replace(review, warnings=[*review.warnings, *dict.fromkeys(problems(review))]) for review in reviews]
 
 
 def playbooks_in(reviews: Sequence[Reviewed]) -> list[CompiledPlaybook]:

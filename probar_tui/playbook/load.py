@@ -20,7 +20,7 @@ from probar_tui.playbook.code import Compiler
 from probar_tui.playbook.expand import BadReuse, labelled_cases, with_events_inlined
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.include import is_only_for_including, merged
-from probar_tui.playbook.misspelt_keys import is_meant_as_check, misspelt_budgets
+from probar_tui.playbook.misspelt_keys import is_meant_as_check, misspelt_budgets, with_own_keys
 from probar_tui.playbook.model import Playbook, ScriptedStep, Storage
 from probar_tui.playbook.parts import actions_in
 from probar_tui.playbook.static import Review
@@ -134,7 +134,7 @@ def _reviewed(document: Document) -> CompiledPlaybook:
         definition = with_events_inlined(written, included_events)
     except BadReuse as error:
         raise InputError(str(error), "Remove a 'do'.", whole.locate(("events", error.event))) from error
-    unknown_keys += misspelt_budgets(document)
+    unknown_keys = [*map(with_own_keys, unknown_keys), *misspelt_budgets(document)]
     ignored = (*unknown_keys, *_cut_values(document))
     return CompiledPlaybook(
         path=document.path,

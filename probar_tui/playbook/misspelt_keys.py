@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from difflib import get_close_matches
 
+from probar_tui.actions.base import Action
+from probar_tui.actions.download import Download
+from probar_tui.actions.network import AssertRequest
 from probar_tui.config.validation import UnknownKey
 from probar_tui.config.yamlfile import Document
 from probar_tui.playbook.model import Performance
@@ -15,8 +18,19 @@ _CHECKS = (
     " exit_code must_visit must_not_visit ends_at expected not_empty equals matches less_than greater_than"
     " snapshot accessible invariant_violations"
 )
+_ONLY_CHECKS = ("assert_request", "download")
+_PLACES = ("frame", "window", "popup")
 _CLOSE, _ONE_LETTER = 0.8, 0.92
 _UNIT = re.compile(r"_(m?s|sec|seconds|[kmg]b|bytes)$")
+
+
+def with_own_keys(unknown: UnknownKey) -> UnknownKey:
+    """Its hint lists what a check does take, since other keys of the format are likely guesses."""
+    kinds: dict[str, type[Action]] = {"assert_request": AssertRequest, "download": Download}
+    if unknown.inside not in kinds:
+        return unknown
+    own = [field.name for field in fields(kinds[unknown.inside])[len(fields(Action)) :]]
+    return replace(unknown, hint=f"'{unknown.inside}' takes {', '.join(own)}.")
 
 
 def misspelt_budgets(document: Document) -> Iterator[UnknownKey]:
@@ -32,5 +46,8 @@ def misspelt_budgets(document: Document) -> Iterator[UnknownKey]:
 
 
 def is_meant_as_check(unknown: UnknownKey) -> bool:
+    """Also one that was to say where a check is made."""
     key = unknown.key.lower()
+    if unknown.inside in _ONLY_CHECKS or (unknown.inside and get_close_matches(key, _PLACES, 1, _CLOSE)):
+        return True
     return key.startswith(("assert", "expect")) or bool(get_close_matches(key, _CHECKS.split() + _BUDGETS, 1, _CLOSE))

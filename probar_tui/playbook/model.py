@@ -290,6 +290,12 @@ def _timezone(value: object) -> object:
     return known[name.lower()]
 
 
+def _not_empty(value: object) -> object:
+    if value == []:
+        raise ValueError("it is empty; add a case, or remove the key")
+    return () if value is None else value
+
+
 def read_tags(value: object) -> tuple[str, ...]:
     """In lower case, and without the @ that Playwright Test puts first."""
     items = value if isinstance(value, list | tuple) else [value]
@@ -307,7 +313,7 @@ class Playbook(Shape):
     """For `probar test --tag`."""
     include: Texts = ()
     """Files whose `functions` and `events` it takes in, from its own folder or the project's."""
-    cases: tuple[dict[str, Any], ...] = ()
+    cases: Annotated[tuple[dict[str, Any], ...], Read(_not_empty)] = ()
     """Sets of variables. It runs once with each."""
     storage: Annotated[Storage, short_for("load")] = Storage()
     mocks: Annotated[tuple[Mock, ...], Read(listed, also=Mock)] = ()

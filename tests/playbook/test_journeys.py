@@ -184,3 +184,19 @@ async def test_a_service_workers_request_is_mocked_and_seen(site):
             steps(*actions, top={"mocks": {"url": "/api/x", "body": "mocked"}}), APP, FILES | {"sw.js": worker}
         )
     )
+
+
+@in_browser
+async def test_what_cannot_be_seen_or_is_misspelt_does_not_pass(site):
+    shared = script("new SharedWorker('worker.js'); await fetch('level.txt')")
+    result = await site.play(steps(shared, request(url="/api/level", count=0)), APP, FILES)
+    assert result.steps[1].status == "unsupported"
+    for action in (request(url="/", body_contains="x"), holds("true", iframe="#inner")):
+        assert (await site.play(steps(action))).status == "incomplete"
+
+
+@in_browser
+async def test_a_long_secret_is_masked_in_a_logged_object(site, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", token := "".join(map(str, range(100))))
+    result = await site.play(steps(script("console.log({token: ${API_TOKEN}})")), page())
+    assert result.console and not any(token[:20] in line.text or token[-20:] in line.text for line in result.console)

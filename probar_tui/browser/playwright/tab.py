@@ -318,6 +318,9 @@ class PlaywrightTab(Tab):
             await dialog.accept(dialog.default_value)
 
     def _sent(self, request: Request) -> None:
+        same = (other for other in self._in_flight if isinstance(other, Request) and other.url == request.url)
+        if request.service_worker and any(other.method == request.method for other in same):
+            return  # It passes on the page's request, which has been noted.
         body = request.post_data_buffer
         is_empty = request.method in ("GET", "HEAD") or "content-type" not in request.headers
         self._note_sent(request.method, request.url, b"" if body is None and is_empty else body)

@@ -148,6 +148,9 @@ class WebKitGtkTab(Tab):
         """Only requests to the page's own origin pass through the relay."""
         self._mock = matches, answer
 
+    def unseen_requests(self, glob: str) -> str:
+        return "" if glob.startswith("/") else "requests to other origins in WebKitGTK"
+
     async def _mocked(self, method: str, url: str) -> MockReply | None:
         return await self._mock[1](method, url) if self._mock and self._mock[0](url) else None
 

@@ -58,7 +58,13 @@ class Mocks(RunHook):
 
     async def after_finish(self, result: RunResult) -> RunResult:
         unused = {mock.url: None for mock in self._run.playbook.definition.mocks if mock.url not in self._ever_used}
-        return replace(result, notes=(*result.notes, *(f"No request matched the mock of {url}." for url in unused)))
+        tab, notes = self._run.tracker and self._run.tracker.tab, []
+        for url in unused:
+            unseen = tab and tab.unseen_requests(url)
+            notes.append(
+                f"No request matched the mock of {url}." + (f" probar cannot mock {unseen}." if unseen else "")
+            )
+        return replace(result, notes=(*result.notes, *notes))
 
 
 def _reply(mock: Mock, context: ActionContext) -> MockReply | None:

@@ -27,6 +27,7 @@ APP = page(
 FILES = {
     "inner.html": page(body="<input aria-label=Name>", hello="say('inner')", shut="localStorage.shut = 1; close()"),
     "worker.js": "fetch('/api/level').then((reply) => reply.text()).then(postMessage)",
+    "shared.js": "fetch('/api/level').catch(() => {})",
     "level.txt": "level one",
     "same.csv": "a,b\n1,2",
 }
@@ -188,7 +189,7 @@ async def test_a_service_workers_request_is_mocked_and_seen(site):
 
 @in_browser
 async def test_what_cannot_be_seen_or_is_misspelt_does_not_pass(site):
-    shared = script("new SharedWorker('worker.js'); await fetch('level.txt')")
+    shared = script("new SharedWorker('shared.js'); await fetch('level.txt')")
     result = await site.play(steps(shared, request(url="/api/level", count=0)), APP, FILES)
     assert result.steps[1].status == "unsupported"
     for action in (request(url="/", body_contains="x"), holds("true", iframe="#inner")):

@@ -20,7 +20,8 @@ from tests.playbook.harness import Site, assert_passed, book_in, failure, in_bro
 APP = """<!doctype html><meta charset=utf-8><link rel=icon href="data:,"><h1>Notes</h1>
 <button hidden>Save</button><button data-is=save>Save</button><button data-is=all>Save all</button>
 <label>Width <input data-is=width></label><span id=h>It's "high"</span><input data-is=height aria-labelledby=h>
-<ul><li>one <button data-is=one aria-label=Remove>x</button><li data-testid=second>two <button data-is=two aria-label=Remove>x</button></ul>
+<ul><li>one <button data-is=one aria-label=Remove>x</button>
+<li data-testid=second>two <button data-is=two aria-label=Remove>x</button></ul>
 <x-card id=card></x-card><p id=out></p>
 <script>
 card.attachShadow({mode: 'open'}).innerHTML = '<div class=inner><a href=# data-is=link>Read more</a></div>';

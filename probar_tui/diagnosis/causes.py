@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from probar_tui.core.errors import Problem
 from probar_tui.diagnosis.crashes import IS_MODULE, crashes, errors_of, failed_fetch
 from probar_tui.diagnosis.modules import missing, module_causes, read
+from probar_tui.diagnosis.remedies import known_error
 from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.diagnosis.stacks import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
@@ -223,6 +224,8 @@ def _failed_workers(visit: Visit, fetched: Sequence[Fetched], *, accounted_for: 
             )
         elif not report.text and (bare := read(script, lambda file: _BARE_IN_SOURCE.search(file.read(1 << 20)))):
             yield _bare(bare[1].decode(errors="replace"), f" in the worker '{name_of(report.url)}'")
+        elif not accounted_for and (known := known_error(report.text, [])):
+            yield known._replace(what=f"{subject}: {known.what}")
         elif not accounted_for:
             place = re.sub(r"https?://[^/]*/", "", report.stack)
             reason = (

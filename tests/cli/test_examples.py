@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import textwrap
 
 import pytest
 
@@ -21,9 +22,10 @@ APP = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Editor</tit
   button.onclick = () => show("clean");
   show("clean");
 </script>"""
-# These wait for a person, need another server or more browsers, or repeat for long. Each has tests of its own.
+# These wait for a person, a failure, another server or more browsers, or repeat for long. Each has tests of its own.
 UNATTENDED = re.compile(
-    r"probar (?!serve|demo|path/|--|record dist|bench(?! --metrics))(?!.*--(url|step|watch|debug|browsers|verify))"
+    r"probar (?!serve|demo|path/|--|record dist|bench(?! --metrics))"
+    r"(?!.*--(url|step|watch|debug|browsers|verify|last-failed))"
 )
 MAY_FAIL = re.compile("--min|--assert |compare|--scenario")
 
@@ -71,15 +73,17 @@ def test_a_pages_commands_run(chrome, probar, tmp_path, page):
 )
 def test_a_yaml_example_reads_with_no_warning(tmp_path, monkeypatch, text):
     monkeypatch.setenv("TOKEN", "a")
-    write(tmp_path, {"dist/index.html": "", "fixtures/hello.wav": b"RIFF\0\0\0\0WAVE"})
+    monkeypatch.setenv("PASSWORD", "a")
+    write(tmp_path, {"dist/index.html": "", "fixtures/level.bin": "", "fixtures/hello.wav": b"RIFF\0\0\0\0WAVE"})
+    write(tmp_path, {"shared.yaml": blocks(ROOT / "docs/reuse.md", "yaml")[0]})
     if "stages:" in text:
         assert read_scenario(write(tmp_path, {"a.yaml": text}) / "a.yaml")[0].assertions
-    elif re.search("(?m)^(machine|tests|media|functions):", text):
-        steps = (
-            ""
-            if re.search("(?m)^(machine|tests):", text)
-            else "playbook: {steps: [{actions: {type: wait, selector: p}}]}"
-        )
-        assert [book.warnings for book in load(write(tmp_path, {"a.yaml": text + steps}) / "a.yaml")] == [()]
+    elif text.startswith("- {type:") or re.search("(?m)^(machine|tests|media|functions|mocks|playbook):", text):
+        if text.startswith("- {type:"):
+            text = "playbook:\n  steps:\n  - actions:\n" + textwrap.indent(text, "    ")
+        elif not re.search("(?m)^(machine|tests|playbook):", text):
+            text += "playbook: {steps: [{actions: {type: wait, selector: p}}]}"
+        books = load(write(tmp_path, {"a.yaml": text}) / "a.yaml")
+        assert {book.warnings for book in books} == {()}
     else:
         assert open_folder(write(tmp_path, {"probar.yaml": text})).warnings == ()

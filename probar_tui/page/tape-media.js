@@ -36,7 +36,7 @@
   /** Live, each real event is noted. In a replay, real ones are dropped, and `make` gives one at each recorded turn. */
   function summoned(target, type, make) {
     const name = `${type} of ${tape.numbered("sound")}`;
-    tape.summons(name, () => target.dispatchEvent(make()));
+    if (tape.isReplaying()) tape.summons(name, () => target.dispatchEvent(make()));
     const listen = (event) => {
       if (!event.isTrusted) return;
       if (tape.isReplaying() || (tape.isHeld() && type === "audioprocess")) event.stopImmediatePropagation();
@@ -44,10 +44,14 @@
     };
     target.addEventListener(type, listen, true);
   }
-  for (const owner of [globalThis.AudioScheduledSourceNode, globalThis.AudioBufferSourceNode]) {
-    tape.wrap(owner?.prototype, "start", (native, self, args) => {
-      if (tape.isOn()) summoned(self, "ended", () => new Event("ended"));
-      return Reflect.apply(native, self, args);
+  // It listens as the source is made, so as to come before the app.
+  const hearEnd = (source) => summoned(source, "ended", () => new Event("ended"));
+  for (const kind of ["AudioBufferSourceNode", "OscillatorNode", "ConstantSourceNode"]) tape.construct(kind, hearEnd);
+  for (const name of ["createBufferSource", "createOscillator", "createConstantSource"]) {
+    tape.wrap(audio, name, (native, context) => {
+      const source = native.call(context);
+      if (tape.isOn()) hearEnd(source);
+      return source;
     });
   }
   tape.wrap(audio, "createScriptProcessor", (native, context, args) => {

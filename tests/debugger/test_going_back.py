@@ -68,7 +68,8 @@ async def test_a_page_that_is_not_as_it_was_says_so(debug, site):
         return "<"
 
     played = await debug(machine(ROLL, steps=["roll"] * 3), "", "", rebuild, "c", mode="step", html=DICE)
-    assert '#out is "other", and was "1"' in played.text and played.result.status == "incomplete"
+    assert '#out is "other", and was "2"' in played.text, played.text
+    assert played.result.status == "incomplete"
 
 
 @pytest.mark.parametrize(("answer", "runs"), [("", 1), ("y", 2)])

@@ -16,7 +16,7 @@ const traps = () => new WebAssembly.Instance(new WebAssembly.Module(
   Uint8Array.of(0,97,115,109,1,0,0,0,1,4,1,96,0,0,3,2,1,0,8,1,0,10,5,1,3,0,0,11)));
 /* no trap */</script>"""
 VALUES = {
-    "perspective": ("main.js", "Rain: day", "Rain: day + 1", "19,900"),
+    "perspective": ("main.js", "Rain: day", "Rain: day + 1", '"1", and was "0"'),
     "pglite": ("main.js", "default values", "select generate_series(1, 2)", '"2 trees", and was "1 trees"'),
     "vips": ("main.js", "${small.height}", "${small.height + 1}", "100 by 51"),
     "jupyterlite": ("repl/index.html", "/* no trap */", "history.replaceState(0, '', location.href.replace('20', '21'))", "2097152"),

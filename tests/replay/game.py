@@ -1,5 +1,6 @@
 """A small game in which everything that a recording keeps ends up in WebAssembly memory, or on the page."""
 
+from probar_tui.diagnosis.watch import PageWatch
 from probar_tui.replay.comparison import Circumstances
 from probar_tui.replay.playback import Playback, changed_files
 from probar_tui.replay.recorder import Recorder
@@ -50,6 +51,7 @@ async def recorded(environment, path, person):
     tape = Tape(Recording(browser=environment.browser.name, is_thorough=True), PageClock(), environment.base_url)
     recorder = Recorder(tape)
     tab = await environment.browser.new_tab(environment.viewport._replace(touch=True))
+    await (watch := PageWatch(tab, environment.project.settings)).install(own_server=environment.own_server)
     await tape.clock.configure(frequent_checkpoints=True)
     await recorder.start(tab)
     await tab.goto(environment.base_url)
@@ -57,6 +59,8 @@ async def recorded(environment, path, person):
     await person(tab._page)
     await tape.mark()
     await tape.flush()
+    await watch.settle()
+    recorder.note_errors(watch.errors)
     await tab.close()
     await recorder.save(path, {})
     return read_recording(path)

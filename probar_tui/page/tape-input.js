@@ -101,6 +101,8 @@
   const stamp = (event, when) => Object.defineProperty(event, "timeStamp", { value: when, configurable: true });
   function listen(event) {
     if (ignoresKey && event.type === "keydown") return (ignoresKey = false), event.stopImmediatePropagation();
+    // Chromium sends this from inside the app's own turn, as it removes the element that has the focus.
+    if (event.type === "focusout" && event.isTrusted && tape.isOn() && !event.relatedTarget && /\n +at .*\n +at /.test(new Error().stack)) return;
     if (tape.isReplaying() && event.isTrusted && (isEditing || !(depth || tape.isQuiet()))) return event.stopImmediatePropagation();
     if (depth || tape.isQuiet() || tape.answersFromTape()) return;
     const data = describe(event, event.composedPath()[0]);
@@ -108,11 +110,12 @@
     if (["click", "keydown", "submit"].includes(event.type)) tape.flush(); // The page may be about to leave.
   }
   for (const type of kinds.keys()) addEventListener(type, listen, { capture: true, passive: true });
-  // These do not leave their shadow root.
+  // These do not leave their shadow root, or not when they pass from one of its elements to another.
+  const INNER = [...kinds.keys()].filter((type) => /^(input|change|submit|scroll|focusin)$|^(animation|transition)|(enter|leave|(?<!drag)over|(?<!focus)out)$/.test(type));
   tape.wrap(Element.prototype, "attachShadow", (native, self, args) => {
     const root = Reflect.apply(native, self, args);
-    for (const type of tape.isOn() ? ["input", "change", "submit", "scroll", "animationend", "transitionend"] : []) {
-      root.addEventListener(type, (event) => !event.composed && event.target.getRootNode() === root && listen(event), { capture: true, passive: true });
+    for (const type of tape.isOn() ? INNER : []) {
+      root.addEventListener(type, (event) => event.composedPath().at(-1) === root && listen(event), { capture: true, passive: true });
     }
     return root;
   });

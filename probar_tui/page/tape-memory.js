@@ -80,8 +80,10 @@
   /** How it differs from the last checkpoint's window; empty if it does not. */
   function memoryDifference(name) {
     const { blocks, from, to, hashes } = expected.get(name);
-    const buffer = memories[name.split(" ")[1] - 1]?.ref.deref()?.buffer;
-    if (!buffer) return "in that it is gone";
+    const known = memories[name.split(" ")[1] - 1];
+    if (!known) return "in that it was not made";
+    const buffer = known.ref.deref()?.buffer;
+    if (!buffer) return ""; // The app has let go of it. When that is collected is chance.
     const end = Math.min(to, buffer.byteLength / BLOCK_BYTES);
     const words = end > from ? new Int32Array(buffer, from * BLOCK_BYTES, (end - from) * BLOCK_WORDS) : null;
     for (let block = from; block < end; block++) {

@@ -287,7 +287,8 @@
   /** The app has not asked for what the tape has next. True if the replay is to stop for that. */
   function isStuck(what) {
     if (plan.version === 1 || isLost) return diverge(what), false;
-    note("stuck", at, what);
+    const awaited = [...pending.keys()].slice(0, 2).map((key) => `"${key}"`).join(" and ");
+    note("stuck", at, what + (awaited && what.endsWith("for it") ? `, but for ${awaited}` : ""));
     return true;
   }
 
@@ -350,7 +351,7 @@
         await until(() => tape.find(data), briefly());
         enter();
         if (tape.find(data)) attempt(() => tape.dispatch(data, when));
-        else if (!/^(pointer|mouse)(move|over|out|enter|leave)|^(scroll|focusout|transitionend|animationend)/.test(data.type) || plan.version === 1) {
+        else if (!/^(pointer|mouse)(move|over|out|enter|leave)|^drag(enter|over|leave|$)|^(scroll|focusout|transitionend|animationend)/.test(data.type) || plan.version === 1) {
           if (isStuck(`a ${data.type} went to ${data.on}, which is not there`)) return stop();
         }
       } else if (summons.has(key)) {

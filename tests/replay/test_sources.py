@@ -38,6 +38,11 @@ async def pastes(tab):
         await tab.keyboard.press(keys)
 
 
+async def crosses(tab):
+    await tab.hover("#bin b")
+    await tab.hover("#bin i")
+
+
 async def shift_clicks(tab):
     await tab.click("#bin", modifiers=["Shift"])
 
@@ -51,6 +56,17 @@ BY_HAND = {
         bin.ondrop = (event) => { event.preventDefault(); tell(event.dataTransfer.getData('text/plain')) }""",
     ),
     "paste": (pastes, "field.onpaste = (event) => tell(event.clipboardData.getData('text/plain'))"),
+    "focus that the app removes": (
+        clicks,
+        """run.onclick = () => setTimeout(() => {
+          const began = performance.now(); run.remove(); while (performance.now() < began + 5); tell('done');
+        })""",
+    ),
+    "a move within a shadow root": (
+        crosses,
+        """bin.attachShadow({mode: 'open'}).innerHTML = '<b>one</b><i>two</i>';
+        bin.shadowRoot.lastChild.onmouseover = () => tell('done')""",
+    ),
     "held modifier": (shift_clicks, "bin.onclick = (event) => event.shiftKey && tell('done')"),
 }
 AT_A_CLICK = {

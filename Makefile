@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --max-worker-restart 0
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --max-worker-restart 0
 
 .PHONY: setup demo lint quick test test-real bench demo-wasm snapshots screenshots
 

@@ -6,9 +6,14 @@ from probar_tui.replay.comparison import Comparison, error_piece
 from probar_tui.replay.recording import Recording
 
 
-def can_compare_errors(recording: Recording) -> bool:
-    """Version 1 kept none. But a playbook's run ended at its first, so one whose steps all passed had none."""
-    return recording.version > 1 or (bool(recording.marks) and all(mark.status != "failed" for mark in recording.marks))
+def can_compare_errors(recording: Recording, changed_files: Sequence[str]) -> bool:
+    """Version 1 kept none. But a playbook's run ended at its first, so one whose steps all passed had none.
+
+    A person's visit may have had some. In a changed app, each is taken to be new.
+    """
+    if recording.version > 1:
+        return True
+    return all(mark.status != "failed" for mark in recording.marks) if recording.marks else bool(changed_files)
 
 
 def error_differences(

@@ -142,6 +142,7 @@ class Playback(RunHook):
         self._held_to, self._stops, self._stepping = held_to, stops_in(recording), stepping
         self._visit, self._stops_reached, self._told_of_divergence = 0, 0, False
         self._circumstances, self._must_follow = circumstances, follow
+        self._compares_errors = can_compare_errors(recording, circumstances.changed_files)
         self._follower = InputFollower(self.tape, self.run, self._stops)
         self.tape.start_over(Comparison(recording, follow or recording.follow, circumstances))
         self._left_tape = recording.why_not_tape if recording.follow == "inputs" else ""
@@ -155,7 +156,7 @@ class Playback(RunHook):
         tape, recording = self.tape, self.tape.recording
         divergence = tape.divergence or tape.stuck
         left_out = list(tape.comparison.left_out())
-        if not can_compare_errors(recording):
+        if not self._compares_errors:
             left_out.append(LeftOut("errors", "a version 1 recording has none"))
         return Replayed(
             recording=recording,
@@ -165,7 +166,7 @@ class Playback(RunHook):
             reached_the_end=self._stops_reached == len(self._stops) and bool(tape.compared or divergence),
             changed_files=[] if result.is_setup_failure else list(self._circumstances.changed_files),
             compared=tape.comparison.compared(),
-            compares_errors=can_compare_errors(recording),
+            compares_errors=self._compares_errors,
             left_out=left_out,
             followed=self._way,
             left_tape=self._left_tape,
@@ -242,7 +243,7 @@ class Playback(RunHook):
 
     def _error_differences(self, *, is_the_end: bool) -> list[tuple[str, str]]:
         recording = self.tape.recording
-        if not (self.run.watch and can_compare_errors(recording)):
+        if not (self.run.watch and self._compares_errors):
             return []
         recorded = recording.errors.get(self._visit, ())
         return list(error_differences(self.tape.comparison, recorded, self.run.watch.errors, is_the_end=is_the_end))

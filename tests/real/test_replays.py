@@ -19,7 +19,12 @@ VALUES = {
     "perspective": ("main.js", "Rain: day", "Rain: day + 1", '"1", and was "0"'),
     "pglite": ("main.js", "default values", "select generate_series(1, 2)", '"2 trees", and was "1 trees"'),
     "vips": ("main.js", "${small.height}", "${small.height + 1}", "100 by 51"),
-    "jupyterlite": ("repl/index.html", "/* no trap */", "history.replaceState(0, '', location.href.replace('20', '21'))", "2097152"),
+    "jupyterlite": (
+        "repl/index.html",
+        "/* no trap */",
+        "history.replaceState(0, '', location.href.replace('20', '21'))",
+        "2097152",
+    ),
 }
 
 

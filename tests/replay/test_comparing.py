@@ -99,7 +99,10 @@ async def test_a_build_that_leaves_the_tape_is_followed_by_its_inputs(site, reco
 
 async def test_what_is_unstable_is_learned_and_nothing_left_is_no_pass(site, record):
     chance = "new Worker('chance.js').onmessage = ({data}) => { note.textContent = data; say('added') }"
-    files = {"index.html": page("go('ready')", body="<p id=note>", add=chance), "chance.js": "postMessage(Math.random())"}
+    files = {
+        "index.html": page("go('ready')", body="<p id=note>", add=chance),
+        "chance.js": "postMessage(Math.random())",
+    }
     path = await record(files)
     learned, trial = await learn(path, read_recording(path), site.environment)
     write_recording(path, learned)
@@ -110,8 +113,12 @@ async def test_what_is_unstable_is_learned_and_nothing_left_is_no_pass(site, rec
 
 
 async def test_a_run_in_a_frame_is_replayed_by_its_actions(site):
-    html = page(body="<iframe id=inner srcdoc='<button id=go onclick=\"parent.out.textContent = 7\">go</button>'></iframe>")
-    step = {"name": "in the frame", "actions": [click("go") | {"frame": "#inner"}, {"type": "script", "code": "boom()"}]}
+    button = '<button id=go onclick="parent.out.textContent = 7">go</button>'
+    html = page(body=f"<iframe id=inner srcdoc='{button}'></iframe>")
+    step = {
+        "name": "in the frame",
+        "actions": [click("go") | {"frame": "#inner"}, {"type": "script", "code": "boom()"}],
+    }
     failed = await site.play({"playbook": {"steps": [step]}}, html)
     result = await replayed(site.environment, failed.recording)
     assert result.followed == "inputs" and result.identical, said(result)

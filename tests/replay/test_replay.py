@@ -163,7 +163,9 @@ async def test_a_damaged_file_is_refused(played, tmp_path):
 
 async def test_a_recording_of_the_first_format_still_replays(browser, tmp_path):
     async with game_in(tmp_path, browser) as game:
-        result = await replayed(game.environment, Path(__file__).parent.parent / "stored/game-v1.probar-recording")
+        result = await replayed(game.environment, path := Path(__file__).parents[1] / "stored/game-v1.probar-recording")
+        write(tmp_path, {"game.js": FILES["game.js"] + "throw new WebAssembly.RuntimeError('unreachable')"})
+        assert "unreachable" in (await replayed(game.environment, path)).divergence.what
     assert result.identical and "memory" in result.compared, result.divergence or [
         one.message for one in result.run.steps
     ]

@@ -33,15 +33,16 @@ lint: .venv/installed node_modules/.package-lock.json
 
 # The tests that need no browser.
 quick: .venv/installed
-	$(PYTEST) -m "not browser"
+	$(PYTEST) -m "not browser and not engines"
 
 test: setup lint
-	$(BIN)/python scripts/provide_browser.py firefox safari
 	$(BIN)/python -m compileall -q probar_tui
-	$(PYTEST)
+	$(PYTEST) -m "not engines"
 
-# Real toolchains and third-party apps. Needs Debian or Ubuntu, npm and micromamba.
+# Firefox and WebKit, real toolchains and third-party apps. Needs Debian or Ubuntu, npm and micromamba.
 test-real: setup tests/real/node_modules/.package-lock.json
+	$(BIN)/python scripts/provide_browser.py firefox safari
+	$(BIN)/pytest --numprocesses 2 -m engines
 	$(BIN)/python -m tests.real.install
 	$(BIN)/pytest --numprocesses 2 tests/real
 

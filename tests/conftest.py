@@ -21,10 +21,13 @@ LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1 , EXC
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """`make quick` leaves out the tests that use a browser."""
+    """`make quick` leaves out the tests that use a browser. Those of Firefox and WebKit are in `make test-real`."""
     for item in items:
         if {"chrome", "firefox", "safari"} & set(item.fixturenames):
             item.add_marker("browser")
+        named = item.callspec.params.get("name") if hasattr(item, "callspec") else None
+        if {"firefox", "safari"} & {*item.fixturenames, str(named)}:
+            item.add_marker("engines")
 
 
 @pytest.fixture(autouse=True)

@@ -56,7 +56,7 @@ class InputFollower(Player):
             self._at = Place(place.visit, 0, 0)
         limit_s, failure = self._patience_s(place), ""
         try:
-            if tape.recording.marks:
+            if any(mark.actions for mark in tape.recording.marks):
                 await self._perform(stop, limit_s, give_up)
             else:
                 await self._send_input(place, limit_s)

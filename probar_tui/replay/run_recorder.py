@@ -52,7 +52,9 @@ class RunRecorder(RunHook):
 
     async def around_action(self, action: Action, perform: Perform) -> None:
         recording = self.tape.recording
-        self._actions += filter(None, [stored(action, self._run.variables, self._run.playbook.definition.functions)])
+        playbook = self._run.playbook
+        if not playbook.is_spec:  # Doc Detective's steps are not kept, so its run is followed by its mouse and keys.
+            self._actions += filter(None, [stored(action, self._run.variables, playbook.definition.functions)])
         if is_beyond_the_tape(action):
             recording.follow, recording.why_not_tape = "inputs", "the tape has no frames and no other windows"
         await perform()

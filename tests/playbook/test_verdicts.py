@@ -171,12 +171,12 @@ async def test_a_click_before_the_module_is_named(site, impatient):
 
 
 @in_browser
-async def test_a_plain_run_does_not_hash_a_large_memory(site, impatient):
+async def test_a_plain_run_hashes_no_memory(site, impatient):
     memories = "window.kept = [1, 1024].map((initial) => new WebAssembly.Memory({initial}))"
     await site.play(steps(holds("false")), page(memories))
     (recording,) = (site.folder / ".probar").rglob("*.probar-recording")
     text = gzip.decompress(recording.read_bytes())
-    assert b"WebAssembly memory 1" in text and b"WebAssembly memory 2" not in text
+    assert b'"checkpoint"' in text and b'"memory 1"' not in text
 
 
 @in_browser

@@ -92,8 +92,8 @@ def without_secrets(recording: Recording, secrets: Mapping[str, str]) -> Recordi
         replace(mark, actions=list(map(action, mark.actions)), failed_checks=hidden(mark.failed_checks))
         for mark in recording.marks
     ]
-    errors, unstable = hidden(recording.errors), hidden(recording.unstable)
-    return replace(recording, visits=visits, marks=marks, errors=errors, unstable=unstable, variables=sorted(used))
+    texts = {name: hidden(getattr(recording, name)) for name in ("errors", "unstable", "why_not_tape")}
+    return replace(recording, visits=visits, marks=marks, variables=sorted(used), **texts)
 
 
 async def file_hashes(base_url: str, paths: Iterable[str]) -> dict[str, str]:

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Mapping
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import Discriminator, ValidationError
 
 from probar_tui.actions.base import Action
+from probar_tui.actions.page import Navigate
 from probar_tui.actions.registry import AnyAction
 from probar_tui.actions.variables import REFERENCE, Variables
 from probar_tui.browser.failure import PageFailure
@@ -50,6 +52,8 @@ def revived(kept: Mapping[str, Any], variables: Variables) -> Action:
         or not set(REFERENCE.findall(json.dumps(kept["action"]))) <= variables.values.keys()
     ):
         raise PageFailure(f"The recording's '{action.type}' cannot be performed in a replay.")
+    if isinstance(action, Navigate) and urlsplit(variables.expand_url(action.url)).scheme not in ("", "http", "https"):
+        raise PageFailure("The recording opens something other than a web page, which a replay does not do.")
     return action
 
 

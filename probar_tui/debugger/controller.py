@@ -237,13 +237,13 @@ class Debugger(RunHook):
         self._side_effects.undo(results)
         self._returning = True
         try:
-            difference, by_actions = await self.timeline.go_back(results)
+            difference, by_actions, with_memory = await self.timeline.go_back(results)
         finally:
             self._returning = False
         if difference:
             self._doubts.append(difference)
         self._owed_pause = _WENT_BACK
-        self._bus.publish(WentBack(results, difference, by_actions))
+        self._bus.publish(WentBack(results, difference, by_actions, with_memory))
 
     async def _may_repeat(self, action: str) -> bool:
         return await self._ask(Pause("this has run before", self.runner.running, repeats=action)) is Command.REPEAT

@@ -62,3 +62,5 @@ class WentBack(Event):
     """Empty when the page is as it was."""
     by_actions: bool = False
     """The tape could not be followed, so the steps' actions were performed again."""
+    with_memory: bool = False
+    """WebAssembly memory was compared too."""

@@ -44,6 +44,7 @@ class Return(NamedTuple):
     """How the page differs from what it was then."""
     by_actions: bool = False
     """The tape could not be followed, so the steps' actions were performed again."""
+    with_memory: bool = False
 
 
 class Timeline:
@@ -90,7 +91,7 @@ class Timeline:
         if tape.differences and not run.playbook.is_replay:
             self._take_ticks_back(_causes(self._pages(moment), tape.differences, self._first_step(moment)))
         differs = tape.divergence and "The page is not as it was. At frame {}, {}.".format(*tape.divergence)
-        return Return(trouble or differs or "")
+        return Return(trouble or differs or "", with_memory="memory" in tape.comparison.compared())
 
     @property
     def _limit_s(self) -> float:

@@ -79,7 +79,9 @@ def went_back_line(event: WentBack) -> Text:
         return Text(f"⚠ Went back. {one_line(event.difference)}", "bold yellow")
     if event.by_actions:
         return Text("✓ Went back, by performing the steps again. The page is as it was.", "green")
-    return Text("✓ Went back. The page and its memory are as they were.", "green")
+    if event.with_memory:
+        return Text("✓ Went back. The page and its memory are as they were.", "green")
+    return Text("✓ Went back. The page is as it was.", "green")
 
 
 def question(pause: Pause) -> str:

@@ -33,7 +33,7 @@ def test_a_failure_from_ci_is_stepped_through_elsewhere(chrome, tmp_path):
     assert (
         "This step failed in the recording" in done.stdout
         and done.stdout.count('"900"') == 2
-        and "are as they were" in done.stdout
+        and "✓ Went back. The page is as it was." in done.stdout
     )
     assert "Replay identical" in done.stdout
     write(tmp_path, {"cut": (tmp_path / "failure.probar-recording").read_bytes()[:-9]})

@@ -58,7 +58,10 @@ async def test_going_back_gives_the_same_page_and_going_on_is_live(debug):
     )
     first, second, again, other, none = seen
     assert again == first and other != second and other.startswith(first[:-1]) and none == "[]"
-    assert played.text.count("are as they were") == 3 and statuses(played.result) == "open:passed" + " roll:passed" * 4
+    assert (
+        played.text.count("The page is as it was") == 3
+        and statuses(played.result) == "open:passed" + " roll:passed" * 4
+    )
     assert_passed(played.result)
 
 

@@ -72,7 +72,7 @@ async def cost(folder):
     write(folder, {"index.html": html, "a.wasm": growing(2**14), "a.yaml": as_yaml({"playbook": {"steps": steps}})})
     results = {"a test's recording": [], "no recording": [], "(probar record)": []}
     async with open_environment(open_folder(folder)) as environment:
-        for _ in range(7):
+        for _ in range(5):
             for name, found in results.items():
                 run = Run(load(folder / "a.yaml")[0], environment)
                 if name != "no recording":

@@ -116,8 +116,8 @@ class Comparison:
             return "a test's own recording has none; `probar record` keeps them"
         if self.way == "inputs" and kind in ("markup", "memory"):
             return "it is steady only on the tape"
-        is_loose = bool(recording.uncontrolled) and recording.version > 1
-        if is_loose and (kind == "markup" or (kind == "memory" and not (is_asked_for or circumstances.learns))):
+        is_unwanted_memory = kind == "memory" and not (is_asked_for or circumstances.learns)
+        if recording.is_loose and (kind == "markup" or is_unwanted_memory):
             return f"it may depend on {', '.join(recording.uncontrolled)}"
         if kind == "memory" and not is_asked_for and (module := self._new_module()):
             return f"{module} is a new build"

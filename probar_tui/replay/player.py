@@ -68,10 +68,15 @@ class Player:
 
     def _plan(self, number: int) -> dict[str, Any]:
         recording, only_at = self._tape.recording, self._only_at
-        compares_from = 0 if only_at is None else only_at.item - 1 if number == only_at.document else sys.maxsize
+        if only_at is None:
+            compares_from = 0
+        elif number == only_at.document:
+            compares_from = only_at.item - 1
+        else:
+            compares_from = sys.maxsize
         return self._tape.comparison.for_page() | {
             "version": recording.version,
-            "isLoose": bool(recording.uncontrolled) and recording.version > 1,
+            "isLoose": recording.is_loose,
             "isThorough": recording.is_thorough,
             "comparesFrom": compares_from,
         }

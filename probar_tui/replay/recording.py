@@ -130,6 +130,11 @@ class Recording:
     unstable: dict[Way, list[str]] = field(default_factory=dict)
     """For each way that `record` has tried, the pieces that differed though the app was unchanged."""
 
+    @property
+    def is_loose(self) -> bool:
+        """The app uses something that the tape does not control. Version 1 makes no allowance for that."""
+        return bool(self.uncontrolled) and self.version > 1
+
     def documents(self) -> list[Document]:
         return [document for visit in self.visits for document in visit]
 

@@ -15,6 +15,8 @@ class Action(Shape, ABC):
 
     needs_touch: ClassVar[bool] = False
     in_page: ClassVar[bool] = True
+    is_repeatable: ClassVar[bool] = False
+    """A replay may perform it again. A recording may be a stranger's, so it must do nothing outside the page."""
 
     type: str
     description: Text = ""

@@ -14,6 +14,8 @@ from probar_tui.config.fields import Milliseconds, OptionalSelector, Selector, T
 
 @dataclass(frozen=True, kw_only=True)
 class Type(Action):
+    is_repeatable = True
+
     type: Literal["type"]
     selector: OptionalSelector = None
     """The field whose value is replaced. Without it, keys go to whatever has the focus."""
@@ -33,6 +35,8 @@ class Type(Action):
 
 @dataclass(frozen=True, kw_only=True)
 class Press(Action):
+    is_repeatable = True
+
     type: Literal["press"]
     selector: OptionalSelector = None
     key: Text
@@ -49,6 +53,8 @@ class Press(Action):
 class Key(Action):
     """Presses a key and keeps it down for the actions that follow, or lets it go."""
 
+    is_repeatable = True
+
     type: Literal["key_down", "key_up"]
     selector: OptionalSelector = None
     key: Text
@@ -61,6 +67,8 @@ class Key(Action):
 @dataclass(frozen=True, kw_only=True)
 class SetChecked(Action):
     """Clicks a checkbox, a radio button or a switch, unless it is as wanted already."""
+
+    is_repeatable = True
 
     type: Literal["check", "uncheck"]
     selector: Selector
@@ -87,6 +95,8 @@ class SetChecked(Action):
 
 @dataclass(frozen=True, kw_only=True)
 class Select(Action):
+    is_repeatable = True
+
     type: Literal["select"]
     selector: Selector
     value: Texts
@@ -100,6 +110,8 @@ class Select(Action):
 
 @dataclass(frozen=True, kw_only=True)
 class Upload(Action):
+    is_repeatable = True
+
     type: Literal["upload"]
     selector: Selector
     path: Texts

@@ -25,6 +25,8 @@ IN_FLIGHT_MS = 200
 class Connection(Action):
     """Takes the page and its workers off the network, or puts them back on it."""
 
+    is_repeatable = True
+
     type: Literal["offline", "online"]
 
     async def perform(self, context: ActionContext) -> None:

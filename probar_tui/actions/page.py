@@ -15,6 +15,8 @@ from probar_tui.core.storage import write_atomically
 
 @dataclass(frozen=True, kw_only=True)
 class Navigate(Action):
+    is_repeatable = True
+
     type: Literal["navigate"]
     url: Text
 
@@ -34,6 +36,8 @@ _MOVES = {"reload": "location.reload()", "back": "history.back()", "forward": "h
 @dataclass(frozen=True, kw_only=True)
 class History(Action):
     """Reloads the page, or goes back or forward, as the browser's buttons do."""
+
+    is_repeatable = True
 
     type: Literal["reload", "back", "forward"]
 
@@ -55,6 +59,8 @@ class History(Action):
 
 @dataclass(frozen=True, kw_only=True)
 class Script(Action):
+    is_repeatable = True
+
     type: Literal["script"]
     code: Text
     """An expression, or statements that may await and return."""
@@ -90,6 +96,8 @@ Answer = Annotated[Literal["granted", "denied"], Read(lowered)]
 
 @dataclass(frozen=True, kw_only=True)
 class Permissions(Action):
+    is_repeatable = True
+
     type: Literal["permissions"]
     microphone: Answer | None = None
     camera: Answer | None = None

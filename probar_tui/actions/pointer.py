@@ -51,6 +51,8 @@ async def _holding(context: ActionContext, keys: tuple[str, ...]) -> AsyncIterat
 
 @dataclass(frozen=True, kw_only=True)
 class Gesture(Action):
+    is_repeatable = True
+
     selector: Selector
     at: Point | None = None
     """[x, y] in pixels from the element's top left corner. Without it, the centre."""
@@ -71,6 +73,8 @@ class Click(Gesture):
 @dataclass(frozen=True, kw_only=True)
 class Scroll(Action):
     """Brings an element into view, or turns the mouse's wheel."""
+
+    is_repeatable = True
 
     type: Literal["scroll"]
     selector: OptionalSelector = None

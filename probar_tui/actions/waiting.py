@@ -13,6 +13,8 @@ from probar_tui.config.fields import Milliseconds, OptionalSelector, Read, Shape
 
 @dataclass(frozen=True, kw_only=True)
 class Assert(Action):
+    is_repeatable = True
+
     type: Literal["assert"]
     condition: Text
 
@@ -46,6 +48,8 @@ def _until(value: object) -> object:
 @dataclass(frozen=True, kw_only=True)
 class Wait(Action):
     """Waits for an element, for a condition, or for a fixed time."""
+
+    is_repeatable = True
 
     type: Literal["wait"]
     selector: OptionalSelector = None

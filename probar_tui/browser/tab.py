@@ -111,6 +111,8 @@ class Tab(ABC):
         self.on_download_failed: Callable[[str], object] = lambda message: self.on_failure(PageFailure(message))
         self.gone = False
         self.has_shared_worker = False
+        self.may_have_written = False
+        """The page or a worker has sent a request that may change something on a server, or has opened a socket."""
         self.granted: set[str] = set()
         self._in_flight: set[Any] = set()
         self._last_traffic = time.monotonic()
@@ -283,6 +285,7 @@ class Tab(ABC):
 
     def _note_sent(self, method: str, url: str, body: bytes | None) -> None:
         if "/__probar/" not in url:
+            self.may_have_written |= method not in ("GET", "HEAD", "OPTIONS")
             fits = self._sent_bytes + len(body or b"") <= MAX_SENT_BYTES
             self._sent_bytes += len(body or b"") if fits else 0
             self.sent.append(SentRequest(method, url[:MAX_LINE_CHARS], body if fits else None))

@@ -147,6 +147,8 @@ class Settings(Shape):
     """Record each run of a playbook: a failure leaves a recording, and the debugger can step back."""
     hold_time: bool = True
     """While the debugger is paused, the app's clock stands still and its responses wait. It needs `record`."""
+    spare_page: bool = True
+    """In a long run the debugger keeps a second page one step behind, so that going back one step is quick."""
     browsers: Annotated[tuple[str, ...], Read(read_browsers, str | list[str])] = ()
     """Where `probar test` runs: chrome, firefox, safari, edge, android or ios. Without them, as in browsers.yaml."""
     viewports: Annotated[tuple[str, ...], Read(read_viewports, str | list[str])] = ()

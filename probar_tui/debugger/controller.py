@@ -273,6 +273,8 @@ class Debugger(RunHook):
             self.pause, self._answer = pause, asyncio.get_running_loop().create_future()
             try:
                 with self.run.deadline.paused():
+                    if self.timeline and (earlier := self.earlier()):
+                        await self.timeline.expect_return(earlier[-1])
                     self._bus.publish(Paused(pause))
                     while True:
                         await asyncio.wait([self._answer], timeout=EDIT_POLL_S)

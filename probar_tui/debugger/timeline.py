@@ -12,7 +12,6 @@ from probar_tui.replay.comparison import Circumstances, Comparison, Difference, 
 from probar_tui.replay.recording import Place
 from probar_tui.replay.run_recorder import RunRecorder
 from probar_tui.replay.settling import settle
-from probar_tui.replay.step_actions import REPEATABLE
 from probar_tui.replay.tape import Tape
 from probar_tui.runner.clock import TAPE
 from probar_tui.runner.run import Checkpoint, Run
@@ -68,8 +67,13 @@ class Timeline:
         """An action is about to be performed."""
         count = len(self._run.results)
         self._opened_at.setdefault(self._history.tape.visit, count)
-        if action.type in REPEATABLE or action.type == "download":
+        if action.is_repeatable or action.type == "download":
             self._done.append((count, action, dict(self._run.variables.values)))
+
+    async def expect_return(self, result_count: int) -> None:
+        """The user is most likely to go back to this moment."""
+        if isinstance(self._history, RunRecorder):
+            await self._history.expect_rewind(self.moments[result_count].place)
 
     async def go_back(self, result_count: int) -> Return:
         run, tape, moment = self._run, self._history.tape, self.moments[result_count]

@@ -29,8 +29,8 @@ _MAX_ERRORS = 50
 class PageWatch:
     """Calls the tab's `on_failure` for an uncaught error, a runtime's crash, and what `fail_on` names."""
 
-    def __init__(self, tab: Tab, settings: Settings, allowed: Counter[str] | None = None) -> None:
-        self.allowed = Counter[str]() if allowed is None else allowed
+    def __init__(self, tab: Tab, settings: Settings) -> None:
+        self.allowed = Counter[str]()
         self.on_report: Callable[[Report, bool], object] = lambda _report, _counts: None
         """Is also told whether the report bears on the diagnosis."""
         self.troubles: list[Diagnostic] = []

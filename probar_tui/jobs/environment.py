@@ -1,7 +1,7 @@
 """Starts what a run needs: a browser, and a server unless the app has an address."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from importlib import import_module
@@ -38,6 +38,7 @@ async def with_new_server(environment: RunEnvironment, project: Project) -> Asyn
         yield replace(environment, project=project)
         return
     async with app.DevServer(private(project), Bus()) as server:
+        _note_served(server, environment.served)
         yield replace(environment, project=project, base_url=server.url, reset_server=server.faults.reset)
 
 
@@ -63,23 +64,29 @@ async def open_environment(
         if importing:
             new_server: type[DevServer] = (await importing).DevServer
             server = server or await serving.enter_async_context(new_server(own_project, Bus()))
-            url, locate = server.url, server.access.locate
-
-            def note(request: RequestServed) -> None:
-                if request.file:
-                    served.add(Path(locate(request.file)))
-
-            serving.callback(server.bus.subscribe(RequestServed, note))
+            url = server.url
+            serving.callback(_note_served(server, served))
         yield RunEnvironment(
             browser=browser,
             base_url=url or "",
             project=project,
             viewport=browser_config.viewport,
             own_server=own_server,
+            is_headed=headed,
             browser_name=browser_config.browser,
             served=served,
             reset_server=server.faults.reset if server and own_server else lambda: None,
         )
+
+
+def _note_served(server: "DevServer", served: set[Path]) -> Callable[[], object]:
+    """Adds each file that the server is asked for, until the function that it returns is called."""
+
+    def note(request: RequestServed) -> None:
+        if request.file:
+            served.add(Path(server.access.locate(request.file)))
+
+    return server.bus.subscribe(RequestServed, note)
 
 
 def _if_free(port: int) -> int:

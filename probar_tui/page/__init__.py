@@ -9,7 +9,7 @@ query, finder, locate         finding elements
 outline                       roles, names and selectors, for the text view, `init` and exports
 databases                     copying IndexedDB out and in
 looks, sights                 snapshots; what `init` observes
-tape                          recording and replay: turns, clocks and chance
+tape, tape-player             turns, clocks and chance; playing a recording
 tape-input, tape-transfer     input events; the files and data that they carry
 tape-answers, tape-streams    responses and workers' messages; streams and sockets
 tape-storage, tape-media      IndexedDB, observers and the clipboard; sound and WebGL

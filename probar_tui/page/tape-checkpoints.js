@@ -1,11 +1,14 @@
 // The tape's part for checkpoints. Each holds the pieces that have changed since the last; one that is gone is null.
-(tape) => {
+(tape, inner) => {
   "use strict";
-  const THOROUGH_BYTES = 2 ** 24;
+  // Hashing takes about 1 ms for each MB, so this rate costs about 2% of the time.
+  const BYTES_PER_MS = 20_000;
+  const [MIN_BYTES, MAX_BYTES] = [2 ** 20, 2 ** 23];
   const MAX_TOLD = 2000;
   let last = {};
   let windows = [];
   let polled = {};
+  let hashedAt = -Infinity;
 
   const kindOf = (name) => name.slice(0, name.indexOf(" "));
 
@@ -19,7 +22,9 @@
   return {
     /** A plain test reads only the page. Markup is steady only in an app whose timing the tape controls. */
     takeCheckpoint(isThorough) {
-      const memory = tape.memoryChanges(isThorough ? THOROUGH_BYTES : 0);
+      const budget = Math.min(MAX_BYTES, Math.max(MIN_BYTES, (inner.realNow() - hashedAt) * BYTES_PER_MS));
+      const memory = tape.memoryChanges(isThorough ? budget : 0);
+      if (Object.keys(memory).length) hashedAt = inner.realNow();
       const now = tape.pieces({ text: true, markup: tape.controlsAll(), canvas: isThorough });
       const changes = delta(last, now);
       last = now;

@@ -21,8 +21,8 @@
   let header = { seed: crypto.getRandomValues(new Uint32Array(1))[0], epoch: Date.now() - Math.round(realNow()) };
   let name = `${performance.timeOrigin}/${header.seed}`;
   let script = null; // The items being replayed; null while live.
-  let [at, readAt, repeats] = [0, 0, 0];
-  let [offset, time, quiet, logged, held, leaving, isLost] = [0, 0, 0, 0, false, false, false];
+  let [readAt, repeats] = [0, 0];
+  let [offset, time, quiet, logged, held, leaving] = [0, 0, 0, 0, false, false];
   let [outbox, notes, flushing, grace, wake] = [[], {}, 0, 0, () => {}];
   let [holdAt, dense, nextCheck, paused] = [[], false, Infinity, []];
   let [metered, stillAt, arrivals, frames] = [false, [], 0, 0];
@@ -122,7 +122,7 @@
   function turn(key) {
     if (!script) return write(key);
     const place = script.findIndex((item) => item[1] === key);
-    if (place >= at) [readAt, repeats] = [place + 1, 0];
+    if (place >= tape.position()) [readAt, repeats] = [place + 1, 0];
     offer(key, () => {});
   }
 
@@ -271,118 +271,35 @@
     }
   }
 
-  // ---- Replay ----
-
-  function diverge(what) {
-    if (!isLost) note("divergence", at, what), flush();
-    isLost = true;
-  }
-
   async function until(test, patience) {
     for (const end = realNow() + patience; !test() && realNow() < end; ) {
       await new Promise((resolve) => ((wake = resolve), real.setTimeout(resolve, 10)));
     }
   }
 
-  /** The app has not asked for what the tape has next. True if the replay is to stop for that. */
-  function isStuck(what) {
-    if (plan.version === 1 || isLost) return diverge(what), false;
-    const awaited = [...pending.keys()].slice(0, 2).map((key) => `"${key}"`).join(" and ");
-    note("stuck", at, what + (awaited && what.endsWith("for it") ? `, but for ${awaited}` : ""));
-    return true;
-  }
-
-  const unscripted = () => [...pending.keys()].filter((key) => !scripted.has(key));
-  const timerOf = (key) => [...timers.values()].find((timer) => timer.key === key);
-
-  /** True if the replay is to stop: the page differs, and the app waits for something that the tape does not have. */
-  async function compare(data, patience) {
-    if (plan.version === 1) {
-      tape.expect(data);
-      // What probar does not control, such as a script that is loading, may be a moment behind.
-      if (!isLost) await until(() => !tape.difference(plan.kinds), patience);
-      const difference = isLost ? "" : tape.difference(plan.kinds);
-      if (difference) diverge(difference);
-      else if (!isLost) note("compared", at, true);
-      return false;
-    }
-    tape.expectCheckpoint(data);
-    if (isLost || at < plan.comparesFrom) return false;
-    let found;
-    await until(() => (found = tape.differences(plan.kinds, plan.leftOut)).every(([piece]) => piece.startsWith("memory")), patience);
-    const awaited = unscripted().find((key) => !timerOf(key) || timerOf(key).due < time - 100);
-    if (awaited && found.some(([piece]) => /^(text|field)/.test(piece))) return isStuck(`the app waits for "${awaited}", which the recording does not have`);
-    if (found.length) note("differences", at, found);
-    if (plan.learns) for (const [piece] of found) plan.leftOut.add(piece);
-    else isLost = found.length > 0;
-    if (!isLost) note("compared", at, true);
-    return false;
-  }
-
-  /** What a new build has asked for besides may still throw. Timers that are due before `limit` get their turn. */
-  async function deliverUnscripted(limit, answersToo) {
-    for (const key of unscripted()) {
-      const [timer, deliver] = [timerOf(key), pending.get(key)];
-      if (!(timer ? timer.kind !== "frame" && timer.kind !== "idle" && timer.due < limit : answersToo)) continue;
-      await nextTask();
+  /** What the parts may use besides `tape`, which the page can reach. */
+  const inner = {
+    pending, coming, timers, summons, until, nextTask, attempt, realNow,
+    script: () => script,
+    plan: () => plan,
+    /** Moves the clock to the delivery at `place`. The readings that follow it on the tape are next. */
+    enter(place) {
+      const [when, key] = script[place];
+      [time, readAt, repeats] = [Math.max(time, when), place + 1, 0];
+      if (key !== "checkpoint") turnTime = when;
+    },
+    /** The work's readings of the clock use up none of the tape's. */
+    aside(work) {
       const resume = [readAt, repeats];
       readAt = script.length;
-      if (pending.delete(key)) attempt(() => deliver(time));
+      attempt(work);
       [readAt, repeats] = resume;
-    }
-  }
+    },
+  };
 
-  /** Plays up to the item `end`. It stops early at a script, which is the run's to compile, and gives that; or "stuck". */
-  async function play(end, patience, isTheEnd) {
-    const briefly = () => (isLost ? 30 : Math.min(patience, 2000));
-    // A worker takes its real time, and the replay has skipped the waits in which it worked.
-    const longer = (when) => (plan.isLoose && !isLost ? Math.min(patience, Math.max(briefly(), 2000 + 6 * when - realNow())) : briefly());
-    const stop = async () => (await flush(), "stuck");
-    for (; at < end; at++) {
-      if (typeof script[at] === "number") continue;
-      const [when, key, data] = script[at];
-      const enter = () => (([time, readAt, repeats] = [Math.max(time, when), at + 1, 0]), (turnTime = key === "checkpoint" ? turnTime : when));
-      await nextTask();
-      if (key === "script") return enter(), at++, data;
-      if (key === "checkpoint") {
-        if (await compare(data, briefly() / 2)) return stop();
-        enter();
-      } else if (key === "input") {
-        await until(() => tape.find(data), briefly());
-        enter();
-        if (tape.find(data)) attempt(() => tape.dispatch(data, when));
-        else if (!/^(pointer|mouse)(move|over|out|enter|leave)|^drag(enter|over|leave|$)|^(scroll|focusout|transitionend|animationend)/.test(data.type) || plan.version === 1) {
-          if (isStuck(`a ${data.type} went to ${data.on}, which is not there`)) return stop();
-        }
-      } else if (summons.has(key)) {
-        enter();
-        attempt(summons.get(key));
-      } else {
-        await until(() => pending.has(key) || coming.has(key), key === "load" ? patience : /^(timer|frame|idle|interval)/.test(key) ? briefly() : longer(when));
-        await until(() => !coming.has(key), patience);
-        const [deliver, due] = [pending.get(key), /^(timer|interval)/.test(key) && timerOf(key)?.due];
-        if (due && plan.version > 1) await deliverUnscripted(due - 100, false);
-        enter();
-        if (pending.delete(key)) await attempt(() => deliver(when));
-        else if (isStuck(`the recording has "${key}" here, and the app ${coming.has(key) ? "still waits" : "did not ask"} for it`)) return stop();
-      }
-      // Once off the tape, the app still gets what it waits for, so that a new build can be held to a playbook.
-      for (const [late, deliver] of isLost ? [...pending] : []) {
-        const timer = [...timers.values()].find((one) => one.key === late);
-        if ((!timer || timer.due + 100 < time) && !scripted.has(late) && pending.delete(late)) attempt(() => deliver(time));
-      }
-      window.__probarRun?.sample();
-    }
-    await nextTask();
-    if (isTheEnd) await deliverUnscripted(time + 100, true), await nextTask();
-    await flush();
-    return null;
-  }
-
-  let scripted = new Set();
   let responses = {};
   const tape = {
-    wrap, note, write, offer, numbered, relative, beyond, flush, hold, release, play, peek, advance, real,
+    wrap, note, write, offer, numbered, relative, beyond, flush, hold, release, peek, advance, real,
     expected: (key) => (coming.add(key), key),
     stored: (key) => responses[key],
     reading, turn,
@@ -422,9 +339,17 @@
     cue(document) {
       [script, responses, values] = [document?.items ?? null, document?.responses ?? {}, document?.values ?? {}];
       plan = document && { ...document.plan, leftOut: new Set(document.plan.leftOut) };
-      scripted = new Set(script?.map((item) => item[1]));
+      tape.expectItems(script ?? [], true);
       if (document) [header, name] = [{ seed: document.seed, epoch: document.epoch }, document.name];
       else [header, name] = [own, ownName];
+    },
+    /** Adds what has been recorded since the cue. */
+    extend(more) {
+      for (const item of more.items) script.push(item);
+      Object.assign(responses, more.responses);
+      Object.assign(values, more.values);
+      plan = { ...more.plan, leftOut: new Set(more.plan.leftOut) };
+      tape.expectItems(more.items, false);
     },
     name: () => name,
     set(options) {
@@ -447,7 +372,7 @@
         offset += realNow() - began;
         for (const timer of timers.values()) arm(timer);
       }
-      return [name, script ? at : logged];
+      return [name, script ? tape.position() : logged];
     },
     /** Leaves the replay, with time standing still, and records from here on. False if it cannot. */
     goLive(length) {
@@ -455,12 +380,12 @@
       plan = null;
       tape.adoptMemory();
       for (const timer of timers.values()) pending.delete(timer.key);
-      [script, logged, held, isLost, frames] = [null, length, true, false, Math.floor(time * 0.06 + 0.05)];
+      [script, logged, held, frames] = [null, length, true, Math.floor(time * 0.06 + 0.05)];
       return true;
     },
   };
   const [own, ownName] = [header, name];
-  for (const part of parts) Object.assign(tape, part(tape));
+  for (const part of parts) Object.assign(tape, part(tape, inner));
   addEventListener("load", () => offer("load", () => (nextCheck = 0)));
   addEventListener("beforeunload", () => ((leaving = true), flush()));
   addEventListener("pagehide", flush);

@@ -181,7 +181,9 @@ class Comparison:
         for name in dict.fromkeys(
             name for name, window in windows if (window.get("from"), window.get("to")) != (0, window.get("blocks"))
         ):
-            yield LeftOut(f"parts of {described(name)}", "a checkpoint covers 16 MB, and the next one the next")
+            yield LeftOut(
+                f"parts of {described(name)}", "a checkpoint covers up to 8 MB, and the next one goes on from there"
+            )
 
 
 def _restless(recording: Recording) -> Iterator[str]:

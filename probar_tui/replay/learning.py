@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-from probar_tui.replay.comparison import Circumstances
+from probar_tui.replay.comparison import Circumstances, Comparison
 from probar_tui.replay.playback import Playback
 from probar_tui.replay.recording import Recording, Way
 from probar_tui.replay.verdict import Replayed
@@ -36,7 +36,8 @@ async def learn(path: Path, recording: Recording, environment: RunEnvironment) -
     unstable = {tried: sorted(replayed.unstable) for tried, replayed in trials.items() if replayed.reached_the_end}
     why_not = _why_not(trials["tape"]) if way == "inputs" and "tape" in trials else recording.why_not_tape
     learned = replace(recording, follow=way, why_not_tape=why_not, unstable=unstable)
-    return learned, replace(trials[way], left_tape=why_not)
+    later = Comparison(learned, way, Circumstances())
+    return learned, replace(trials[way], left_tape=why_not, compared=later.compared(), left_out=list(later.left_out()))
 
 
 def _why_not(on_tape: Replayed) -> str:

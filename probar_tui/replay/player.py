@@ -4,13 +4,13 @@ import asyncio
 import json
 import sys
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import urljoin
 
 from probar_tui.browser.failure import DocumentChanged
 from probar_tui.browser.tab import Tab
-from probar_tui.replay.recording import Place
+from probar_tui.replay.recording import Document, Place
 from probar_tui.replay.tape import Tape
 from probar_tui.runner.clock import TAPE
 
@@ -26,6 +26,8 @@ class Player:
         self._only_at: Place | None = None
         self._playing = -1
         """The number of the document that is open."""
+        self._given: dict[int, Document] = {}
+        """What the page has been given of each document."""
 
     async def cue(self, tab: Tab, visit: int, only_at: Place | None = None) -> None:
         """Readies a fresh tab to play a visit from its start. With `only_at`, no earlier checkpoint is compared."""
@@ -33,6 +35,20 @@ class Player:
         await self._tape.attach(tab, visit)
         self._playing = -1
         await self._cue_document(0)
+
+    async def extend(self, only_at: Place) -> None:
+        """For a recording that is still being made: gives the page what has been added, and a new place to compare."""
+        self._only_at, number = only_at, self._playing
+        if number >= 0:
+            given, now = self._given[number], self._tape.recording.visits[self._tape.visit][number]
+            more = replace(
+                now,
+                items=now.items[len(given.items) :],
+                responses={key: value for key, value in now.responses.items() if given.responses.get(key) is not value},
+                values={key: value for key, value in now.values.items() if given.values.get(key) is not value},
+            )
+            await self._tape.tab.evaluate(f"{TAPE}.extend({self._for_page(more, number)})")
+        await self._cue_document(number + 1)
 
     async def play_to(self, place: Place, run_script: RunScript, *, is_the_end: bool = False) -> None:
         """Plays on from where it is."""
@@ -59,12 +75,20 @@ class Player:
         tape = self._tape
         documents = tape.recording.visits[tape.visit]
         if number < len(documents):
-            tape.documents[name := f"replay {number}"] = number
-            document = vars(documents[number]) | {"name": name, "plan": self._plan(number)}
-            if tape.comparison.way == "inputs":
-                document["items"] = None
-            document["responses"] = {key: asdict(response) for key, response in documents[number].responses.items()}
-            await tape.tab.prepare(f"{TAPE}?.cue(JSON.parse({json.dumps(json.dumps(document))}))")
+            tape.documents[f"replay {number}"] = number
+            await tape.tab.prepare(f"{TAPE}?.cue({self._for_page(documents[number], number)})")
+
+    def _for_page(self, part: Document, number: int) -> str:
+        """An expression for this part of the document with that number, all of which the page then has."""
+        whole = self._tape.recording.visits[self._tape.visit][number]
+        self._given[number] = replace(
+            whole, items=[*whole.items], responses={**whole.responses}, values={**whole.values}
+        )
+        data = vars(part) | {"name": f"replay {number}", "plan": self._plan(number)}
+        if self._tape.comparison.way == "inputs":
+            data["items"] = None
+        data["responses"] = {key: asdict(response) for key, response in part.responses.items()}
+        return f"JSON.parse({json.dumps(json.dumps(data))})"
 
     def _plan(self, number: int) -> dict[str, Any]:
         recording, only_at = self._tape.recording, self._only_at

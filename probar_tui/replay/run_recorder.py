@@ -13,7 +13,8 @@ from probar_tui.replay.comparison import Circumstances, Comparison, kind_of
 from probar_tui.replay.player import Player
 from probar_tui.replay.recorder import Recorder
 from probar_tui.replay.recording import SUFFIX, Mark, Place, Recording, place_for
-from probar_tui.replay.step_actions import REPEATABLE, is_beyond_the_tape, stored
+from probar_tui.replay.spare_page import SparePage, can_have_a_spare
+from probar_tui.replay.step_actions import is_beyond_the_tape, stored
 from probar_tui.replay.tape import Tape
 from probar_tui.runner.hook import Perform, RunHook
 from probar_tui.runner.results import RunResult, StepResult
@@ -42,12 +43,13 @@ class RunRecorder(RunHook):
         self._recorder = Recorder(self.tape, environment.surroundings.setdefault(run.viewport, {}))
         self._player = Player(self.tape, environment.project.settings.timeout_ms)
         self._rewinding_to: Place | None = None
+        self._spare: SparePage | None = None
 
     async def page_opened(self, tab: Tab) -> None:
         await self._run.clock.configure(frequent_checkpoints=bool(self._path), thorough=self.tape.recording.is_thorough)
         if self._rewinding_to:
             await self._player.cue(tab, self._rewinding_to.visit, only_at=self._rewinding_to)
-        else:
+        elif not (self._spare and self._spare.tape.clock.tab is tab):
             await self._recorder.start(tab)
 
     async def around_action(self, action: Action, perform: Perform) -> None:
@@ -82,9 +84,12 @@ class RunRecorder(RunHook):
         tracker = self._run.tracker
         if result.failure_kind not in (FailureKind.CHECK, FailureKind.TIMEOUT) or tracker is None:
             return []
-        if tracker.doing and (is_beyond_the_tape(tracker.doing) or tracker.doing.type not in REPEATABLE):
+        if tracker.doing and (is_beyond_the_tape(tracker.doing) or not tracker.doing.is_repeatable):
             return []
         return [verdict.check.condition for verdict in result.verdicts if verdict.fails]
+
+    async def before_finish(self) -> None:
+        await self._close_spare()
 
     async def before_page_closes(self, tab: Tab) -> None:
         is_hung = any(result.failure_kind is FailureKind.HANG for result in self._run.results)
@@ -113,11 +118,45 @@ class RunRecorder(RunHook):
                 failure_path.unlink(missing_ok=True)
         return result
 
+    async def expect_rewind(self, place: Place) -> None:
+        """Brings a spare page to `place` in the background, where that is safe."""
+        is_possible = self.tape.recording.follow == "tape" and can_have_a_spare(self._run)
+        if self._spare and not (is_possible and self._spare.can_reach(place)):
+            await self._close_spare()
+        if not is_possible:
+            return
+        await self.tape.flush()
+        if self._spare:
+            self._spare.head_for(place)
+        else:
+            self._spare = SparePage(self._run, self.tape, place)
+
+    async def _close_spare(self) -> None:
+        spare, self._spare = self._spare, None
+        if spare:
+            await spare.close()
+
+    async def _take_spare(self, place: Place) -> bool:
+        """Makes the spare page the run's own, if it comes to `place` as it was recorded."""
+        spare = self._spare
+        is_usable = spare and spare.can_reach(place) and can_have_a_spare(self._run)
+        if not (spare and is_usable and (page := await spare.arrive_at(place))):
+            await self._close_spare()
+            return False
+        await self.tape.take_over(spare.tape)
+        try:
+            await self._run.open_page(spare=page)
+        finally:
+            self._spare = None
+        return True
+
     async def rewind(self, place: Place) -> bool:
         """Opens a fresh page, replays to `place`, and records from there. False if the tape does not lead there."""
         tape, self._actions = self.tape, []
         if tape.recording.follow == "inputs":
             return False
+        if await self._take_spare(place):
+            return await self._recorder.resume_at(place)
         tape.start_over(Comparison(tape.recording, "tape", Circumstances()))
         self._rewinding_to = place
         try:
@@ -132,6 +171,7 @@ class RunRecorder(RunHook):
 
     async def record_anew(self, visit: int) -> None:
         """Opens a fresh page in place of this visit and all after it."""
+        await self._close_spare()
         self._recorder.drop_from(visit)
         self._actions = []
         await self._run.open_page()

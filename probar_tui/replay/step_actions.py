@@ -14,12 +14,6 @@ from probar_tui.actions.variables import REFERENCE, Variables
 from probar_tui.browser.failure import PageFailure
 from probar_tui.config.validation import adapter
 
-_INPUT = "click type press hover drag tap swipe select upload scroll check uncheck key_down key_up"
-REPEATABLE = {
-    *_INPUT.split(),
-    *["navigate", "reload", "back", "forward", "script", "wait", "assert", "offline", "online", "permissions"],
-}
-"""Only what stays inside the page: a recording that a stranger sent must not run a command, or read or write a file."""
 _ANY_ACTION = Annotated[AnyAction, Discriminator("type")]
 
 
@@ -28,7 +22,7 @@ def stored(action: Action, variables: Variables, functions: Mapping[str, str]) -
     keys = {"type": action.type, **action.parameters()}
     if action.type == "download" and "selector" in keys:
         keys = {key: keys[key] for key in ("selector", "frame", "window") if key in keys} | {"type": "click"}
-    if keys["type"] not in REPEATABLE:
+    elif not action.is_repeatable:
         return None
     text = json.dumps(keys)
     names = REFERENCE.findall(text + "".join(functions.values()))
@@ -47,10 +41,7 @@ def revived(kept: Mapping[str, Any], variables: Variables) -> Action:
             variables.set(name, value)
     except (ValidationError, KeyError, AttributeError) as error:
         raise PageFailure("The recording has an action that this probar does not know.") from error
-    if (
-        action.type not in REPEATABLE
-        or not set(REFERENCE.findall(json.dumps(kept["action"]))) <= variables.values.keys()
-    ):
+    if not action.is_repeatable or not set(REFERENCE.findall(json.dumps(kept["action"]))) <= variables.values.keys():
         raise PageFailure(f"The recording's '{action.type}' cannot be performed in a replay.")
     if isinstance(action, Navigate) and urlsplit(variables.expand_url(action.url)).scheme not in ("", "http", "https"):
         raise PageFailure("The recording opens something other than a web page, which a replay does not do.")

@@ -41,6 +41,12 @@ class Tape:
         self.visit, self.documents = visit, {}
         await self.clock.install(tab)
 
+    async def take_over(self, spare: "Tape") -> None:
+        """Goes on in the other's tab, from where it has played this recording to."""
+        self.start_over(spare.comparison)
+        self.visit, self.documents = spare.visit, spare.documents
+        await self.clock.take_over(spare.clock)
+
     async def mark(self) -> Place | None:
         """Takes a checkpoint, and gives the place after it. None for a page that is blank, hung or gone."""
         if not (found := await self.clock.ask(f"{TAPE}?.mark()")):

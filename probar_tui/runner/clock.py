@@ -12,12 +12,12 @@ from probar_tui.core.waiting import within
 from probar_tui.page import module_hook, script
 
 TAPE = "window.__probarTape"
+_PARTS = "player input transfer answers streams storage media state pieces memory checkpoints"
 
 
 @cache
 def _boot() -> str:
-    names = ("input", "transfer", "answers", "streams", "storage", "media", "state", "pieces", "memory", "checkpoints")
-    parts = ", ".join(script(f"tape-{name}") for name in names)
+    parts = ", ".join(script(f"tape-{name}") for name in _PARTS.split())
     tape = f"{TAPE} ??= ({script('tape')})([{parts}]);"
     return f"if (window === top && location.protocol.startsWith('http')) {{ {module_hook()} {tape} }}"
 
@@ -39,6 +39,18 @@ class PageClock:
         await tab.expose("__probarTaped", lambda text: self.on_message(json.loads(text)) if tab is self.tab else None)
         await tab.prepare(f"{_boot()} {TAPE}?.set({json.dumps(self._options)});")
 
+    def spare(self) -> "PageClock":
+        """A clock with the same options, for a second tab."""
+        clock = PageClock()
+        clock._options = self._options
+        return clock
+
+    async def take_over(self, spare: "PageClock") -> None:
+        """Controls the other's tab from now on."""
+        tab = self.tab = spare.tab
+        spare.on_message = lambda message: self.on_message(message) if tab is self.tab else None
+        await self._send_options()
+
     async def configure(
         self,
         *,
@@ -57,7 +69,11 @@ class PageClock:
         given["thorough"] = thorough or frequent_checkpoints
         before = self._options
         self._options = before | {name: value for name, value in given.items() if value is not None}
-        if self.tab and not self.tab.gone and before != self._options:
+        if before != self._options:
+            await self._send_options()
+
+    async def _send_options(self) -> None:
+        if self.tab and not self.tab.gone:
             await self.tab.prepare(call := f"void {TAPE}?.set({json.dumps(self._options)})")
             await self.ask(call)
 

@@ -20,6 +20,7 @@ class RunEnvironment:
     project: Project
     viewport: Viewport
     own_server: bool = True
+    is_headed: bool = False
     browser_name: str = "chrome"
     updates_snapshots: bool = False
     output_suffix: str = ""

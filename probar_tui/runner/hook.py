@@ -44,8 +44,11 @@ class RunHook:
     async def before_step(self, step: Step) -> None:
         """Before each attempt at a step."""
 
+    async def prepare_page(self, tab: Tab) -> None:
+        """A fresh tab has been made, and has not loaded the app yet. It may be a spare that the run never uses."""
+
     async def page_opened(self, tab: Tab) -> None:
-        """A fresh tab has been made, and has not loaded the app yet."""
+        """That tab is now the run's page. Only a spare, which the debugger keeps, has loaded the app by now."""
 
     async def around_action(self, action: Action, perform: Perform) -> None:
         """Must await `perform()` for the action to take place."""

@@ -305,7 +305,7 @@ class Monitor:
             if entry.state == self._latest and self._playbook.graph.observed:
                 return
         if len(self.log) >= MAX_LOG:
-            self._deadline.fail(
+            self._tab.on_failure(
                 PageFailure(f"The app changed state more than {MAX_LOG:,} times ahead of the playbook.")
             )
             return
@@ -325,4 +325,4 @@ class Monitor:
         reason = next((rule.reason for rule in rules if rule.condition == condition), "")
         verdict = _verdict(Check(f"!({condition})", reason), {**raw, "holds": False})
         what = "cannot be checked" if verdict.error else "came true"
-        self._deadline.fail(CheckFailure(f"In '{state}', a violation {what}: {reason or condition}", (verdict,)))
+        self._tab.on_failure(CheckFailure(f"In '{state}', a violation {what}: {reason or condition}", (verdict,)))

@@ -1,13 +1,17 @@
 """Fills in a step's result from how the step ended."""
 
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from probar_tui.actions.checks import CheckFailure
 from probar_tui.actions.snapshot import SnapshotFailure, Unverified
 from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported
+from probar_tui.core.errors import SetupError
+from probar_tui.core.storage import write_atomically
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.runner.explain import advice
-from probar_tui.runner.results import StepResult
+from probar_tui.runner.results import Coverage, StepResult
 from probar_tui.runner.step import Arrival, taking
 from probar_tui.runner.tracker import StateTracker
 
@@ -58,3 +62,29 @@ async def failed(
     if tracker is None or tracker.tab.gone or failure.kind in (FailureKind.HANG, FailureKind.NO_SERVER):
         return result, None
     return replace(result, hint=await advice(tracker, failure)), await tracker.tab.try_screenshot(jpeg=False)
+
+
+def never_moved(playbook: CompiledPlaybook, coverage: Coverage | None) -> list[StepResult]:
+    """For a run that was to explore its machine, and took none of its transitions: it has checked none of it."""
+    if not (coverage and coverage.uncovered):
+        return []
+    name, why = next(iter(coverage.uncovered.items()))
+    message, hint = f"No transition was taken. '{name}' was left out: {why}.", "Check its guard and its actions."
+    return [StepResult("machine", "check", "unverified", message, hint, where=playbook.locate(("machine",)))]
+
+
+def notes_on(playbook: CompiledPlaybook) -> tuple[str, ...]:
+    """What any run of this playbook leaves undone."""
+    unchecked = playbook.graph.machine.forbidden and not playbook.graph.observed
+    notes = ["'forbidden' was not checked: the machine has no 'observe'."] if unchecked else []
+    return (*notes, *(f"Not run: {problem}" for problem in playbook.ignored if problem not in playbook.lost_checks))
+
+
+def keep_picture(path: Path, picture: bytes | None) -> Path | None:
+    """Saves the picture of a failure, or removes that of an earlier run."""
+    with suppress(SetupError, OSError):  # A read-only project still gets its verdict.
+        if picture:
+            write_atomically(path, picture)
+            return path
+        path.unlink(missing_ok=True)
+    return None

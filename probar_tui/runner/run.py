@@ -18,8 +18,7 @@ from probar_tui.browser.failure import PageFailure, Unresponsive, Unsupported
 from probar_tui.browser.tab import PATIENCE_S
 from probar_tui.config.browsers import BrowserConfig, Viewport
 from probar_tui.config.settings import Settings
-from probar_tui.core.errors import InputError, SetupError
-from probar_tui.core.storage import write_atomically
+from probar_tui.core.errors import InputError
 from probar_tui.core.units import format_ms
 from probar_tui.core.waiting import within
 from probar_tui.diagnosis.memory import Profile
@@ -35,7 +34,7 @@ from probar_tui.runner.explain import why_it_timed_out
 from probar_tui.runner.hook import RunHook
 from probar_tui.runner.masking import masked
 from probar_tui.runner.monitor import Monitor
-from probar_tui.runner.outcome import failed, never_made, passed
+from probar_tui.runner.outcome import failed, keep_picture, never_made, never_moved, notes_on, passed
 from probar_tui.runner.results import Coverage, RunResult, StepResult
 from probar_tui.runner.sources.base import StepSource
 from probar_tui.runner.sources.registry import source_for
@@ -295,19 +294,24 @@ class Run:
         finally:
             if tab:
                 await tab.close()
+        coverage = self.coverage(finished=not (has_failed or stopped))
+        is_clean = all(result.status == "passed" for result in self.results) and not stopped
+        untried = (
+            never_moved(self.playbook, coverage) if is_clean and self._source.is_forecast and not self.covered else []
+        )
         result = RunResult(
             playbook=self.playbook.path,
             name=self.playbook.name,
             browser=self.environment.browser.name,
             viewport=str(self.environment.viewport),
-            steps=(*self.results, *never_made(self.playbook), *self._never_moved(stopped=stopped)),
+            steps=(*self.results, *never_made(self.playbook), *untried),
             paths=self.paths,
-            coverage=self.coverage(finished=not (has_failed or stopped)),
+            coverage=coverage,
             stopped=stopped,
-            notes=self._notes(),
+            notes=notes_on(self.playbook),
             console=tuple(tab.console) if tab else (),
             failed_requests=tuple(request for request in tab.requests if request.failed) if tab else (),
-            screenshot=self._keep(picture),
+            screenshot=keep_picture(self.output_folder / "failure.png", picture),
             variables=self.variables.shown(),
             profiled=self.profile is not None,
             memory=self.profile.summary() if self.profile else None,
@@ -333,20 +337,30 @@ class Run:
         )
         return self.environment.project.state_folder / "runs" / name
 
-    async def open_page(self, *, is_second_try: bool = False) -> None:
-        """Closes the current tab, and readies a fresh one. A second try's path replaces the first's."""
+    async def open_page(self, *, is_second_try: bool = False, spare: StateTracker | None = None) -> None:
+        """Replaces the current tab with a fresh one, or with `spare`. A second try's path replaces the first's."""
         if self.tracker:
             self._afterwards += [] if is_second_try else self.tracker.afterwards
             self._paths = self._paths[:-1] if is_second_try else self._paths
             await self.tracker.tab.close()
         self.deadline.forget()
         self.environment.reset_server()
-        environment, playbook, media = self.environment, self.playbook, self.playbook.definition.media
-        viewport = self.viewport
-        for name, value in playbook.variables.items():
+        for name, value in self.playbook.variables.items():
             self.variables.set(name, self.variables.expand_data(value))
-        tab = await environment.browser.new_tab(viewport, audio=playbook.audio, loop=media.loop)
-        tab.on_failure = self.deadline.fail
+        self.tracker = spare or await self.new_page()
+        self.tracker.tab.on_failure = self.deadline.fail
+        self._paths.append(self.tracker.path)
+        self._closing = None
+        if not spare:
+            await self.prepare(self.tracker)
+        self._torn_down = False
+        for hook in self.hooks:
+            await hook.page_opened(self.tracker.tab)
+
+    async def new_page(self) -> StateTracker:
+        """A blank tab, with the tracker that would drive it. The caller closes the tab, or gives it to `open_page`."""
+        environment, playbook, viewport = self.environment, self.playbook, self.viewport
+        tab = await environment.browser.new_tab(viewport, audio=playbook.audio, loop=playbook.definition.media.loop)
         monitor = Monitor(tab, playbook, self.variables, self.deadline)
         phone = "-phone" if viewport.mobile else ""
         context = ActionContext(
@@ -364,16 +378,16 @@ class Run:
             updates_snapshots=environment.updates_snapshots,
             baselines=self._baselines,
         )
-        self.tracker = StateTracker(
+        return StateTracker(
             playbook, context, monitor=monitor, deadline=self.deadline, hooks=self.hooks, strays=self._strays
         )
-        self._paths.append(self.tracker.path)
-        self._closing = None
-        await tab.grant(media.granted())
-        await monitor.install()
-        self._torn_down = False
+
+    async def prepare(self, page: StateTracker) -> None:
+        """Gives a blank tab all that must be there before the app."""
+        await page.tab.grant(self.playbook.definition.media.granted())
+        await page.monitor.install()
         for hook in self.hooks:
-            await hook.page_opened(tab)
+            await hook.prepare_page(page.tab)
 
     async def _do(self, step: Step, *, again: bool) -> Arrival | None:
         tracker = self.tracker
@@ -461,30 +475,3 @@ class Run:
             state=self.state,
             attempts=max(1, self._attempts),
         )
-
-    def _never_moved(self, *, stopped: bool) -> list[StepResult]:
-        """A run that was to explore its machine, and took none of its transitions, has checked none of it."""
-        is_clean = all(result.status == "passed" for result in self.results) and not stopped
-        coverage = self.coverage(finished=True)
-        if not (is_clean and self._source.is_forecast and coverage and coverage.uncovered) or self.covered:
-            return []
-        name, why = next(iter(coverage.uncovered.items()))
-        message, hint = f"No transition was taken. '{name}' was left out: {why}.", "Check its guard and its actions."
-        return [StepResult("machine", "check", "unverified", message, hint, where=self.playbook.locate(("machine",)))]
-
-    def _notes(self) -> tuple[str, ...]:
-        unchecked = self.playbook.graph.machine.forbidden and not self.playbook.graph.observed
-        notes = ["'forbidden' was not checked: the machine has no 'observe'."] if unchecked else []
-        return (
-            *notes,
-            *(f"Not run: {problem}" for problem in self.playbook.ignored if problem not in self.playbook.lost_checks),
-        )
-
-    def _keep(self, picture: bytes | None) -> Path | None:
-        path = self.output_folder / "failure.png"
-        with suppress(SetupError, OSError):  # A read-only project still gets its verdict.
-            if picture:
-                write_atomically(path, picture)
-                return path
-            path.unlink(missing_ok=True)
-        return None

@@ -60,7 +60,8 @@ def run(scratch):
 def going_back(demo):
     steps = [{"name": f"zoom {n}", "actions": [click(("zoom-in", "zoom-out")[n % 2])]} for n in range(200)]
     write(demo, {"book.yaml": as_yaml({"playbook": {"steps": steps}})})
-    show("Back one step, from the 200th", {"probar": asyncio.run(back_ms(demo))}, "ms", "under 1,000 ms")
+    first, second = asyncio.run(back_ms(demo))
+    show("Back one step, from the 200th", {"probar": first, "(and one more at once)": second}, "ms", "under 1,000 ms")
 
 
 async def cost(folder):
@@ -130,9 +131,9 @@ async def back_ms(site):
 
     for line in (b"", *[b"\n"] * 199):
         await answer_ms(line)
-    times = [(await answer_ms(b"<\n"), await answer_ms(b"\n"))[0] for _ in range(3)]
+    times = await answer_ms(b"<\n"), await answer_ms(b"<\n")
     await process.communicate(b"q\n")
-    return median(times)
+    return times
 
 
 def alarms(site):

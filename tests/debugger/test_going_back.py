@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from probar_tui.replay.spare_page import SparePage
 from tests.debugger.harness import saving
 from tests.helpers import write
 from tests.playbook.harness import assert_passed, click, edge, in_browser, machine, page, statuses
@@ -133,3 +134,59 @@ async def test_a_step_whose_effect_is_not_restored_loses_its_tick(debug, site, m
     played = await debug(CARRY_STEPS, "", "", "", rebuild, "c", mode="step", html=CARRYING.replace("TRUST", "true"))
     status = {step.id: step.status for step in played.result.steps}
     assert (status["upload"], status["drag"], played.result.status) == ("passed", "unverified", "incomplete")
+
+
+@pytest.fixture
+def spares(monkeypatch):
+    """Every run is long enough for a spare page. The list says, of each that was wanted, whether it was taken."""
+    taken, arrive_at = [], SparePage.arrive_at
+
+    async def noted(spare, place):
+        page = await arrive_at(spare, place)
+        taken.append(page is not None)
+        return page
+
+    monkeypatch.setattr("probar_tui.replay.spare_page.WORTHWHILE_MS", 0)
+    monkeypatch.setattr(SparePage, "arrive_at", noted)
+    return taken
+
+
+async def test_a_spare_page_takes_the_place_of_the_run_s_own(debug, site, spares):
+    """It follows through a reload and a mock, and is then heard, recorded and mocked as the first page was."""
+    html = page(
+        "window.rolls = []",
+        roll="rolls.push(Math.random()); fetch('api').then(async (reply) => say(await reply.text() + rolls.length))",
+        crash="missing()",
+    )
+    rolls = [
+        {
+            "name": f"roll {n}",
+            "actions": [click("roll"), {"type": "wait", "condition": f"text('#out') === 'hi{n % 3}'"}],
+        }
+        for n in (1, 2, 4, 5)
+    ]
+    steps = [*rolls[:2], {"name": "reload", "actions": {"type": "reload"}}, *rolls[2:]]
+    book = {"mocks": [{"url": "/api", "body": "hi"}], "playbook": {"steps": [*steps, {"actions": [click("crash")]}]}}
+    seen = []
+    answers = [*[""] * 4, noting(seen, "rolls", ""), "<", noting(seen, "rolls", ""), "<", noting(seen, "rolls", "c")]
+    played = await debug(book, *answers, mode="step", html=html)
+    assert spares == [True, True] and seen[0] == seen[1] == seen[2] != "[]", played.text
+    assert played.text.count("The page is as it was") == 2
+    assert "missing is not defined" in played.result.steps[-1].message
+
+
+async def test_a_spare_page_is_dropped_when_the_app_is_rebuilt(debug, site, spares):
+    async def rebuild(_debugger):
+        write(site.folder, {"index.html": DICE.replace("say(rolls.length)", "say('other')")})
+        return "<"
+
+    played = await debug(machine(ROLL, steps=["roll"] * 3), "", "", rebuild, "c", mode="step", html=DICE)
+    assert not spares and '#out is "other"' in played.text
+
+
+async def test_an_app_that_writes_to_a_server_gets_no_spare_page(debug, site, spares):
+    write(site.folder, {"worker.js": "fetch('orders', {method: 'POST'}).then(() => postMessage(0))"})
+    html = page("", roll="new Worker('worker.js').onmessage = () => say('sent')")
+    sent = edge("roll: idle > idle", assertions=[{"type": "text_equals", "selector": "#out", "expected": "sent"}])
+    played = await debug(machine(sent, steps=["roll"] * 3), "", "", "<", "c", mode="step", html=html)
+    assert not spares and "The page is as it was" in played.text

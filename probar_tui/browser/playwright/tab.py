@@ -19,6 +19,7 @@ from playwright.async_api import (
     Request,
     Response,
     Route,
+    WebSocket,
     Worker,
 )
 
@@ -62,6 +63,7 @@ class PlaywrightTab(Tab):
         page.on("pageerror", self._threw)
         page.on("popup", self._opened)
         page.on("download", self._download)
+        page.on("websocket", self._socket_opened)
         page.on("crash", self._crashed)
         page.on("close", lambda _: self._lost(BrowserDied("Run again; check the machine's memory.")))
         page.on("request", lambda request: self._in_flight.add(request))
@@ -324,6 +326,9 @@ class PlaywrightTab(Tab):
         body = request.post_data_buffer
         is_empty = request.method in ("GET", "HEAD") or "content-type" not in request.headers
         self._note_sent(request.method, request.url, b"" if body is None and is_empty else body)
+
+    def _socket_opened(self, socket: WebSocket) -> None:
+        self.may_have_written |= "/__probar/" not in socket.url
 
     def _answered(self, response: Response) -> None:
         self._note(response.request.method, response.url, response.status, kind=response.request.resource_type)

@@ -27,18 +27,25 @@ class AppErrors(RunHook):
     """Keeps a `PageWatch` on each page of the run, and feeds the run's memory profile from it."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._allowed = run, Counter[str]()
+        self._run = run
         self._watch: PageWatch | None = None
+        self._prepared: dict[Tab, PageWatch] = {}
+        self._allowed: list[Counter[str]] = []
+        """For each page that the run has had."""
         self._early_input = ""
         """The first action that was sent to this page while it had no module."""
 
-    async def page_opened(self, tab: Tab) -> None:
-        run, self._early_input = self._run, ""
-        self._watch = run.watch = PageWatch(tab, run.settings, self._allowed)
-        self._watch.on_report = self._hear
-        await self._watch.install(own_server=run.environment.own_server)
+    async def prepare_page(self, tab: Tab) -> None:
+        run, watch = self._run, PageWatch(tab, self._run.settings)
+        self._prepared = {other: known for other, known in self._prepared.items() if not other.gone} | {tab: watch}
+        await watch.install(own_server=run.environment.own_server)
         if run.profile and not run.environment.own_server:
-            await self._watch.intercept_workers()
+            await watch.intercept_workers()
+
+    async def page_opened(self, tab: Tab) -> None:
+        self._watch = self._run.watch = self._prepared.pop(tab)
+        self._watch.on_report, self._early_input = self._hear, ""
+        self._allowed.append(self._watch.allowed)
 
     def _hear(self, report: Report, _counts: bool) -> None:
         if self._run.profile:
@@ -106,4 +113,4 @@ class AppErrors(RunHook):
         return causes[0] if causes else ""
 
     async def after_finish(self, result: RunResult) -> RunResult:
-        return replace(result, allowed_errors=dict(self._allowed))
+        return replace(result, allowed_errors=dict(sum(self._allowed, Counter[str]())))

@@ -27,12 +27,11 @@ class Mocks(RunHook):
         self._run = run
         self._ever_used: set[str] = set()
 
-    async def page_opened(self, tab: Tab) -> None:
+    async def prepare_page(self, tab: Tab) -> None:
         mocks, variables = self._run.playbook.definition.mocks, self._run.variables
         if not mocks:
             return
         globs, uses = [variables.expand(mock.url) for mock in mocks], Counter[int]()
-        context = self._run.current_tracker.context
 
         def matches(url: str) -> bool:
             return "/__probar/" not in url and any(address_matches(glob, url) for glob in globs)
@@ -48,7 +47,7 @@ class Mocks(RunHook):
                     self._ever_used.add(mock.url)
                     await asyncio.sleep(mock.delay_ms / 1000)
                     try:
-                        return _reply(mock, context)
+                        return _reply(mock, self._run.current_tracker.context)
                     except PageFailure as failure:
                         tab.on_failure(failure)
                         return _ABORTED

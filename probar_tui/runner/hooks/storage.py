@@ -25,7 +25,7 @@ class SharedStorage(RunHook):
         self._state: dict[str, Any] | None = None
         self._origin = "{}://{}".format(*urlsplit(run.environment.base_url))
 
-    async def page_opened(self, tab: Tab) -> None:
+    async def prepare_page(self, tab: Tab) -> None:
         if not (name := self._run.playbook.definition.storage.load):
             return
         try:

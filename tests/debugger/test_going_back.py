@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from probar_tui.jobs.environment import with_new_server
 from probar_tui.replay.spare_page import SparePage
 from tests.debugger.harness import saving
 from tests.helpers import write
@@ -180,7 +181,8 @@ async def test_a_spare_page_is_dropped_when_the_app_is_rebuilt(debug, site, spar
         write(site.folder, {"index.html": DICE.replace("say(rolls.length)", "say('other')")})
         return "<"
 
-    played = await debug(machine(ROLL, steps=["roll"] * 3), "", "", rebuild, "c", mode="step", html=DICE)
+    async with with_new_server(site.environment, site.environment.project) as site.environment:
+        played = await debug(machine(ROLL, steps=["roll"] * 3), "", "", rebuild, "c", mode="step", html=DICE)
     assert not spares and '#out is "other"' in played.text
 
 

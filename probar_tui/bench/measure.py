@@ -50,7 +50,9 @@ def bench_run(playbook: CompiledPlaybook, environment: RunEnvironment) -> Run:
         performance_assertions=(),
         assertions=RunAssertions(),
     )
-    run = Run(replace(playbook, definition=definition, graph=Graph(definition)), environment)
+    run = Run(
+        replace(playbook, definition=definition, graph=Graph(definition)), replace(environment, watches_for_hangs=False)
+    )
     run.hooks.append(_MustPass())
     return run
 

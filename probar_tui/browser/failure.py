@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from probar_tui.core.frames import Stack
+
 
 class FailureKind(StrEnum):
     """Why a step failed. Code decides by this, never by a message's words."""
@@ -30,7 +32,7 @@ class PageFailure(Exception):
     kind = FailureKind.ACTION
 
     def __init__(
-        self, message: str, hint: str = "", *, stack: tuple[str, ...] = (), kind: FailureKind | None = None
+        self, message: str, hint: str = "", *, stack: Stack = Stack(), kind: FailureKind | None = None
     ) -> None:
         super().__init__(message)
         self.message = message

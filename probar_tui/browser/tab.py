@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from probar_tui.browser import selector_engine
+from probar_tui.browser.cdp.sampler import HangWatch, Sampler
+from probar_tui.browser.cdp.threads import Thread
 from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported, cannot
 from probar_tui.browser.input import Input
 from probar_tui.config.browsers import Viewport
+from probar_tui.core.frames import Stack
 from probar_tui.core.ring import Ring
 from probar_tui.core.text import shorten
 from probar_tui.core.waiting import within
@@ -86,13 +89,6 @@ class Downloaded(NamedTuple):
     """It lasts until the tab is closed."""
 
 
-class Sampler(Protocol):
-    """A CPU profiler that is running."""
-
-    async def stop(self) -> list[tuple[str, dict[str, Any]]]:
-        """Each thread's name, and its samples in the format of Chromium's `Profiler.Profile`."""
-
-
 class Tab(ABC):
     """What an engine cannot do raises `Unsupported`."""
 
@@ -110,6 +106,7 @@ class Tab(ABC):
         self.on_failed_request: Callable[[PageRequest], object] = lambda _request: None
         self.on_download_failed: Callable[[str], object] = lambda message: self.on_failure(PageFailure(message))
         self.gone = False
+        self.hang_watch: HangWatch | None = None
         self.has_shared_worker = False
         self.may_have_written = False
         """The page or a worker has sent a request that may change something on a server, or has opened a socket."""
@@ -221,8 +218,26 @@ class Tab(ABC):
         if devices:
             raise self.cannot("grant a made-up microphone or camera")
 
+    async def session(self, purpose: str) -> Thread:
+        """A new DevTools session. `purpose` says what cannot be done in an engine that has none."""
+        raise self.cannot(purpose)
+
     async def sample(self) -> Sampler:
-        raise self.cannot("take a CPU profile")
+        """Starts a CPU profiler."""
+        sampler = Sampler(await self.session("take a CPU profile"))
+        await sampler.start()
+        return sampler
+
+    async def watch_for_hangs(self) -> None:
+        """Where the engine can, sets `hang_watch`."""
+        with suppress(Unsupported):
+            self.hang_watch = HangWatch(await self.session("watch for hangs"))
+            await self.hang_watch.start()
+
+    @property
+    def has_workers(self) -> bool:
+        """Where the engine can tell."""
+        return False
 
     def has_busy_worker(self) -> bool:
         """Where the engine can tell: a worker has not answered for a while. Each call asks them again."""
@@ -250,7 +265,7 @@ class Tab(ABC):
         self.on_uncaught(summary, frames)
 
     def _fail_for(self, summary: str, frames: list[str]) -> None:
-        self.on_failure(PageFailure(f"Uncaught {summary}", stack=tuple(frames[:20]), kind=FailureKind.APP_ERROR))
+        self.on_failure(PageFailure(f"Uncaught {summary}", stack=Stack.of_texts(frames), kind=FailureKind.APP_ERROR))
 
     @property
     def busy(self) -> bool:

@@ -33,6 +33,7 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
     from probar_tui.jobs import check
     from probar_tui.reports.boot import boot_json, boot_lines
     from probar_tui.reports.junit import checks_junit
+    from probar_tui.reports.stacks import stack_text
 
     if url and (
         path or any(value is not None for name, value in flags.items() if not name.startswith(("timeout", "memory")))
@@ -42,7 +43,10 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
     if path and path.is_file() and path.suffix.lower() in (".html", ".htm"):
         path, page = path.parent, url_for(path.name).removeprefix("/")
     result = running.run(check.run(check.Options(project=open_folder(path, flags), url=url, page=page), progress_bus()))
-    causes = [f"{diagnosis.problem.message} {diagnosis.problem.hint}" for diagnosis in result.boot.problems]
+    causes = [
+        f"{found.problem.message} {found.problem.hint}\n{stack_text(found.stack)}".rstrip()
+        for found in result.boot.problems
+    ]
     deliver_lines(
         format_name,
         report,

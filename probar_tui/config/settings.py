@@ -107,7 +107,7 @@ class Settings(Shape):
     log_file: Text = ""
     """A file for the debug trace. Giving it turns the trace on."""
     break_on: Texts = ()
-    """Where to pause: request=GLOB, and for playbooks state=NAME, event=NAME or error."""
+    """Where to pause: request=GLOB. For playbooks also state=, event=, source=FILE:LINE, function=, trap or error."""
 
     watch: bool = True
     """Reload pages when files change."""
@@ -142,6 +142,11 @@ class Settings(Shape):
     """Texts, or /patterns/, of errors that do not fail a check or a run. The report counts them."""
     fail_on: Troubles = ()
     """What else fails a check or a run: console_error, failed_request or leak."""
+
+    sources: Texts = ()
+    """Globs of your own code, as in .gitignore. Without them, the files in the project, less dependencies' folders."""
+    source_roots: dict[str, str] = field(default_factory=dict)
+    """By a folder that debug information names, the folder that has its files here: a path from the project's."""
 
     record: bool = True
     """Record each run of a playbook: a failure leaves a recording, and the debugger can step back."""

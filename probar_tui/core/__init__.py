@@ -2,6 +2,7 @@
 
 errors, events           errors with a place and a hint; the bus
 text, units, globs       wording; sizes and durations; patterns of paths
+frames                   a call stack, with its source lines
 storage, ring            atomic writes; a bounded log
 process, child, waiting  users' commands; our own processes; time limits
 editor, desktop          opening the user's editor and browser

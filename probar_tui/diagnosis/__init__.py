@@ -7,6 +7,6 @@ errors, runtimes/         what is thrown on purpose, allowed, or a crash of some
 watch, pairing, fetching  hearing a page that probar drives
 remedies                  errors whose remedy is not at their line
 stale_cache               a save that a service worker hides
-stacks                    stack traces
+stacks/                   stack traces, with their source lines
 memory                    the memory profile
 """

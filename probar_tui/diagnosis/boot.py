@@ -10,18 +10,20 @@ from probar_tui.browser.failure import BrowserDied, FailureKind, NetworkFailure,
 from probar_tui.browser.tab import Reply, Tab
 from probar_tui.config.settings import Settings
 from probar_tui.core.errors import Problem, SetupError
+from probar_tui.core.frames import Stack
 from probar_tui.core.units import format_ms
 from probar_tui.core.waiting import within
 from probar_tui.diagnosis.causes import diagnose, mishaps
 from probar_tui.diagnosis.crashes import failed_fetch
 from probar_tui.diagnosis.fetching import as_evidence, with_body
-from probar_tui.diagnosis.listener import logged
+from probar_tui.diagnosis.listener import console_lines
 from probar_tui.diagnosis.memory import UNSEEN_HINT, Memory, Profile
 from probar_tui.diagnosis.report import Report
 from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.diagnosis.runtimes.registry import RUNTIMES
 from probar_tui.diagnosis.served import Served
-from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.stacks.hangs import hung_stack, spinning
+from probar_tui.diagnosis.stacks.resolver import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, source_of
 from probar_tui.diagnosis.watch import PageWatch
 from probar_tui.server.events import Diagnosed, PageLogged
@@ -59,18 +61,18 @@ class Boot:
         return bool(self.modules) and not self.problems
 
 
-def _found(code: str, message: str, hint: str) -> Diagnosed:
-    return Diagnosed(code, Problem(message, hint))
+def _found(code: str, message: str, hint: str, stack: Stack = Stack()) -> Diagnosed:
+    return Diagnosed(code, Problem(message, hint), stack)
 
 
 class Booting:
     """`served` gives probar's own server's requests. Without it, the browser's view of another server stands in."""
 
-    def __init__(self, tab: Tab, served: Served | None, settings: Settings) -> None:
+    def __init__(self, tab: Tab, served: Served | None, settings: Settings, stacks: Stacks) -> None:
         self._profile = Profile(settings.memory_threshold)
         self._threshold = settings.memory_threshold
         self._tab, self._served, self._settings = tab, served, settings
-        self._watch, self._stacks = PageWatch(tab, settings), Stacks()
+        self._watch, self._stacks = PageWatch(tab, settings), stacks
         self._watch.on_report = self._hear
         self._lines: list[Report] = []
         self._replies: list[Reply] = []
@@ -89,6 +91,7 @@ class Booting:
         tab, began, timed_out = self._tab, time.monotonic(), False
         tab.on_failure = self._note_failure
         await self._watch.install(own_server=self._served is not None)
+        await tab.watch_for_hangs()
         if self._served is None:
             await self._watch.intercept_workers(self._replies.append)
         try:
@@ -123,6 +126,7 @@ class Booting:
             self._started_at = self._probed_at
         if verdict := await self._unsettled(timeout_ms if timed_out else None, explained=bool(problems)):
             problems.append(verdict)
+        await self._profile.locate(self._stacks, fetched)
         if (memory := self._profile.summary()) and memory.alert:
             problems.append(_found("memory-threshold", memory.alert, "Its growth events name the functions."))
         elif memory and memory.leak and "leak" in self._settings.fail_on:
@@ -144,7 +148,7 @@ class Booting:
             boot_ms=self._started_at and (self._started_at - began) * 1000,
             settle_ms=max(0, self._active_at - (self._started_at or self._active_at)) * 1000,
             isolated=bool(self._visit.hello and self._visit.hello.isolated),
-            console=tuple(filter(None, (logged(line, self._stacks, fetched) for line in self._lines))),
+            console=tuple(await asyncio.to_thread(console_lines, self._lines, self._stacks, fetched)),
             warnings=() if problems else tuple(mishaps(self._visit, fetched)),
             profiled=self._settings.profiles_memory,
             allowed_errors=dict(self._watch.allowed),
@@ -181,8 +185,11 @@ class Booting:
             return _found(code, self._death.message, self._death.hint)
         if timeout_ms and not self._tab.navigating and not await self._tab.responds():
             known = next(filter(None, (runtime.hang(self._visit.errors.output) for runtime in RUNTIMES)), None)
-            usual = ("page-hangs", "The page stopped responding.", "Look for a loop that never ends or yields.")
-            return _found(*(known or usual))
+            if known:
+                return _found(*known)
+            stack = await hung_stack(self._tab, self._stacks, self._fetched())
+            hint = "Make that loop end, or yield." if stack else "Look for a loop that never ends or yields."
+            return _found("page-hangs", f"The page stopped responding.{spinning(stack)}", hint, stack)
         if self._waiting_for and self._started_at and not explained:
             message = f"The program never ran: it still waits for {brief(self._waiting_for)}."
             hint = "Check that each preloaded file loads, and that each addRunDependency() is removed."

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from probar_tui.core.errors import Problem
-from probar_tui.diagnosis.crashes import IS_MODULE, crashes, errors_of, failed_fetch
+from probar_tui.diagnosis.crashes import IS_MODULE, crashes, errors_of, failed_fetch, located
 from probar_tui.diagnosis.modules import missing, module_causes, read
 from probar_tui.diagnosis.remedies import known_error
 from probar_tui.diagnosis.runtimes.base import brief
-from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.stacks.parsing import trace_of_crash
+from probar_tui.diagnosis.stacks.resolver import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
 from probar_tui.server.events import Diagnosed
 from probar_tui.wasm.checks import Diagnostic
@@ -56,6 +57,7 @@ def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[D
     diagnostics += _failed_workers(visit, fetched, accounted_for=bool(diagnostics))
     # A runtime that never started only repeats, in its own words, a cause that has been found.
     if crash and not explained and (visit.counts["instantiated"] or not diagnostics):
+        crash = located(crash, stacks.read(trace_of_crash(visit.errors.output.reports), fetched))
         diagnostics.insert(0, crash._replace(remedy=crash.remedy + failed_fetch(fetched)))
     diagnostics = diagnostics or list(_insecure(visit, ailing=ailing)) or list(crashes(visit, errors, fetched, stacks))
     return _as_events(diagnostics)
@@ -99,7 +101,7 @@ def _stale_hashes(visit: Visit, *, ailing: bool) -> Iterator[Diagnostic]:
 
 def _as_events(diagnostics: list[Diagnostic]) -> list[Diagnosed]:
     return [
-        Diagnosed(diagnostic.code, Problem(diagnostic.what, diagnostic.remedy))
+        Diagnosed(diagnostic.code, Problem(diagnostic.what, diagnostic.remedy), diagnostic.stack)
         for diagnostic in dict.fromkeys(diagnostics)
     ][:MOST]
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from probar_tui.core.frames import Stack
 from probar_tui.diagnosis.modules import missing, read
 from probar_tui.diagnosis.remedies import known_error, trap_remedy
 from probar_tui.diagnosis.report import Report
 from probar_tui.diagnosis.runtimes.base import brief
-from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.stacks.resolver import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of
 from probar_tui.wasm.checks import Diagnostic
 from probar_tui.wasm.contents import read_exports
@@ -42,13 +43,29 @@ def failed_fetch(fetched: Sequence[Fetched]) -> str:
 def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Diagnostic]:
     traps = [report for report in visit.said("refused") if report.text.startswith("RuntimeError")]
     for error in [*errors, *traps][:1]:
-        frames = stacks.frames(error.stack, fetched)
-        yield (
+        stack = stacks.read(error.stack, fetched)
+        frames = [str(stack.headline)] if stack else []
+        found = (
             _unparsed(error, visit, fetched)
             or _mistake(error, frames, fetched)
             or known_error(error.text, frames, name_of(error.source))
-            or _symptom(error, frames, fetched)
+            or _symptom(error, stack, fetched)
         )
+        yield found._replace(stack=stack)
+
+
+def located(crash: Diagnostic, stack: Stack) -> Diagnostic:
+    """A runtime's own account of its crash, with the place in the user's code unless it names that already."""
+    return crash._replace(what=with_headline(crash.what, stack), stack=stack)
+
+
+def with_headline(message: str, stack: Stack) -> str:
+    headline = stack.headline
+    if headline is None or headline.library or not headline.module:
+        return message
+    if headline.file and f"{headline.file.rpartition('/')[2]}:{headline.line}" in message:
+        return message
+    return f"{message.removesuffix('.')}, {headline}{'.' if message.endswith('.') else ''}"
 
 
 def _unparsed(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
@@ -78,12 +95,12 @@ def _mistake(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -
     return None
 
 
-def _symptom(error: Report, frames: Sequence[str], fetched: Sequence[Fetched]) -> Diagnostic:
+def _symptom(error: Report, stack: Stack, fetched: Sequence[Fetched]) -> Diagnostic:
     where, lead = f" in the worker '{name_of(error.source)}'" if error.source else "", failed_fetch(fetched)
     reason = error.text.partition("RuntimeError: ")[2]
-    if reason and (inside := [frame for frame in frames if "wasm-function" in frame]):
-        what = f"The module trapped{where}: {brief(reason)}, {inside[0]}."
-        return Diagnostic("trap", what, f"{trap_remedy(reason, inside[0])}{lead}")
-    how, place = "The app logged" if error.kind == "log" else "Uncaught", f", {frames[0]}" if frames else ""
-    remedy = "Mend the code there." if frames else "It came with no stack: search the code for that text."
+    if reason and (inside := Stack(tuple(frame for frame in stack.frames if frame.module))):
+        what = f"The module trapped{where}: {brief(reason)}, {inside.headline}."
+        return Diagnostic("trap", what, f"{trap_remedy(reason, inside)}{lead}")
+    how, place = "The app logged" if error.kind == "log" else "Uncaught", f", {stack.headline}" if stack else ""
+    remedy = "Mend the code there." if stack else "It came with no stack: search the code for that text."
     return Diagnostic("uncaught-error", f"{how} {brief(error.text)}{where}{place}.", remedy + lead)

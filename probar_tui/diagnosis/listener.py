@@ -6,9 +6,10 @@ import time
 from collections import OrderedDict, deque
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
-from probar_tui.config.settings import Settings
+from probar_tui.config.project import Project
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.waiting import within
@@ -18,7 +19,7 @@ from probar_tui.diagnosis.memory import MemoryGrew, Profile
 from probar_tui.diagnosis.report import Report, read_report
 from probar_tui.diagnosis.runtimes.registry import RUNTIMES
 from probar_tui.diagnosis.served import Served
-from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.stacks.resolver import Stacks
 from probar_tui.diagnosis.stale_cache import StaleCache
 from probar_tui.diagnosis.visit import Fetched, Visit, name_of, path_of
 from probar_tui.files.index import FileIndex
@@ -31,35 +32,37 @@ MAX_VISITS = 20
 SETTLE_S = 0.5
 """A cause is named this long after the first sign of it, by when the app's fallbacks and other signs are in."""
 _IDS_KEPT = 2000
+_CRASHES = ("trap", "panic", "abort", "sanitizer")
 
 
-def logged(report: Report, stacks: Stacks, fetched: Sequence[Fetched]) -> PageLogged | None:
-    """The console line that a report stands for."""
-    frames, source = stacks.frames(report.stack, fetched), name_of(report.source)
-    if report.kind == "log":
-        # Rust's panic hook writes its stack into the message.
-        text, _, stack = report.text.partition("\n\nStack:\n")
-        level: Any = report.level
-        return PageLogged(level, text, source, stacks.frames(stack, fetched) or frames)
-    if report.kind == "uncaught" and not any(runtime.on_purpose.search(report.text) for runtime in RUNTIMES):
-        return PageLogged("error", f"Uncaught {report.text}", source, frames)
-    if report.kind == "worker_failed":
-        return PageLogged("error", report.text or "The worker did not load.", name_of(report.url), frames)
-    return None
+def console_lines(reports: Sequence[Report], stacks: Stacks, fetched: Sequence[Fetched]) -> list[PageLogged]:
+    """The lines that these reports stand for. It may read modules, so it is for a thread."""
+    read = cache(lambda trace: stacks.read(trace, fetched))
+    lines = []
+    for report in reports:
+        source, level = name_of(report.source), cast(Any, report.level)
+        if report.kind == "log":
+            lines.append(PageLogged(level, report.text, source, read(report.stack)))
+        elif report.kind == "uncaught" and not any(runtime.on_purpose.search(report.text) for runtime in RUNTIMES):
+            lines.append(PageLogged("error", f"Uncaught {report.text}", source, read(report.stack)))
+        elif report.kind == "worker_failed":
+            text = report.text or "The worker did not load."
+            lines.append(PageLogged("error", text, name_of(report.url), read(report.stack)))
+    return lines
 
 
 class Listener:
     """Keeps a `Visit` for each connected page, and publishes its diagnosis."""
 
-    def __init__(self, server: DevServer, index: FileIndex, bus: Bus, settings: Settings) -> None:
-        threshold_bytes, self._allow_errors = settings.memory_threshold, settings.allow_errors
+    def __init__(self, server: DevServer, index: FileIndex, bus: Bus, project: Project) -> None:
+        threshold_bytes, self._allow_errors = project.settings.memory_threshold, project.settings.allow_errors
         self.diagnoses: list[Diagnosed] = []
         """What is wrong with the pages that are open, or with the last one that was."""
         self.profile = Profile(threshold_bytes)
         """Of the page that was loaded last."""
         self._profiled, self._threshold_bytes, self._alerted = "", threshold_bytes, set[str]()
         self._server, self._bus = server, bus
-        self._served, self._stacks = Served(server.access, index, bus), Stacks()
+        self._served, self._stacks = Served(server.access, index, bus), Stacks(project)
         self._visits: dict[str, Visit] = {}
         self._inbox: deque[Report] = deque(maxlen=MAX_PER_S)
         self._ids: OrderedDict[str, None] = OrderedDict()
@@ -67,6 +70,7 @@ class Listener:
         self._woken = asyncio.Event()
         self._due_at: float | None = None
         self._reloaded = False
+        self._overlaid: set[str] = set()
         server.pages.on_message = self._hear
         self._served.on_trouble = self._think_soon
         self._stale_cache = StaleCache(bus, self._has_service_worker)
@@ -75,6 +79,7 @@ class Listener:
         return any(visit.counts["registers"] or (visit.hello and visit.hello.text) for visit in self._visits.values())
 
     async def run(self) -> None:
+        self._stacks.files.url = self._server.url
         while True:
             with suppress(TimeoutError):
                 await within(self._woken.wait(), self._due_at and max(0, self._due_at - time.monotonic()))
@@ -112,8 +117,8 @@ class Listener:
         if report.kind == "hello" and report.top:
             self.profile, self._profiled, self._alerted = Profile(self._threshold_bytes), page.id, set()
         version = self.profile.version
-        if page.id == self._profiled and (growth := self.profile.hear(report)):
-            self._bus.publish(MemoryGrew(growth))
+        if page.id == self._profiled:
+            self.profile.hear(report)
         if version != self.profile.version and (memory := self.profile.summary()):
             for kind, text in (("alert", memory.alert), ("leak", memory.leak)):
                 if text and kind not in self._alerted:
@@ -136,12 +141,14 @@ class Listener:
         fetched = (
             self._served.since(0) if any("wasm-function" in report.stack + report.text for report in reports) else []
         )
-        for line in await asyncio.to_thread(lambda: [logged(report, self._stacks, fetched) for report in reports]):
-            if line:
-                self._bus.publish(line)
+        for line in await asyncio.to_thread(console_lines, reports, self._stacks, fetched):
+            self._bus.publish(line)
+        for growth in await self.profile.locate(self._stacks, fetched):
+            self._bus.publish(MemoryGrew(growth))
 
     async def _think(self) -> None:
         # A service worker may keep the page from ever reaching us, which leaves only the browser's requests.
+        page_ids = list(self._visits)
         visits = [(visit, [*self._evidence(visit)]) for visit in self._visits.values()]
         if not len(self._server.pages):
             left = [
@@ -155,6 +162,18 @@ class Listener:
         for diagnosis in self.diagnoses:
             if diagnosis.problem not in known:
                 self._bus.publish(diagnosis)
+        for page_id, some in zip(page_ids, found, strict=False):
+            self._show_crash(page_id, some)
+
+    def _show_crash(self, page_id: str, diagnoses: list[Diagnosed]) -> None:
+        """Once, over the page whose module has crashed. Source is never served, so it has the frames alone."""
+        crashes = [found for found in diagnoses if found.code in _CRASHES and found.stack]
+        if crashes and page_id in self._visits and page_id not in self._overlaid:
+            self._overlaid = {*(self._overlaid & self._visits.keys()), page_id}
+            problem, stack = crashes[0].problem, crashes[0].stack
+            rows = [*map(str, stack.folded()), *stack.notes]
+            message = {"type": "crash", "title": problem.message, "hint": problem.hint, "output": "\n".join(rows)}
+            self._server.pages.tell(page_id, message)
 
     def _evidence(self, visit: Visit) -> list[Fetched]:
         fetched = self._served.since(visit.began)

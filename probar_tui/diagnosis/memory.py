@@ -1,15 +1,20 @@
 """One page's memories, from what `page/memory.js` reports. A memory never shrinks; it only ends."""
 
+import asyncio
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from probar_tui.core.events import Event
+from probar_tui.core.frames import Frame
 from probar_tui.core.units import format_ms, format_size
 from probar_tui.diagnosis.report import Report
-from probar_tui.diagnosis.visit import name_of
+from probar_tui.diagnosis.stacks.resolver import Stacks
+from probar_tui.diagnosis.visit import Fetched, name_of
+from probar_tui.wasm.demangle import demangle
 
 KEPT = 2000
 MAX_MEMORIES = 1000
@@ -26,6 +31,8 @@ class Growth(NamedTuple):
     to_bytes: int
     during: str
     worker: str
+    frame: Frame | None = None
+    """The user's own line that asked for the memory, where the module has debug information."""
 
 
 class Sample(NamedTuple):
@@ -67,6 +74,7 @@ class Profile:
         self.version = 0
         self._threshold_bytes = threshold_bytes
         self._growth: deque[Growth] = deque(maxlen=KEPT)
+        self._unlocated: deque[tuple[Growth, str]] = deque(maxlen=KEPT)
         self._sizes: dict[tuple[str, str, float | None], int] = {}
         self._used: dict[tuple[str, str, float | None], int] = {}
         self._initial_bytes = self._peak_bytes = 0
@@ -97,7 +105,7 @@ class Profile:
         elif report.kind in ("worker_failed", "terminated") and not self._workers.get(report.url):
             self._workers.pop(report.url, None)
 
-    def hear(self, report: Report) -> Growth | None:
+    def hear(self, report: Report) -> None:
         self._note_worker(report)
         key, before = (report.source, report.id.partition("/")[0], report.number), sum(self._sizes.values())
         is_new = key not in self._sizes
@@ -113,9 +121,9 @@ class Profile:
             self._used |= {key: int(report.used)} if report.used is not None else {}
             self._sizes = {memory: size for memory, size in self._sizes.items() if size or is_new}
         else:
-            return None
+            return
         if not (self.samples or report.kind == "memory"):
-            return None
+            return
         self._used = {memory: used for memory, used in self._used.items() if memory in self._sizes}
         at_ms = max(0, report.at - self._began_ms) if report.at and report.kind == "memory" else self.elapsed_ms
         total, is_first = sum(self._sizes.values()), not self.samples
@@ -125,9 +133,24 @@ class Profile:
             self._initial_bytes = total
         elif total > before:
             during = "a new memory" if is_new else report.text or "an unknown function"
-            self._growth.append(Growth(at_ms, before, total, during[:200], name_of(report.source)))
-            return self._growth[-1]
-        return None
+            self._growth.append(Growth(at_ms, before, total, demangle(during)[:200], name_of(report.source)))
+            self._unlocated.append((self._growth[-1], report.stack))
+
+    async def locate(self, stacks: Stacks, fetched: Sequence[Fetched]) -> list[Growth]:
+        """Looks up the source line of each growth since the last call, and gives those."""
+        waiting = [self._unlocated.popleft() for _ in range(len(self._unlocated))]
+        if not waiting:
+            return []
+        traces = {trace for _, trace in waiting}
+        found = await asyncio.to_thread(lambda: {trace: stacks.read(trace, fetched).headline for trace in traces})
+        located = {
+            growth: growth._replace(during=frame.function, frame=frame)
+            for growth, trace in waiting
+            if (frame := found[trace]) and frame.module and frame.own
+        }
+        self._growth = deque((located.get(growth, growth) for growth in self._growth), maxlen=KEPT)
+        self.version += bool(located)
+        return [located.get(growth, growth) for growth, _ in waiting]
 
     def summary(self) -> Memory | None:
         """None while no memory has been seen."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from probar_tui.core.frames import Stack
 from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.wasm.checks import Diagnostic
 
@@ -107,6 +108,7 @@ _KNOWN = (
 _PAGE_ONLY = re.compile(
     r"\b(document|window|localStorage) is not defined|find variable: (document|window|localStorage)"
 )
+_PANIC = re.compile(r"(?:core|std)::panicking::|_failed$|_fail$")
 _TRAPS = {
     "unreachable": "A Rust panic shows its message once console_error_panic_hook is set. In C, it is often an abort().",
     "out of bounds": (
@@ -129,8 +131,15 @@ def known_error(text: str, frames: Sequence[str], worker: str = "") -> Diagnosti
     return None
 
 
-def trap_remedy(reason: str, frame: str = "") -> str:
-    if "asyncify_" in frame:
+def trap_remedy(reason: str, stack: Stack) -> str:
+    """`stack` has the module's frames."""
+    if "asyncify_" in stack.frames[0].function:
         return "Asyncify's stack is full. Look for a recursion that does not end, or raise -sASYNCIFY_STACK_SIZE."
     more = next((f" {advice}" for pattern, advice in _TRAPS.items() if re.search(pattern, reason)), "")
-    return f"Mend that function, or the call that led to it.{more}"
+    panics = [frame.function for frame in stack.frames if frame.library and _PANIC.search(frame.function)]
+    if panics:
+        more = f" It is a Rust panic, from {panics[-1]}. Set console_error_panic_hook to see its message."
+    elif "unreachable" in reason and stack.headline and stack.headline.file and not stack.headline.file.endswith(".rs"):
+        more = ""
+    place = "line" if stack.headline and stack.headline.line else "function"
+    return f"Mend that {place}, or the call that led to it.{more}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 MAX_CHARS = 4000
+MAX_STACK_CHARS = 50_000
 MAX_NAMES = 5000
 LEVELS = ("debug", "log", "info", "warn", "error")
 _KINDS = {"hello", "log", "uncaught", "unloaded", "csp", "coep", "worker", "worker_failed", "registers"}
@@ -66,7 +67,7 @@ def read_report(data: Any) -> Report | None:
     )
     if not sound:
         return None
-    texts = {name: text[:MAX_CHARS] for name, text in texts.items()}
+    texts = {name: text[: MAX_STACK_CHARS if name == "stack" else MAX_CHARS] for name, text in texts.items()}
     return Report(data["kind"], **texts, **numbers, **flags, provided=_provided(given.get("provided")))
 
 

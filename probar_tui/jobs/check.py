@@ -11,6 +11,7 @@ from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus
 from probar_tui.diagnosis.boot import Boot, Booting
 from probar_tui.diagnosis.served import Served
+from probar_tui.diagnosis.stacks.resolver import Stacks
 from probar_tui.files.resolve import entry_page
 from probar_tui.jobs.build import BuildFailed, build_project
 from probar_tui.jobs.environment import open_environment
@@ -62,7 +63,7 @@ async def booted(
         environment = await stack.enter_async_context(open_environment(project, url))
         tab = await environment.browser.new_tab(environment.viewport)
         if has_page:
-            booting = Booting(tab, served, project.settings)
+            booting = Booting(tab, served, project.settings, Stacks(project, url, own_server=served is not None))
             yield await booting.run(url + page, project.settings.timeout_ms, click), environment, tab
         else:
             hint = "Name the build's folder or its page, or set 'entry' in probar.yaml."

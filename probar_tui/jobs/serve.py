@@ -51,7 +51,7 @@ class Workspace:
         self.index = FileIndex()
         self.changes = Ring[FileChanged](LOG_SIZE)
         self.console = Ring[PageLogged](LOG_SIZE)
-        self._listener = Listener(self.server, self.index, self.bus, project.settings)
+        self._listener = Listener(self.server, self.index, self.bus, project)
         self.diagnoses = self._listener.diagnoses
         self.watching: WatchStarted | None = None
         """The event, for a view that comes late."""

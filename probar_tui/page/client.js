@@ -58,6 +58,7 @@
   function receive(message) {
     if (message.type === "outdated") return catchUp(message.version);
     if (message.type === "build") return showBuild(message);
+    if (message.type === "crash") return window.__probarDriven || showOverlay(message.title, message.hint, message.output);
     if (message.type !== "file_change") return;
     version = message.version;
     if (reloadOnAny || message.action === "reload") reload();
@@ -69,7 +70,11 @@
   function showBuild({ status, command, output }) {
     overlay?.remove();
     overlay = null;
-    if (status !== "failed") return;
+    if (status === "failed") showOverlay("The build failed", `${command}. The page behind this is stale; it reloads when the build passes.`, output);
+  }
+
+  function showOverlay(title, hint, output) {
+    overlay?.remove();
     const make = (parent, name, style, text = "") => {
       const element = parent.appendChild(document.createElement(name));
       element.style.cssText = style;
@@ -85,8 +90,8 @@
     backdrop.role = "alert";
     const close = make(backdrop, "button", "float:right;font:inherit;padding:4px 12px;cursor:pointer", "Dismiss");
     close.onclick = () => overlay.remove();
-    make(backdrop, "h1", "margin:0;font-size:20px;color:#ff6b7a", "The build failed");
-    make(backdrop, "p", "opacity:.75", `${command}. The page behind this is stale; it reloads when the build passes.`);
+    make(backdrop, "h1", "margin:0;font-size:20px;color:#ff6b7a", title);
+    make(backdrop, "p", "opacity:.75", hint);
     make(backdrop, "pre", "font:inherit;white-space:pre-wrap;overflow-wrap:anywhere", output);
   }
 

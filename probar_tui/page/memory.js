@@ -12,10 +12,10 @@ function profile(report, counter) {
   const tell = (one, facts) => report("memory", { number: one.number, size: one.size, at: origin + clock(), ...facts });
   const ended = new FinalizationRegistry((one) => (watched.delete(one), tell(one, { size: 0 })));
 
-  function look(during) {
+  function look(during, stack) {
     for (const one of watched) {
       const size = one.memory.deref()?.buffer.byteLength;
-      if (size > one.size) tell(Object.assign(one, { size }), { text: during ?? running.at(-1) ?? "" });
+      if (size > one.size) tell(Object.assign(one, { size }), { text: during ?? running.at(-1) ?? "", stack });
     }
   }
 
@@ -61,12 +61,13 @@ function profile(report, counter) {
       look();
       const before = Reflect.apply(real, self, args);
       const limit = Error.stackTraceLimit;
-      Error.stackTraceLimit = 30;
-      const frames = new Error().stack.split("\n").map((line) => [/^\s*(?:at (?:async )?)?([^@(]*?)\s*[@(]/.exec(line)?.[1], /wasm-function/.test(line)]);
+      Error.stackTraceLimit = 100;
+      const { stack } = new Error();
+      const frames = stack.split("\n").map((line) => [/^\s*(?:at (?:async )?)?([^@(]*?)\s*[@(]/.exec(line)?.[1], /wasm-function/.test(line)]);
       Error.stackTraceLimit = limit;
       const named = frames.filter(([name]) => name && !ALLOCATOR.test(name) && !/^(Object\.)?apply$/.test(name));
       const inside = named.find(([, isWasm]) => isWasm)?.[0].replace(/^.*\.wasm\.|::h[0-9a-f]{16}$/g, "");
-      look(inside ?? running.at(-1) ?? named[0]?.[0] ?? "JavaScript");
+      look(inside ?? running.at(-1) ?? named[0]?.[0] ?? "JavaScript", stack.slice(0, 50000));
       return before;
     },
   });

@@ -4,6 +4,7 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
   "use strict";
   const MAX_PER_S = 200;
   const MAX_CHARS = 4000;
+  const MAX_STACK_CHARS = 50000;
   const MAX_NAMES = 5000;
   const LAST_LINES = 30;
   const WORKER_GRACE_MS = 250;
@@ -14,7 +15,7 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
   const source = inWorker ? location.href.slice(0, 500) : "";
   const started = new Set();
   const channel = new BroadcastChannel("__probar");
-  if (Error.stackTraceLimit === 10) Error.stackTraceLimit = 30; // probar's own frames must not crowd out the app's.
+  if (Error.stackTraceLimit === 10) Error.stackTraceLimit = 100; // A runtime's frames must not crowd out the app's.
   let sent = 0;
   let chatter = 0;
 
@@ -90,8 +91,10 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
 
   function told(values) {
     try {
-      const stack = values.find((value) => typeof value?.stack === "string")?.stack ?? "";
-      return { text: values.length ? format(values).slice(0, MAX_CHARS) : "", stack: withoutOwnFrames(stack).slice(0, MAX_CHARS) };
+      const text = values.length ? format(values) : "";
+      const [message, rustStack] = text.split("\n\nStack:\n", 2);
+      const stack = values.find((value) => typeof value?.stack === "string")?.stack ?? rustStack ?? "";
+      return { text: message.slice(0, MAX_CHARS), stack: withoutOwnFrames(stack).slice(0, MAX_STACK_CHARS) };
     } catch {
       return { text: "(a value that cannot be shown)", stack: "" };
     }

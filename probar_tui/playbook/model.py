@@ -16,6 +16,7 @@ from probar_tui.config.allowed import AllowedErrors, Troubles
 from probar_tui.config.browsers import read_browsers, read_themes, read_viewports
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
 from probar_tui.core.text import nearest
+from probar_tui.core.units import parse_bytes
 from probar_tui.playbook import assertions
 from probar_tui.playbook.mocks import Mock
 
@@ -216,6 +217,8 @@ class Performance(Shape):
     max_transition_time_ms: Milliseconds | None = None
     max_memory_mb: float | None = None
     max_memory_bytes: int | None = None
+    max_wasm_bytes: Annotated[int | None, Read(parse_bytes, int | str)] = None
+    """Of all the modules that were loaded, before compression: 500000, or 2 MB."""
     rtf_target: float | None = None
     """The most that the playbook's function rtf() may give."""
 

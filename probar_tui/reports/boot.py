@@ -10,6 +10,7 @@ from probar_tui.core.units import format_ms
 from probar_tui.diagnosis.boot import NAMELESS, Boot
 from probar_tui.reports.memory import memory_json, memory_lines
 from probar_tui.reports.serving import CONSOLE_STYLES
+from probar_tui.reports.stacks import stack_json, stack_lines
 from probar_tui.reports.steps import allowed_lines, indented
 
 SHOWN_LINES = 15
@@ -21,6 +22,7 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
         yield Text.assemble(
             (f"✗ {cause}", "bold red"), "\n" if "\n" in remedy else " ", remedy, (f" [{found.code}]", "dim")
         )
+        yield from stack_lines(found.stack)
     if boot.passed:
         isolation = "cross-origin isolated" if boot.isolated else "not isolated"
         yield Text.assemble(("✓ The app starts", "bold green"), f" in {format_ms(boot.boot_ms or 0)}, {isolation}.")
@@ -43,7 +45,8 @@ def boot_lines(boot: Boot) -> Iterator[Text]:
         text = Text(
             printable((f"[{line.source}] " if line.source else "") + line.text), CONSOLE_STYLES.get(line.level, "")
         )
-        yield from indented([text, *(Text(f"  {one_line(frame)}", "dim") for frame in line.stack)], 2)
+        is_told = any(line.stack.headline == found.stack.headline for found in boot.problems)
+        yield from indented([text, *(() if is_told else stack_lines(line.stack, with_source=False))], 2)
 
 
 def boot_json(boot: Boot) -> dict[str, Any]:
@@ -51,7 +54,12 @@ def boot_json(boot: Boot) -> dict[str, Any]:
         "passed": boot.passed,
         **{
             key: [
-                {"code": diagnosed.code, "message": diagnosed.problem.message, "hint": diagnosed.problem.hint}
+                {
+                    "code": diagnosed.code,
+                    "message": diagnosed.problem.message,
+                    "hint": diagnosed.problem.hint,
+                    **stack_json(diagnosed.stack),
+                }
                 for diagnosed in found
             ]
             for key, found in (("problems", boot.problems), ("warnings", boot.warnings))
@@ -63,7 +71,7 @@ def boot_json(boot: Boot) -> dict[str, Any]:
         "isolated": boot.isolated,
         "modules": [{"name": name, "worker": worker or None} for name, worker in boot.modules],
         "console": [
-            {"level": logged.level, "text": logged.text, "worker": logged.source or None, "stack": logged.stack}
+            {"level": logged.level, "text": logged.text, "worker": logged.source or None, "stack": logged.stack.texts}
             for logged in boot.console
         ],
     }

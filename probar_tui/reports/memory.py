@@ -8,6 +8,7 @@ from rich.text import Text
 from probar_tui.core.text import one_line
 from probar_tui.core.units import format_size
 from probar_tui.diagnosis.memory import Growth, Memory
+from probar_tui.reports.stacks import frame_json
 
 SHOWN = 20
 UNSEEN = "No WebAssembly memory was seen. One that a module neither imports nor exports cannot be measured."
@@ -15,7 +16,11 @@ UNSEEN = "No WebAssembly memory was seen. One that a module neither imports nor 
 
 def growth_text(growth: Growth) -> str:
     sizes = f"{format_size(growth.from_bytes):>8} -> {format_size(growth.to_bytes):<8}"
-    during = one_line(growth.during + (f" in {growth.worker}" if growth.worker else ""))
+    during = one_line(
+        growth.during
+        + (f" at {growth.frame.place}" if growth.frame else "")
+        + (f" in {growth.worker}" if growth.worker else "")
+    )
     return (
         f"{f't={growth.at_ms / 1000:.1f}s:':<9}{sizes} (+{format_size(growth.to_bytes - growth.from_bytes)}) [{during}]"
     )
@@ -52,7 +57,12 @@ def memory_json(memory: Memory | None) -> dict[str, Any] | None:
         for key in ("initial_bytes", "peak_bytes", "current_bytes", "in_use_bytes", "threshold_bytes")
     }
     growth = [
-        growth._asdict() | {"at_ms": round(growth.at_ms, 1), "worker": growth.worker or None}
+        growth._asdict()
+        | {
+            "at_ms": round(growth.at_ms, 1),
+            "worker": growth.worker or None,
+            "frame": growth.frame and frame_json(growth.frame),
+        }
         for growth in memory.growth
     ]
     return sizes | {"threshold_exceeded": bool(memory.alert), "leak": memory.leak or None, "growth": growth}

@@ -14,6 +14,7 @@ from probar_tui.core.text import one_line, printable, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.memory import memory_json, memory_lines
+from probar_tui.reports.stacks import stack_json, stack_text
 from probar_tui.reports.steps import MARKS, allowed_lines, indented, movement, trouble_lines, verdict_lines
 from probar_tui.runner.results import Coverage, RunResult, StepResult
 
@@ -156,7 +157,7 @@ def _request_json(request: PageRequest) -> dict[str, Any]:
 def full_message(step: StepResult) -> str:
     """One text that stands alone, for a reader who sees nothing else of the step."""
     notes = [note for verdict in step.verdicts for note in verdict.notes if note != step.message]
-    return "\n".join(filter(None, (step.message, *notes, *step.stack, step.hint)))
+    return "\n".join(filter(None, (step.message, *notes, stack_text(step.stack), step.hint)))
 
 
 def _step_json(step: StepResult) -> dict[str, Any]:
@@ -168,7 +169,8 @@ def _step_json(step: StepResult) -> dict[str, Any]:
         **({"attempts": step.attempts} if step.attempts > 1 else {}),
         "summary": step.message,
         "hint": step.hint,
-        "stack": step.stack,
+        "stack": step.stack.texts,
+        **stack_json(step.stack),
         "description": step.description,
         "failure_kind": step.failure_kind,
         "file": step.where and short_path(step.where.file),

@@ -12,6 +12,7 @@ from probar_tui.core.text import count, ending, one_line, printable, shorten
 from probar_tui.core.units import format_clock, format_ms, format_size
 from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import Line, Printer
+from probar_tui.reports.stacks import excerpt_lines, stack_lines
 from probar_tui.server.events import (
     BuildEnded,
     BuildStarted,
@@ -74,13 +75,14 @@ def page_line(at: float, page: Page, what: str, *, verbose: bool = False) -> Lin
 def console_line(logged: PageLogged) -> Line:
     style = CONSOLE_STYLES.get(logged.level, "")
     text = printable((f"[{logged.source}] " if logged.source else "") + logged.text).replace("\n", "\n  ")
-    frames = "".join(f"\n    {one_line(frame)}" for frame in logged.stack)
+    frames = "".join(f"\n  {line.plain}" for line in stack_lines(logged.stack, with_source=False))
     return (*_row(logged.at, logged.level.upper(), style or "dim"), _BAR, (text, style), (frames, "dim"))
 
 
 def diagnosis_line(found: Diagnosed) -> Line:
     cause, remedy = one_line(found.problem.message), one_line(found.problem.hint)
-    return (*_row(found.at, "CAUSE", "bold reverse red"), _BAR, (cause, "bold"), f" {remedy}")
+    source = "".join(f"\n  {line.plain}" for line in excerpt_lines(found.stack))
+    return (*_row(found.at, "CAUSE", "bold reverse red"), _BAR, (cause, "bold"), f" {remedy}", source)
 
 
 def build_started_line(build: BuildStarted) -> Line:

@@ -8,6 +8,7 @@ from rich.text import Text
 from probar_tui.actions.checks import Verdict
 from probar_tui.actions.variables import Variables
 from probar_tui.core.text import count, one_line, printable, shorten
+from probar_tui.reports.stacks import stack_lines
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.step import Step
 
@@ -59,7 +60,7 @@ def trouble_lines(result: StepResult) -> Iterator[Text]:
     """What happened in a step that did not pass cleanly, less its verdicts."""
     if result.message:
         yield Text(printable(result.message), "yellow" if result.status == "passed" else MARKS[result.status][1])
-    yield from (Text(f"  {one_line(frame)}", "dim") for frame in result.stack)
+    yield from stack_lines(result.stack)
     if result.hint:
         yield Text(printable(result.hint))
 

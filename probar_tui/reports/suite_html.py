@@ -13,6 +13,7 @@ from probar_tui.core.units import format_ms
 from probar_tui.jobs.suite.results import SuiteResult
 from probar_tui.reports.formats import REPORT_MARK
 from probar_tui.reports.runs import coverage_summary, title
+from probar_tui.reports.stacks import stack_text
 from probar_tui.reports.steps import MARKS, allowed_lines, movement, verdict_parts
 from probar_tui.reports.suite import place_of, reason_of, total_text
 from probar_tui.runner.results import RunResult, StepResult
@@ -140,7 +141,7 @@ def _findings(step: StepResult) -> Iterator[str]:
     if step.message:
         yield f'<p class="said {"incomplete" if step.status == "passed" else step.status}">{_text(step.message)}</p>'
     if step.stack:
-        yield f"<pre>{_text(chr(10).join(step.stack))}</pre>"
+        yield f"<pre>{_text(stack_text(step.stack))}</pre>"
     for verdict in sorted(step.verdicts, key=lambda verdict: verdict.holds):
         status = "passed" if verdict.holds else "failed" if verdict.fails else "incomplete"
         notes = "".join(f"<pre>{_text(note)}</pre>" for note in verdict.notes)

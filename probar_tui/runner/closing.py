@@ -12,9 +12,11 @@ from probar_tui.actions.snapshot import Unverified
 from probar_tui.actions.variables import Variables, as_text
 from probar_tui.browser.failure import Unsupported
 from probar_tui.config.settings import Settings
+from probar_tui.core.text import count
 from probar_tui.core.units import format_ms, format_size
 from probar_tui.diagnosis.memory import LEAK_AFTER_MS, UNSEEN_HINT, Memory, Profile
 from probar_tui.playbook.model import OutputAssertion, PathAssertions, PerformanceAssertion, Playbook
+from probar_tui.runner.modules import LoadedModules
 from probar_tui.runner.monitor import Monitor, holding
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.step import Step
@@ -33,6 +35,7 @@ class Record:
     """The states that the app went on to after a page's last step."""
     results: Sequence[StepResult]
     profile: Profile | None
+    modules: LoadedModules
 
 
 Judge = Callable[[Record], Awaitable[tuple[Verdict, ...]]]
@@ -51,6 +54,7 @@ def closing_checks(playbook: Playbook, settings: Settings) -> Iterator[tuple[Ste
         "max_total_time_ms": _duration,
         "max_transition_time_ms": _transition_time,
         "rtf_target": _real_time_factor,
+        "max_wasm_bytes": _wasm_bytes,
     }
     for key, judge in judges.items():
         if (limit := getattr(playbook.performance, key)) is not None:
@@ -161,6 +165,17 @@ async def _memory(limit_bytes: float, record: Record) -> tuple[Verdict, ...]:
     claim, actual = f"memory stays within {format_size(limit_bytes)}", f"it reached {format_size(memory.peak_bytes)}"
     actual += next((f", during {growth.during}" for growth in memory.growth if growth.to_bytes > limit_bytes), "")
     return _required("Over budget", [_fact(claim, memory.peak_bytes <= limit_bytes, actual)])
+
+
+async def _wasm_bytes(limit_bytes: float, record: Record) -> tuple[Verdict, ...]:
+    if not (sizes := await asyncio.to_thread(record.modules.sizes)):
+        why = "The size of a module is not known." if sizes is None else "No module was loaded."
+        raise Unverified(
+            why, "Load it from the app's own server before the last step ends, or use `probar size --max`."
+        )
+    claim = f"the modules take at most {format_size(limit_bytes)}"
+    actual = f"{count(len(sizes), 'module')} took {format_size(sum(sizes))} ({sum(sizes):,} bytes); see `probar size`"
+    return _required("Over budget", [_fact(claim, sum(sizes) <= limit_bytes, actual)])
 
 
 async def _real_time_factor(limit: float, record: Record) -> tuple[Verdict, ...]:

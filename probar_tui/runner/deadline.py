@@ -77,6 +77,13 @@ class Deadline:
             self._pauses -= 1
             self._schedule()
 
+    async def until_running(self) -> bool:
+        """Waits for a pause to end. False if there was none."""
+        was_paused = self._pauses > 0
+        while self._pauses:
+            await asyncio.sleep(0.02)
+        return was_paused
+
     def _raise_failure(self) -> None:
         failure, self._failure = self._failure, None
         if failure:

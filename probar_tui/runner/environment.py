@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from probar_tui.actions.variables import Variables
 from probar_tui.browser.tab import Browser
 from probar_tui.config.browsers import BrowserConfig, Viewport
 from probar_tui.config.project import Project
+from probar_tui.diagnosis.stacks.resolver import Stacks
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class RunEnvironment:
     viewport: Viewport
     own_server: bool = True
     is_headed: bool = False
+    watches_for_hangs: bool = True
+    """It costs a little time in each page, which a benchmark should not have."""
     browser_name: str = "chrome"
     updates_snapshots: bool = False
     output_suffix: str = ""
@@ -33,6 +37,10 @@ class RunEnvironment:
     """The files that its own server has been asked for."""
     reset_server: Callable[[], object] = lambda: None
     """Is called for each fresh page, so that it meets the same faults as the first."""
+
+    @cached_property
+    def stacks(self) -> Stacks:
+        return Stacks(self.project, self.base_url, own_server=self.own_server)
 
     @property
     def browser_config(self) -> BrowserConfig:

@@ -8,7 +8,7 @@ from probar_tui.actions.variables import Variables
 T = TypeVar("T")
 
 # The fields that can hold what the page, a command or a variable said.
-_SPOKEN = {"message", "hint", "notes", "error", "stack", "condition", "text", "url", "missed"}
+_SPOKEN = {"message", "hint", "notes", "error", "function", "file", "condition", "text", "url", "missed"}
 
 
 def masked(result: T, variables: Variables) -> T:

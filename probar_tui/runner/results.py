@@ -9,6 +9,7 @@ from probar_tui.browser.failure import FailureKind
 from probar_tui.browser.tab import ConsoleLine, PageRequest
 from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import Location
+from probar_tui.core.frames import Stack
 from probar_tui.diagnosis.memory import Memory
 from probar_tui.runner.step import StepKind
 
@@ -30,7 +31,7 @@ class StepResult:
     state: str | None = None
     """The state that the app was in afterwards."""
     verdicts: tuple[Verdict, ...] = ()
-    stack: tuple[str, ...] = ()
+    stack: Stack = Stack()
     duration_ms: float = 0
     attempts: int = 1
     failure_kind: FailureKind | None = None

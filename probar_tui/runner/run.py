@@ -33,6 +33,7 @@ from probar_tui.runner.environment import RunEnvironment
 from probar_tui.runner.explain import why_it_timed_out
 from probar_tui.runner.hook import RunHook
 from probar_tui.runner.masking import masked
+from probar_tui.runner.modules import LoadedModules
 from probar_tui.runner.monitor import Monitor
 from probar_tui.runner.outcome import failed, keep_picture, never_made, never_moved, notes_on, passed
 from probar_tui.runner.results import Coverage, RunResult, StepResult
@@ -73,6 +74,7 @@ class Run:
         """Hears what the current page logs and throws."""
         self.hooks: list[RunHook] = []
         self.clock = PageClock()
+        self.modules = LoadedModules(environment)
         settings = self.settings
         self.profile = Profile(settings.memory_threshold) if settings.profiles_memory else None
         self._source = source or source_for(playbook)
@@ -417,6 +419,7 @@ class Run:
                 afterwards=self._afterwards + tracker.afterwards,
                 results=self.results,
                 profile=self.profile,
+                modules=self.modules,
             )
             return Arrival(verdicts=await judge(record))
         if step.kind == "open":

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Event
+from probar_tui.core.frames import Stack
 
 ChangeKind = Literal["created", "modified", "deleted", "renamed"]
 Action = Literal["reload", "css", "none"]
@@ -69,7 +70,7 @@ class PageLogged(Event):
     text: str
     source: str = ""
     """Empty for the page itself, else its worker's script."""
-    stack: tuple[str, ...] = ()
+    stack: Stack = Stack()
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +79,7 @@ class Diagnosed(Event):
 
     code: str
     problem: Problem
+    stack: Stack = Stack()
 
 
 @dataclass(frozen=True, slots=True)

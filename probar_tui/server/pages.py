@@ -55,6 +55,10 @@ class Pages:
                     page.last_reload = time.time()
         return reached
 
+    def tell(self, page_id: str, message: Mapping[str, object]) -> None:
+        if page_id in self._outboxes and not (outbox := self._outboxes[page_id][1]).full():
+            outbox.put_nowait(json.dumps(message))
+
     def reload(self) -> int:
         """Reloads every page though no file has changed."""
         return self.broadcast({"type": "outdated"}, outdates_pages=True)

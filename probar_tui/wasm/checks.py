@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
+from probar_tui.core.frames import Stack
 from probar_tui.core.text import count
 from probar_tui.wasm.contents import Import
 from probar_tui.wasm.sections import MAGIC, why_incomplete
@@ -19,6 +20,7 @@ class Diagnostic(NamedTuple):
     what: str
     """Completes a sentence that starts with the module's name."""
     remedy: str
+    stack: Stack = Stack()
 
 
 def impostor(head: bytes) -> Diagnostic | None:

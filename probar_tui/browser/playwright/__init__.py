@@ -7,6 +7,6 @@ interception    responses from servers that are not probar's
 downloads       the files that a page saves
 storage         saving and loading cookies, local storage and IndexedDB
 worklets        errors in worklets
-sampler         the CPU profiler
+session         a page's DevTools session
 errors          Playwright's errors as `PageFailure`s
 """

@@ -23,12 +23,13 @@ from playwright.async_api import (
     Worker,
 )
 
+from probar_tui.browser.cdp.threads import Thread
 from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure, not_a_frame
 from probar_tui.browser.playwright import interception, storage
 from probar_tui.browser.playwright.downloads import Downloads
 from probar_tui.browser.playwright.errors import translated
 from probar_tui.browser.playwright.input import PlaywrightInput
-from probar_tui.browser.playwright.sampler import CdpSampler
+from probar_tui.browser.playwright.session import PageThread
 from probar_tui.browser.playwright.worklets import hear_worklets
 from probar_tui.browser.tab import (
     MAX_LINE_CHARS,
@@ -248,11 +249,15 @@ class PlaywrightTab(Tab):
                 await asking
                 raise
 
-    async def sample(self) -> CdpSampler:
+    async def session(self, purpose: str) -> Thread:
+        if self.engine != "chromium":
+            return await super().session(purpose)
         with translated():
-            sampler = CdpSampler(await self._page.context.new_cdp_session(self._page))
-        await sampler.start()
-        return sampler
+            return PageThread(await self._page.context.new_cdp_session(self._page))
+
+    @property
+    def has_workers(self) -> bool:
+        return self.engine == "chromium" and bool(self._page.workers)
 
     def has_busy_worker(self) -> bool:
         async def ask(worker: Worker) -> None:

@@ -13,6 +13,7 @@ from probar_tui.browser.tab import ConsoleLine, PageRequest
 from probar_tui.config.browsers import BrowserConfig, Viewport
 from probar_tui.config.validation import validate
 from probar_tui.core.errors import InputError, Location
+from probar_tui.core.frames import Frame, SourceLine, Stack
 from probar_tui.core.text import decode
 from probar_tui.runner.results import RunResult, RunStatus, StepResult, StepStatus
 from probar_tui.runner.step import StepKind
@@ -31,6 +32,24 @@ class _Check:
 
 
 @dataclass(frozen=True, kw_only=True)
+class _Frame:
+    function: str | None
+    file: str | None
+    line: int | None
+    column: int | None
+    near_line: int | None
+    module: str | None
+    index: int | None
+    offset: int | None
+    inlined: bool
+    own: bool
+    library: bool
+
+    def frame(self) -> Frame:
+        return Frame(**{name: value for name, value in vars(self).items() if value is not None})
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Step:
     id: str
     kind: StepKind
@@ -38,6 +57,9 @@ class _Step:
     summary: str
     hint: str
     stack: tuple[str, ...]
+    frames: tuple[_Frame, ...] = ()
+    excerpt: tuple[SourceLine, ...] = ()
+    stack_notes: tuple[str, ...] = ()
     description: str
     file: Path | None
     line: int | None
@@ -51,6 +73,7 @@ class _Step:
     snapshot: Mismatch | None
 
     def result(self) -> StepResult:
+        frames = tuple(frame.frame() for frame in self.frames)
         return StepResult(
             id=self.id,
             kind=self.kind,
@@ -65,7 +88,7 @@ class _Step:
                 Verdict(Check(check.condition, check.description, check.required), check.holds, check.notes)
                 for check in self.checks
             ),
-            stack=self.stack,
+            stack=Stack(frames, self.excerpt, self.stack_notes) if frames else Stack.of_texts(self.stack),
             duration_ms=self.duration_ms,
             attempts=self.attempts,
             failure_kind=self.failure_kind,

@@ -8,9 +8,11 @@ from probar_tui.actions.base import Action
 from probar_tui.browser.failure import FailureKind, PageFailure
 from probar_tui.browser.tab import Tab
 from probar_tui.diagnosis.causes import cut_off_popups, diagnose
+from probar_tui.diagnosis.crashes import with_headline
 from probar_tui.diagnosis.remedies import known_error
 from probar_tui.diagnosis.report import Report
-from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.stacks.hangs import busy_worker, hung_stack, spinning
+from probar_tui.diagnosis.stacks.parsing import trace_of_crash
 from probar_tui.diagnosis.visit import Fetched, is_probe, name_of, path_of
 from probar_tui.diagnosis.watch import AppFailure, PageWatch
 from probar_tui.runner.hook import Perform, RunHook
@@ -39,15 +41,19 @@ class AppErrors(RunHook):
         run, watch = self._run, PageWatch(tab, self._run.settings)
         self._prepared = {other: known for other, known in self._prepared.items() if not other.gone} | {tab: watch}
         await watch.install(own_server=run.environment.own_server)
+        if run.environment.watches_for_hangs:
+            await tab.watch_for_hangs()
         if run.profile and not run.environment.own_server:
             await watch.intercept_workers()
 
     async def page_opened(self, tab: Tab) -> None:
         self._watch = self._run.watch = self._prepared.pop(tab)
         self._watch.on_report, self._early_input = self._hear, ""
+        self._run.modules.tab = tab
         self._allowed.append(self._watch.allowed)
 
     def _hear(self, report: Report, _counts: bool) -> None:
+        self._run.modules.hear(report)
         if self._run.profile:
             self._run.profile.hear(report)
 
@@ -68,40 +74,58 @@ class AppErrors(RunHook):
         is_lenient = self._run.has_failed or self._run.playbook.definition.playbook.ignore_errors
         if self._watch and not (step.kind == "teardown" and is_lenient):
             await self._watch.settle()
+        if profile := self._run.profile:
+            with self._run.deadline.paused():
+                await profile.locate(self._run.environment.stacks, self._run.modules.requests())
 
     async def explain_failure(self, failure: PageFailure) -> PageFailure:
         if self._watch is None:
             return failure
+        run, stacks = self._run, self._run.environment.stacks
         if isinstance(failure, AppFailure):
             await asyncio.sleep(LAST_WORDS_S)
-            return self._in_runtimes_words(failure, self._watch)
-        if failure.kind in (FailureKind.CHECK, FailureKind.TIMEOUT):
-            failure.hint = " ".join(filter(None, (self._likely_cause(self._watch), failure.hint)))
+            if await run.deadline.until_running():  # The debugger held the module at its trap.
+                await asyncio.sleep(LAST_WORDS_S)
+            return await self._in_runtimes_words(failure, self._watch)
+        tab = run.current_tracker.tab
+        if failure.kind is FailureKind.HANG and not tab.navigating:
+            failure.stack = await hung_stack(tab, stacks, run.modules.requests())
+            failure.message += spinning(failure.stack)
+        elif failure.kind in (FailureKind.CHECK, FailureKind.TIMEOUT):
+            cause = await asyncio.to_thread(self._likely_cause, self._watch, self._failed_requests())
+            if failure.kind is FailureKind.TIMEOUT and (busy := await busy_worker(tab, stacks, run.modules.requests())):
+                cause, failure.stack = f"The {busy[0]} does not answer.{spinning(busy[1])}", busy[1]
+            failure.hint = " ".join(filter(None, (cause, failure.hint)))
         return failure
 
-    def _in_runtimes_words(self, failure: AppFailure, watch: PageWatch) -> PageFailure:
-        crash, error = watch.visit.errors.crash, failure.error
+    async def _in_runtimes_words(self, failure: AppFailure, watch: PageWatch) -> PageFailure:
+        crash, error, last_words = watch.visit.errors.crash, failure.error, watch.visit.errors.output.reports
         watch.visit.errors.forget()
-        thrown = error or next(reversed(watch.visit.said("uncaught")), None) if crash or error else None
-        failure.stack = Stacks().frames(thrown.stack, ()) if thrown else ()
+        trace = trace_of_crash(last_words) if crash else error.stack if error else ""
+        failure.stack = await asyncio.to_thread(self._run.environment.stacks.read, trace, self._run.modules.requests())
         if crash:
-            failure.message, failure.hint = crash.what, crash.remedy
+            failure.message, failure.hint = with_headline(crash.what, failure.stack), crash.remedy
         elif error:
+            failure.message = with_headline(failure.message, failure.stack)
             if error.source or error.type == "popup":
                 failure.message += f", in the worker '{name_of(error.source)}'" if error.source else ", in a popup"
             known = known_error(error.text, (), name_of(error.source))
-            failure.hint = known.remedy if known else self._likely_cause(watch)
+            failure.hint = (
+                known.remedy if known else await asyncio.to_thread(self._likely_cause, watch, self._failed_requests())
+            )
         return failure
 
-    def _likely_cause(self, watch: PageWatch) -> str:
-        fetched = [
+    def _failed_requests(self) -> list[Fetched]:
+        return [
             Fetched(path_of(request.url), request.status or 0, destination=request.kind)
             for request in self._run.current_tracker.tab.requests
             if request.failed
         ]
+
+    def _likely_cause(self, watch: PageWatch, fetched: list[Fetched]) -> str:
         causes = [
             f"{found.problem.message} {found.problem.hint}"
-            for found in diagnose(watch.visit, fetched, Stacks())
+            for found in diagnose(watch.visit, fetched, self._run.environment.stacks)
             if found.code not in ("uncaught-error", "trap")
         ]
         causes += [f"{popup.what} {popup.remedy}" for popup in cut_off_popups(watch.visit)]

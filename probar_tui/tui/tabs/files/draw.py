@@ -9,6 +9,7 @@ from probar_tui.core.text import count, one_line, printable
 from probar_tui.core.units import format_clock, format_ms, format_size
 from probar_tui.files.mime import colour_of, mime_type
 from probar_tui.reports.serving import CONSOLE_STYLES
+from probar_tui.reports.stacks import stack_lines
 from probar_tui.server.events import PageLogged, RequestServed
 from probar_tui.server.traffic import Stats
 from probar_tui.tui.tabs.files.outline import Row
@@ -76,7 +77,7 @@ def console_row(logged: PageLogged, width: int) -> Text:
 
 def console_details(logged: PageLogged) -> Iterator[Text]:
     yield Text(printable(logged.text), CONSOLE_STYLES.get(logged.level, ""))
-    yield from (Text(f"  {one_line(frame)}", "dim") for frame in logged.stack)
+    yield from stack_lines(logged.stack)
 
 
 def problem_lines(problem: Problem | None) -> Iterator[Text]:

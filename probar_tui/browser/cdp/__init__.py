@@ -1,0 +1,5 @@
+"""Chromium's DevTools protocol, for what Playwright has no call for.
+
+threads   a page and its workers, each with a session of its own
+sampler   the CPU profiler
+"""

@@ -29,6 +29,8 @@ COMMANDS = (
     "schema",
     "score",
     "serve",
+    "size",
+    "symbolize",
     "test",
     "tree",
     "validate",

@@ -9,15 +9,20 @@ from rich.console import Console
 from rich.text import Text
 
 from probar_tui.cli.keyboard import read_line
+from probar_tui.config.break_on import CodePlace
 from probar_tui.core.editor import edit
 from probar_tui.core.errors import ProbarError
 from probar_tui.core.events import Bus
 from probar_tui.core.text import did_you_mean, one_line, printable
+from probar_tui.debugger.commands import MOVES, Command
 from probar_tui.debugger.controller import Debugger
-from probar_tui.debugger.pauses import Command, Pause, Paused, PlaybookReloaded, WentBack
+from probar_tui.debugger.pauses import Pause, Paused, PlaybookReloaded, WentBack
+from probar_tui.debugger.source.stop import Stop
 from probar_tui.jobs.assembly import RunEnded, RunStarted
+from probar_tui.reports import stops
 from probar_tui.reports.console import problem_text
 from probar_tui.reports.pauses import HELP, pause_lines, question, went_back_line
+from probar_tui.reports.steps import indented
 
 T = TypeVar("T")
 
@@ -33,6 +38,7 @@ _COMMANDS = {
     "q": Command.STOP,
     "quit": Command.STOP,
 }
+_MOVES = {"n": Command.NEXT_LINE, "i": Command.INTO, "o": Command.OUT} | {command.value: command for command in MOVES}
 
 
 class Prompt:
@@ -50,7 +56,12 @@ class Prompt:
         while True:
             await self._paused.wait()
             self._paused.clear()
-            if pause := self._debugger.pause:
+            if (pause := self._debugger.pause) and pause.stop:
+                self._out.print(
+                    Text(f"\nPaused: {one_line(pause.reason)}", "bold red" if pause.stop.is_trap else "bold cyan")
+                )
+                await self._show_frame(pause.stop)
+            elif pause:
                 self._print(pause_lines(self._debugger, pause, await self._debugger.watched()))
             while (pause := self._debugger.pause) and not self._paused.is_set():
                 self._out.print(f"\n{question(pause)} ", end="")
@@ -67,6 +78,8 @@ class Prompt:
     async def _obey(self, line: str, pause: Pause) -> None:
         word, _, rest = line.partition(" ")
         word, rest, debugger = word.lower(), rest.strip(), self._debugger
+        if pause.stop and await self._obey_in_module(word, rest, pause.stop):
+            return
         if word in _COMMANDS and not rest:
             if _COMMANDS[word] in pause.commands:
                 debugger.resume(_COMMANDS[word])
@@ -84,11 +97,40 @@ class Prompt:
         elif word in ("t", "take"):
             self._take(rest)
         elif word in ("b", "break") and rest:
-            self._toggle(rest)
+            await self._toggle(rest)
         elif word in ("e", "edit"):
             await self._edit(pause)
         else:
-            self._out.print(HELP if word in ("?", "h", "help") else f"'{one_line(line)}' is not a command.\n{HELP}")
+            keys = stops.HELP if pause.stop else HELP
+            self._out.print(keys if word in ("?", "h", "help") else f"'{one_line(line)}' is not a command.\n{keys}")
+
+    async def _obey_in_module(self, word: str, rest: str, stop: Stop) -> bool:
+        """False for a command that is the same in any pause."""
+        if word in _MOVES and not rest:
+            if stop.is_trap:
+                self._out.print("The module cannot go on from a trap. Press c to let it unwind.")
+            else:
+                self._debugger.resume(_MOVES[word])
+        elif word in ("bt", "where"):
+            self._print(stops.frame_line(stop, number) for number in range(len(stop.stack.frames)))
+        elif word in ("v", "variables"):
+            self._print(stops.variable_lines(await stop.variables(), self._debugger.run.variables.mask))
+        elif word in ("f", "frame"):
+            if rest in map(str, range(len(stop.stack.frames))):
+                stop.selected = int(rest)
+                await self._show_frame(stop)
+            else:
+                self._out.print(f"Give a frame's number, from 0 to {len(stop.stack.frames) - 1}; bt lists them.")
+        else:
+            return False
+        return True
+
+    async def _show_frame(self, stop: Stop) -> None:
+        variables = stops.variable_lines(
+            await stop.variables(), self._debugger.run.variables.mask, stops.SHOWN_VARIABLES
+        )
+        watched = [Text(one_line(f"Watch: {value}")) for _, value in await self._debugger.watched()]
+        self._print(indented([*stops.place_lines(stop), *variables, *watched], 2))
 
     def _take(self, name: str) -> None:
         choices = {transition.id: transition for transition in self._debugger.choices()}
@@ -112,9 +154,15 @@ class Prompt:
                 "There is no earlier step to go back to." + ("" if debugger.timeline else " 'record' is off.")
             )
 
-    def _toggle(self, name: str) -> None:
+    async def _toggle(self, name: str) -> None:
         run = self._debugger.run
         known = {*run.playbook.graph.transitions, *(step.id for step in run.ahead())}
+        place = CodePlace.of_line(name.removeprefix("source="))
+        if name.startswith("function="):
+            place = CodePlace(name.removeprefix("function="))
+        if place and name not in known:
+            self._out.print(one_line(await self._debugger.source.toggle(place)))
+            return
         if name in known:
             self._debugger.breakpoints.toggle(name)
         self._out.print(
@@ -123,7 +171,7 @@ class Prompt:
 
     async def _edit(self, pause: Pause) -> None:
         try:
-            await asyncio.to_thread(edit, self._debugger.place_to_edit(pause.step))
+            await asyncio.to_thread(edit, pause.source_location or self._debugger.place_to_edit(pause.step))
             await self._debugger.reload_if_edited()
         except ProbarError as error:
             self._out.print(problem_text(error.problem))

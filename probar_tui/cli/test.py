@@ -92,7 +92,10 @@ run_options = together(
     click.option("--debug/--no-debug", default=None, help="Pause at breakpoints and at failures."),
     click.option("--step", "--stepThrough", "step", is_flag=True, help="Pause before every step."),
     click.option(
-        "--break-on", multiple=True, metavar="SPEC", help="Pause at state=NAME, event=NAME, request=GLOB or error."
+        "--break-on",
+        multiple=True,
+        metavar="SPEC",
+        help="Pause at state=NAME, event=NAME, request=GLOB, source=FILE:LINE, function=NAME, trap or error.",
     ),
     click.option("--no-tui", is_flag=True, help="Debug at a plain prompt, not in the dashboard."),
     output_options("junit", "github", "html"),

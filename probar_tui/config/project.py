@@ -32,6 +32,12 @@ class Project:
         return self.folder / STATE_FOLDER
 
     @property
+    def root_name(self) -> str:
+        """The served folder, from the project's or else from where probar was started. Empty if it is in neither."""
+        around = (folder for folder in (self.folder, self.build_folder) if folder in self.root.parents)
+        return next((self.root.relative_to(folder).as_posix() for folder in around), "")
+
+    @property
     def build_folder(self) -> Path:
         """A build command runs where it was written: beside the config, or where probar was started."""
         return self.folder if (self.folder / CONFIG_NAME).is_file() else self._started_in

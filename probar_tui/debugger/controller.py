@@ -8,14 +8,18 @@ from urllib.parse import urlsplit
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.snapshot import accept
+from probar_tui.browser.cdp.threads import Thread
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.globs import url_matches
 from probar_tui.core.waiting import within
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.pauses import STEPPING, Command, Pause, Paused, PlaybookReloaded, WentBack
+from probar_tui.debugger.commands import MOVES, STEPPING, Command
+from probar_tui.debugger.pauses import Pause, Paused, PlaybookReloaded, WentBack
 from probar_tui.debugger.side_effects import SideEffectGuard
+from probar_tui.debugger.source.controller import SourceDebugger
+from probar_tui.debugger.source.stop import Stop
 from probar_tui.debugger.timeline import Rewindable, Timeline
 from probar_tui.files.stamp import Stamp, stamp_of
 from probar_tui.playbook.code import BadCode
@@ -46,6 +50,7 @@ class Debugger(RunHook):
         self.watches: list[str] = []
         self.edit_problems: tuple[Problem, ...] = ()
         self.timeline = Timeline(self.run, history) if history else None
+        self.source = SourceDebugger(self.run, breakpoints, self._ask_in_module, self._may_stop)
         self._bus = runner.bus
         self._answer: asyncio.Future[Answer] | None = None
         self._one_pause = asyncio.Lock()
@@ -90,6 +95,8 @@ class Debugger(RunHook):
     async def evaluate(self, source: str, *, acts: bool = True) -> str:
         """The value in the page, with the playbook's functions and helpers at hand; or what went wrong."""
         tracker = self.run.tracker
+        if self.pause and self.pause.stop:
+            return self.run.variables.mask(await self.pause.stop.evaluate(source))
         if tracker is None or tracker.tab.gone:
             return "There is no page."
         try:
@@ -194,12 +201,13 @@ class Debugger(RunHook):
 
     async def before_finish(self) -> None:
         self.mode = "off"
-        if self.pause and self.pause.request:
+        if self.pause and (self.pause.request or self.pause.stop):
             self.resume(Command.CONTINUE)
         await self._hold(still=False)
 
     async def after_finish(self, result: RunResult) -> RunResult:
-        return replace(result, doubted=bool(self._doubts), notes=(*result.notes, *self._doubts))
+        unmet = await self.source.unmet() if self.source.is_attached else []
+        return replace(result, doubted=bool(self._doubts), notes=(*result.notes, *self._doubts, *unmet))
 
     async def _prepare_for(self, step: Step) -> None:
         """Notes the moment to go back to, tells the page where to stop its clock, and lets the clock run."""
@@ -212,6 +220,7 @@ class Debugger(RunHook):
             if self._holds_time:
                 await run.clock.configure(hold_in="*" if self.mode == "step" else breaking)
         self._side_effects.results = len(run.results)
+        await self.source.unmute()
         await self._hold(still=False)
 
     def _reason_after(self, step: Step) -> str | None:
@@ -247,6 +256,17 @@ class Debugger(RunHook):
 
     async def _may_repeat(self, action: str) -> bool:
         return await self._ask(Pause("this has run before", self.runner.running, repeats=action)) is Command.REPEAT
+
+    def _may_stop(self, thread: Thread) -> bool:
+        """During a pause, only what the user evaluates runs in the page."""
+        is_evaluating = thread.is_page and self.pause is not None and not self.pause.is_inside_a_step
+        return self.pauses() and not (self._returning or is_evaluating)
+
+    async def _ask_in_module(self, reason: str, stop: Stop) -> Command:
+        answer = await self._ask(Pause(reason, self.runner.running, stop=stop))
+        if answer in MOVES:  # If the line is the module's last, the run pauses before its next step.
+            self.mode = "step"
+        return answer if isinstance(answer, Command) else Command.CONTINUE
 
     async def _renewed(self, step: Step | None) -> Step | None:
         """The step as the playbook now has it."""
@@ -299,7 +319,7 @@ class Debugger(RunHook):
         return answer
 
     async def page_opened(self, tab: Tab) -> None:
-        """Holds the requests that have a breakpoint."""
+        """Holds the requests that have a breakpoint, and follows the page's modules."""
 
         def matches(url: str) -> bool:
             return any(url_matches(glob, urlsplit(url).path) for glob in self.breakpoints.requests)
@@ -314,6 +334,8 @@ class Debugger(RunHook):
 
         if self.breakpoints.requests:
             await tab.intercept(matches, decide)
+        if self.pauses():
+            await self.source.attach(tab)
 
     def _file_stamp(self) -> list[Stamp | None]:
         return [stamp_of(str(path)) for path in (self.run.playbook.path, *self.run.playbook.included)]

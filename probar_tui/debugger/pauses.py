@@ -1,25 +1,13 @@
-"""A pause, its answers, and the debugger's events."""
+"""A pause, and the debugger's events."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
-from probar_tui.core.errors import Problem
+from probar_tui.core.errors import Location, Problem
 from probar_tui.core.events import Event
+from probar_tui.debugger.commands import MOVES, Command
+from probar_tui.debugger.source.stop import Stop
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.step import Step
-
-STEPPING = "stepping"
-"""The reason of a pause that comes only because the user goes step by step."""
-
-
-class Command(StrEnum):
-    STEP = "step"
-    CONTINUE = "continue"
-    RETRY = "retry"
-    SKIP = "skip"
-    STOP = "stop"
-    FAIL_REQUEST = "fail"
-    REPEAT = "repeat"
 
 
 @dataclass(frozen=True)
@@ -32,15 +20,32 @@ class Pause:
     """The request that is being held."""
     repeats: str | None = None
     """The shell or HTTP action that is about to run for a second time."""
+    stop: Stop | None = None
+    """The thread that stands still inside a module."""
 
     @property
     def is_inside_a_step(self) -> bool:
-        return bool(self.request or self.repeats)
+        return bool(self.request or self.repeats or self.stop)
+
+    @property
+    def source_location(self) -> Location | None:
+        """The line that the module has stopped at, or that the app crashed in."""
+        if self.stop:
+            return self.stop.frame.location
+        return self.failure.stack.location if self.failure else None
 
     @property
     def commands(self) -> tuple[Command, ...]:
         extra = (Command.RETRY, Command.SKIP) if self.failure else (Command.FAIL_REQUEST,) if self.request else ()
-        return (Command.STEP, Command.CONTINUE, *extra, *([Command.REPEAT] if self.repeats else []), Command.STOP)
+        moves = MOVES if self.stop and not self.stop.is_trap else ()
+        return (
+            Command.STEP,
+            Command.CONTINUE,
+            *extra,
+            *moves,
+            *([Command.REPEAT] if self.repeats else []),
+            Command.STOP,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ serve, lint, doctor             the server with its watcher; lint as files chang
 check, init, scaffold           booting an app, and writing its first playbook
 test, record, replay, bench     the jobs that play runs
 suite/, watch_tests, merge      the parts of `test`; its --watch; joining shards
-symbolize, size                 a pasted stack as source lines; what makes a module big
+symbolize, size, modules        a pasted stack as source lines; what makes a module big; opening one
 load, score                     load tests; the score
 selection, build, environment   before a run: its playbooks, the build, the browser and the server
 assembly                        puts a run together with its hooks

@@ -139,7 +139,9 @@ async def _record_visit(
 ) -> tuple[JobResult, Path, Recording | None]:
     """Ctrl+C is how the user says that the visit is over, so it is no interruption."""
     allowed = environment.project.settings.allow_errors
-    recording = Recording(browser=environment.browser.name, allow_errors=allowed, is_thorough=True)
+    recording = Recording(
+        browser=environment.browser.name, root=environment.project.root_name, allow_errors=allowed, is_thorough=True
+    )
     tape = Tape(recording, PageClock(), environment.base_url)
     recorder, tab, closed = Recorder(tape), await environment.browser.new_tab(environment.viewport), asyncio.Event()
     failures: list[PageFailure] = []

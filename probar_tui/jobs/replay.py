@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from probar_tui.config.project import CONFIG_NAME, Project, project_folder
 from probar_tui.core.errors import InputError
 from probar_tui.core.events import Bus
 from probar_tui.debugger.breakpoints import Breakpoints
+from probar_tui.files.access import is_private
 from probar_tui.jobs.assembly import RunEnded, RunStarted, assemble
 from probar_tui.jobs.build import build_project
 from probar_tui.jobs.environment import open_environment, with_profiling_for
@@ -72,7 +74,8 @@ def open_replay(
     held_to = load(assertions)[0] if assertions else None
     if held_to and not held_to.definition.machine:
         raise InputError("This playbook has no machine to hold a replay to.", "Give it one.", held_to.locate(()))
-    project = app_of(_home(file, root), root, url, {"timeout_ms": timeout_ms})
+    home = _home(file, root)
+    project = app_of(home, root or (None if url else _recorded_root(home, recording)), url, {"timeout_ms": timeout_ms})
     project = with_profiling_for(project, [held_to] if held_to else [])
     if project.settings.base == "/":
         project = project.having(base=recording.base)
@@ -106,6 +109,15 @@ def _home(file: Path, root: Path | None) -> Path:
     own = project_folder(file.resolve())
     own = next((folder.parent for folder in (own, *own.parents) if folder.name in (".probar", "recordings")), own)
     return own if (own / CONFIG_NAME).is_file() or any(own.glob("*.htm*")) else root or Path.cwd()
+
+
+def _recorded_root(home: Path, recording: Recording) -> Path | None:
+    """Unless a config says what to serve. The recording may be a stranger's, so it names only a site in the project."""
+    with suppress(OSError, ValueError):
+        root = (home / recording.root).resolve()
+        if home.resolve() in root.parents and not (home / CONFIG_NAME).is_file() and any(root.glob("*.htm*")):
+            return None if any(map(is_private, root.relative_to(home.resolve()).parts)) else root
+    return None
 
 
 async def _replay(options: Options, browser: str, bus: Bus) -> Replayed:

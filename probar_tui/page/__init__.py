@@ -3,6 +3,7 @@
 client, telemetry, relay      hot reload; what a page logs and throws; its way out of WebKitGTK
 runtimes, contexts            exits and error banners; service workers, worklets and popups
 modules                       the one hook on WebAssembly's modules, instances and memories
+stops                         for the source debugger: a stop at each new module
 memory, timing                the memory profile; the figures of `bench`
 monitor, conditions, helpers  a playbook's states and conditions
 query, finder, locate         finding elements

@@ -163,7 +163,7 @@
     },
     Image: (image) => ((name) => gateEvents(image, ["load", "error"], () => name, ({ type }) => new Event(type)))(tape.numbered("image")),
     SharedWorker: () => tape.beyond("workers"),
-    Audio: () => tape.beyond("audio and video elements"),
+    Audio: (audio) => audio.src && tape.beyond("audio and video elements"), // One with no source is a test of support.
   };
   for (const [name, watch] of Object.entries(made)) watchMaking(name, watch);
   function watchMaking(name, watch) {
@@ -180,7 +180,7 @@
     tape.wrap(canvas?.prototype, "getContext", mention(([kind]) => kind === "webgpu" && "WebGPU"));
   }
   tape.wrap(window.MediaDevices?.prototype, "getUserMedia", mention(() => "the microphone and camera"));
-  tape.wrap(HTMLMediaElement.prototype, "play", mention(() => "audio and video elements"));
+  for (const name of ["play", "load"]) tape.wrap(HTMLMediaElement.prototype, name, mention(() => "audio and video elements"));
   tape.wrap(Navigator.prototype, "sendBeacon", (native, self, args) => tape.answersFromTape() || Reflect.apply(native, self, args));
 
   new PerformanceObserver((list) => {

@@ -79,9 +79,20 @@
     }
   }
 
+  /** Whether a real pointer would reach the element. A new build may have covered or disabled it. */
+  function isInReach(data) {
+    const target = tape.find(data);
+    if (!plan().checksTargets || data.type !== "pointerdown" || !data.at || !target || isLost) return true;
+    const { x, y } = target.getBoundingClientRect();
+    const [left, top] = [x + data.at[0], y + data.at[1]];
+    const isInView = left >= 0 && top >= 0 && left < innerWidth && top < innerHeight;
+    return !target.disabled && (!isInView || target.contains(target.getRootNode().elementFromPoint(left, top)));
+  }
+
   /** True if the replay is to stop. */
   async function playInput(data, when, patience) {
-    await until(() => tape.find(data), patience);
+    await until(() => tape.find(data) && isInReach(data), patience);
+    if (!isInReach(data)) return isStuck(`${data.on} is covered, hidden or disabled`);
     enter(at);
     if (tape.find(data)) attempt(() => tape.dispatch(data, when));
     else if (!MAY_MISS_ITS_TARGET.test(data.type) || plan().version === 1) return isStuck(`a ${data.type} went to ${data.on}, which is not there`);

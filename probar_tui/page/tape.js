@@ -352,6 +352,12 @@
       tape.expectItems(more.items, false);
     },
     name: () => name,
+    /** Takes the time of a stop inside a module off the clock. */
+    skip(ms) {
+      if (held || script || metered) return;
+      offset += Math.min(ms, realNow() - offset - time);
+      for (const timer of timers.values()) arm(timer);
+    },
     set(options) {
       ({ holdAt = holdAt, dense = dense, stillAt = stillAt, metered = metered, thorough = thorough } = options);
       if (metered) Object.assign(own, { seed: 1, epoch: RealDate.UTC(2025, 0, 1, 12) });

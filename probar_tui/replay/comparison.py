@@ -43,13 +43,11 @@ class Difference(NamedTuple):
         if kind_of(self.piece) == "canvas" and self.was and self.now:
             sizes = self.now.split()[0], self.was.split()[0]
             return f"{what} differ" + ("" if sizes[0] == sizes[1] else ": they are {}, and were {}".format(*sizes))
+        quote = "‹{}›" if kind_of(self.piece) == "markup" else '"{}"'
         if self.was is None:
-            return f'{what} is "{self.now}", and was not there'
-        return (
-            f'{what} is gone, and was "{self.was}"'
-            if self.now is None
-            else f'{what} is "{self.now}", and was "{self.was}"'
-        )
+            return f"{what} is {quote.format(self.now)}, and was not there"
+        now = "gone" if self.now is None else quote.format(self.now)
+        return f"{what} is {now}, and was {quote.format(self.was)}"
 
 
 def summed_up(differences: Iterable[Difference]) -> str:
@@ -139,7 +137,12 @@ class Comparison:
 
     def for_page(self) -> dict[str, Any]:
         """As `page/tape.js` takes it."""
-        return {"kinds": self.kinds, "leftOut": [*self._pieces_left_out, *self.unstable], "learns": self.learns}
+        return {
+            "kinds": self.kinds,
+            "leftOut": [*self._pieces_left_out, *self.unstable],
+            "learns": self.learns,
+            "checksTargets": bool(self._circumstances.changed_files) and self._recording.version > 1,
+        }
 
     def compared(self) -> list[str]:
         """The levels of which something is left. The address, or markup with no text, does not stand for a page."""
@@ -149,6 +152,11 @@ class Comparison:
         elif self.covers(ADDRESS):
             covered.add("text")
         return [level for level in LEVELS if level in map(_LEVEL_OF.get, covered)]
+
+    def unchecked(self) -> list[str]:
+        """The levels that the user named, which the app has and of which nothing is left."""
+        present = {_LEVEL_OF.get(kind_of(piece)) for piece in self._present}
+        return [level for level in self._circumstances.asked_for if level in present and level not in self.compared()]
 
     def left_out(self) -> Iterator[LeftOut]:
         recording, present = self._recording, set(map(kind_of, self._present))

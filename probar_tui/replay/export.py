@@ -35,7 +35,11 @@ class _WrongGuesses(RunHook):
         if not (doing and doing.type == "assert"):
             return None
         self.conditions.add(doing.parameters()["condition"])
-        kept = tuple(action for action in step.actions if action.parameters().get("condition") not in self.conditions)
+        kept = tuple(
+            action
+            for action in step.actions
+            if action.type != "assert" or action.parameters()["condition"] not in self.conditions
+        )
         return Recovery(Decision.RETRY, replace(step, actions=kept))
 
 

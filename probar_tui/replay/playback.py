@@ -166,6 +166,7 @@ class Playback(RunHook):
             reached_the_end=self._stops_reached == len(self._stops) and bool(tape.compared or divergence),
             changed_files=[] if result.is_setup_failure else list(self._circumstances.changed_files),
             compared=tape.comparison.compared(),
+            unchecked=tuple(tape.comparison.unchecked()),
             compares_errors=self._compares_errors,
             left_out=left_out,
             followed=self._way,
@@ -237,7 +238,7 @@ class Playback(RunHook):
             by_inputs = Comparison(recording, "inputs", self._circumstances)
             if all(by_inputs.covers(found.piece) for found in tape.differences):
                 return (
-                    f"the tape does not control {', '.join(recording.uncontrolled)}, and on it {tape.divergence.what}"
+                    f"the tape differed, which may be because it does not control {', '.join(recording.uncontrolled)}"
                 )
         return ""
 
@@ -281,7 +282,9 @@ class Playback(RunHook):
                 f"{stop.id}: {stop.message}", not all(verdict.holds for verdict in verdicts), notes
             )
         elif stop.status == "failed" and not recorded:
-            self._failure = RecordedFailure(f"{stop.id}: {stop.message}", came_again=not self.tape.divergence)
+            could_differ = self._circumstances.changed_files and not self.tape.comparison.kinds["markup"]
+            came_again = False if self.tape.divergence else None if could_differ else True
+            self._failure = RecordedFailure(f"{stop.id}: {stop.message}", came_again)
         elif recorded and is_the_end and not self._failure:
             now = map(error_piece, self.run.watch.errors if self.run.watch else ())
             self._failure = RecordedFailure(recorded[0], came_again=error_piece(recorded[0]) in now)

@@ -101,6 +101,8 @@ class Recording:
     browser: str = ""
     base: str = "/"
     """The path that the app was served under."""
+    root: str = ""
+    """The folder that was served, from the project's."""
     width: _Pixels = 1280
     height: _Pixels = 720
     touch: bool = False

@@ -28,6 +28,7 @@ class RunRecorder(RunHook):
     def __init__(self, run: Run, path: Path | None = None, *, is_thorough: bool = False) -> None:
         environment = run.environment
         recording = Recording(
+            root=environment.project.root_name,
             name=run.playbook.name,
             browser=environment.browser.name,
             storage=run.playbook.definition.storage.load,

@@ -13,7 +13,8 @@ class RecordedFailure(NamedTuple):
     """A step that failed, or an error, in the recording."""
 
     message: str
-    came_again: bool
+    came_again: bool | None
+    """`None` if what would show it was not compared."""
     details: tuple[str, ...] = ()
     """What its conditions give now."""
 
@@ -36,12 +37,14 @@ class Replayed:
     """Why the tape was not followed."""
     failure: RecordedFailure | None = None
     unstable: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    """The levels that the user named, which the app has and of which nothing could be compared."""
     other_port: bool = False
     """The app was not at the port that it was recorded at."""
 
     @property
     def identical(self) -> bool:
-        return self.reached_the_end and bool(self.compared) and not self.divergence
+        return self.reached_the_end and bool(self.compared) and not (self.divergence or self.unchecked)
 
     @property
     def passed(self) -> bool:

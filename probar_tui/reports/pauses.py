@@ -21,6 +21,7 @@ HELP = """\
   p EXPR      evaluate in the page       w EXPR      watch it, or stop watching it
   b NAME      toggle a step's breakpoint e           open the step in $EDITOR
   <           go back one step           j [STEP]    go back to before that step
+  b FILE:LINE stop at that line of a module; b function=NAME at that function
   f           fail the held request      q           stop the run"""
 
 
@@ -85,6 +86,10 @@ def went_back_line(event: WentBack) -> Text:
 
 
 def question(pause: Pause) -> str:
+    if pause.stop and pause.stop.is_trap:
+        return "Type [p NAME] for a variable, [bt] for the stack, [c] to continue, [?] for more, or [q] to quit..."
+    if pause.stop:
+        return "Press [n] for the next line, [i] into, [o] out, [Enter] to finish the step, [c], [?] or [q]..."
     if pause.repeats:
         return f"Press [y] to run '{one_line(pause.repeats)}' again, or [Enter] to keep its first result..."
     if pause.failure and pause.failure.mismatch:

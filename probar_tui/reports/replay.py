@@ -21,8 +21,12 @@ _LEVELS = {"page": "the page", "canvas": "canvas pixels", "memory": "WebAssembly
 
 
 def _failure_lines(failure: RecordedFailure) -> Iterator[Text]:
-    heading = "The same failure came again: " if failure.came_again else "The recorded failure did not come again: "
-    yield Text.assemble((heading, "bold red" if failure.came_again else "bold green"), one_line(failure.message))
+    heading = {
+        True: ("The same failure came again: ", "bold red"),
+        False: ("The recorded failure did not come again: ", "bold green"),
+        None: ("It is not known whether the failure came again; run its playbook: ", "bold yellow"),
+    }
+    yield Text.assemble(heading[failure.came_again], one_line(failure.message))
     yield from (Text(f"    {note_text(note)}", "red") for note in failure.details)
 
 
@@ -64,6 +68,9 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
         )
     elif run.status == "failed":
         yield Text("✗ The replay stopped at a failure, before its end.", "bold red")
+    elif replayed.reached_the_end and replayed.unchecked:
+        levels = " and ".join(_LEVELS[level] for level in replayed.unchecked)
+        yield Text(f"! --compare names {levels}, and nothing of that could be compared.", "bold yellow")
     elif replayed.reached_the_end:
         yield Text("! Nothing is left to compare, so the replay is not known to be identical.", "bold yellow")
     else:
@@ -120,8 +127,10 @@ def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
 def recorded_lines(recording: Recording, path: Path, trial: Replayed | None) -> Iterator[Text]:
     inputs = count(sum(len(document.deliveries("input")) for document in recording.documents()), "input event")
     name, size = one_line(short_path(path.absolute())), format_size(path.stat().st_size)
+    has_failed = any(recording.errors.values()) or any(mark.status == "failed" for mark in recording.marks)
     yield Text.assemble(
-        ("✓ Recorded ", "bold green"), f"{format_ms(recording.duration_ms)} and {inputs} in {name} ({size})"
+        ("Recorded a failure: ", "bold yellow") if has_failed else ("✓ Recorded ", "bold green"),
+        f"{format_ms(recording.duration_ms)} and {inputs} in {name} ({size})",
     )
     if recording.uncontrolled:
         yield Text(f"  Not controlled in a replay: {', '.join(recording.uncontrolled)}.", "dim")

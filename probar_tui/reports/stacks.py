@@ -24,11 +24,11 @@ def frame_text(frame: Frame) -> str:
     return one_line(f"{frame} [inlined]" if frame.inlined else str(frame))
 
 
-def stack_lines(stack: Stack, *, with_source: bool = True) -> Iterator[Text]:
+def stack_lines(stack: Stack, *, with_source: bool = True, folds: bool = True) -> Iterator[Text]:
     """The source around the headline, the frames, and the notes."""
     if with_source:
         yield from excerpt_lines(stack)
-    for row in stack.folded():
+    for row in stack.folded() if folds else stack.frames:
         text = frame_text(row) if isinstance(row, Frame) else one_line(row)
         yield Text(f"  {text}", "" if isinstance(row, Frame) and row.own else "dim")
     yield from (Text(f"  {one_line(note)}", "yellow") for note in stack.notes)

@@ -158,7 +158,9 @@ class Dashboard(App[Project]):
         self.workspace.server.holds.release_all()
 
     def action_alerts(self) -> None:
-        self.push_screen(Reading("What is wrong", self._alerts.details()))
+        places = (found.stack.location for found in self.workspace.diagnoses)
+        edit = self.tabs[self._tabbed.active].editor_for(next(filter(None, places), None))
+        self.push_screen(Reading("What is wrong", self._alerts.details(), edit))
 
     def action_copy(self) -> None:
         toasts = [

@@ -68,6 +68,11 @@ class Symbols:
                 return source_map
         return None
 
+    @property
+    def has_names(self) -> bool:
+        """For more than the few functions that it exports."""
+        return 2 * len(self._names.keys() & self.module.bodies.keys()) >= len(self.module.bodies)
+
     def function_name(self, index: int) -> str:
         return demangle(self._names.get(index, ""))
 
@@ -129,6 +134,14 @@ class Symbols:
             return None
         return next((at for at in reversed(offsets) if at in outermost[0] and data[at] in BRANCHES), None)
 
+    def home_of(self, index: int) -> SourceFile | None:
+        """The file that a function starts in. It is quick, since it does not hold the rows to the instructions."""
+        body = self.module.bodies[index]
+        with self.guarded():
+            if self.dwarf and (table := self.dwarf.table_at(body.start)):
+                return table.first_file(body)
+        return next((row.file for row in self.source_map.rows(body) if row.file), None) if self.source_map else None
+
     def files(self) -> set[SourceFile]:
         """Every source file that the debug information names."""
         with self.guarded():
@@ -182,14 +195,14 @@ class Symbols:
         """After wasm-opt, an instruction whose own row is gone would pass for a part of the statement before it."""
         table = self.dwarf and self.dwarf.table_at(offset)
         offsets = self.instructions(index)
-        if not (table and table.is_rewritten) or self._is_unoptimised(index):
+        if not (table and table.is_rewritten) or self.is_unoptimised(index):
             return True
         between = offsets[bisect_left(offsets, row.offset) : bisect_left(offsets, offset)]
         return row.offset == offset or (
             row.offset in between and all(self.module.data[at] in _ONLY_MOVE_VALUES for at in between)
         )
 
-    def _is_unoptimised(self, index: int) -> bool:
+    def is_unoptimised(self, index: int) -> bool:
         if index not in self._unoptimised:
             self._unoptimised[index] = is_unoptimised(self.module.data, self.instructions(index))
         return self._unoptimised[index]

@@ -2,8 +2,10 @@
 
 import pytest
 
+from probar_tui.jobs.replay import open_replay
+from probar_tui.replay.export import export
 from probar_tui.replay.learning import learn
-from probar_tui.replay.recording import read_recording, write_recording
+from probar_tui.replay.recording import Document, Recording, read_recording, write_recording
 from probar_tui.reports.replay import replay_json, replay_lines
 from tests.helpers import write
 from tests.modules import growing, section
@@ -122,3 +124,54 @@ async def test_a_run_in_a_frame_is_replayed_by_its_actions(site):
     failed = await site.play({"playbook": {"steps": [step]}}, html)
     result = await replayed(site.environment, failed.recording)
     assert result.followed == "inputs" and result.identical, said(result)
+
+
+async def test_a_click_that_a_new_build_has_covered_is_no_pass(site, record, monkeypatch):
+    monkeypatch.setattr("probar_tui.replay.following.LEAST_PATIENCE_S", 0.5)
+    files = app() | {"look.css": "p {}"}
+    path = await record(files | {"index.html": files["index.html"] + "<link rel=stylesheet href=look.css>"})
+    write(site.folder, {"look.css": "body::after {content: ''; position: fixed; inset: 0}"})
+    result = await replayed(site.environment, path)
+    assert not result.passed and "#add is covered, hidden or disabled" in said(result)
+
+
+async def test_a_test_of_support_for_audio_costs_nothing(site, record):
+    assert read_recording(await record(app(f"new Audio().canPlayType('audio/ogg'); {ADD}"))).uncontrolled == []
+    assert read_recording(await record(app(f"new Audio('a.ogg'); {ADD}"))).uncontrolled == ["audio and video elements"]
+
+
+async def test_a_level_that_is_named_and_cannot_be_compared_is_no_pass(site, record):
+    result = await replayed(site.environment, await record(app()), follow="inputs", compare=["page", "memory"])
+    assert not result.passed and "--compare names WebAssembly memory" in said(result)
+
+
+async def test_a_failure_that_only_markup_would_show_is_not_said_to_come_again(site):
+    html = page("new Worker('idle.js'); add.disabled = true", add="")
+    book = {"playbook": {"steps": [{"actions": [click("add")], "timeout_ms": 300}]}}
+    failed = await site.play(book, html, {"idle.js": ""})
+    assert (await replayed(site.environment, failed.recording)).failure.came_again
+    write(site.folder, {"index.html": html.replace("true", "false")})
+    assert said(await replayed(site.environment, failed.recording)).startswith("It is not known whether")
+
+
+async def test_an_export_drops_a_wrong_guess_beside_a_wait(site, tmp_path, impatient):
+    async def uploads(tab):
+        await tab.wait_for_selector("#out:has-text('ready')")
+        await tab.set_input_files("#file", {"name": "a.txt", "mimeType": "text/plain", "buffer": b"a"})
+        await tab.click("#add")
+
+    script = "fetch('index.html').then(() => say('ready')); file.onchange = () => note.textContent = 'uploaded'"
+    write(site.folder, {"index.html": page(script, body="<input type=file id=file><p id=note>", add="say('added')")})
+    recording = await recorded(site.environment, tmp_path / "a.probar-recording", uploads)
+    assert await export(recording, exported := site.folder / "a.yaml", site.environment) == ""
+    assert "added" in exported.read_text() and "uploaded" not in exported.read_text()
+
+
+@pytest.mark.parametrize(("root", "served"), [("dist", "dist"), ("../other", "build"), (".hidden", "build")])
+async def test_a_replay_serves_the_folder_that_was_recorded(tmp_path, monkeypatch, root, served):
+    folders = ("app/dist", "app/build", "app/.hidden", "other")
+    write(tmp_path, {f"{folder}/index.html": "<p>" for folder in folders} | {"app/build/a.wasm": growing()})
+    monkeypatch.chdir(tmp_path / "app")
+    visits = [[Document(url="/", seed=1, epoch=1)]]
+    write_recording(path := tmp_path / "app/a.probar-recording", Recording(root=root, visits=visits))
+    assert open_replay(path).project.root.name == served

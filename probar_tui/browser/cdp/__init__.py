@@ -2,4 +2,5 @@
 
 threads   a page and its workers, each with a session of its own
 sampler   the CPU profiler
+inspector the debugger
 """

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import re
 import time
+import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
@@ -66,7 +67,7 @@ def read_module(path: Path) -> bytes:
         raise ValueError("it is larger than 1 GB")
     content = path.read_bytes()
     if content.startswith(b"\x1f\x8b"):
-        with gzip.open(path) as packed, suppress(EOFError):
+        with gzip.open(path) as packed, suppress(EOFError, zlib.error):
             return packed.read(MAX_FILE_BYTES)
     if path.suffix.lower() in (".br", ".unityweb") and not content.startswith(MAGIC):
         import brotli
@@ -145,6 +146,8 @@ class AppFiles:
         return _kept(_maps, _MAPS_KEPT, key, load)
 
     def _loaded(self, content: bytes, name: str, folder: Path, beside: Callable[[str], bytes | None]) -> LoadedModule:
+        if not content.startswith(MAGIC + b"\1"):
+            raise ValueError("it is not a core module")
         module = Module(content)
         module.function_at(0)  # Raises now if the code is malformed.
         return LoadedModule(Symbols(module, name, beside), _folder_of(module.link("sourceMappingURL"), folder))

@@ -12,6 +12,7 @@ _V8 = re.compile(r"\s*at (?:(?P<name>.*) \((?P<place>[^ ]*)\)|(?:async )?(?P<bar
 _OTHERS = re.compile(r"\s*(?P<name>[^@]*)@(?P<place>\[wasm code\]|.*wasm-function\[\S*|[^ ]*:\d+)")
 _FUNCTION = re.compile(r"wasm-function\[(?:(\d{1,9})|(.+))\](?::0x([0-9a-f]{1,16}))?")
 _POSITION = re.compile(r"(.*?)(?::(\d{1,9}))?(?::(\d{1,9}))?")
+_BARE_OFFSET = re.compile(r"(?:^|\.wasm[:+])0x([0-9a-f]{1,16})\)?$", re.IGNORECASE)
 _UNNAMED = re.compile(r"\$func\d+|\d+|<\?>|null\.<anonymous>")
 _GO_TRACE = re.compile(r"^goroutine \d+ .*\]:\n((?:\S.*\n\s+\S.*(?:\n|$))+)", re.MULTILINE)
 _GO_FRAME = re.compile(r"^(?:created by (\S+).*|(\S+)\(.*\))\n\s+(.+\.(?:go|s)):(\d{1,9})", re.MULTILINE)
@@ -47,6 +48,23 @@ def parse(trace: str) -> list[RawFrame]:
     else:
         frames = [frame for line in trace.splitlines() if (frame := parse_line(line))]
     return frames[:MAX_FRAMES]
+
+
+def parse_loosely(text: str) -> list[RawFrame]:
+    """For a stack that has been through a log or a tracker, which may add to each line or put it all in JSON."""
+    if _GO_TRACE.search(text) or _SANITIZER_TRACE.search(text):
+        return parse(text)
+    frames = []
+    for line in text.replace("\\n", "\n").splitlines():
+        line = line[:_MAX_LINE_CHARS].strip(" \t\"',}")
+        if frame := parse_line(line) or parse_line(line[max(0, line.find(" at ")) :]):
+            frames.append(frame)
+        elif (function := _FUNCTION.search(line)) and function[1]:
+            offset = int(function[3], 16) if function[3] else None
+            frames.append(RawFrame("", is_wasm=True, index=int(function[1]), offset=offset))
+        elif bare := _BARE_OFFSET.search(line):
+            frames.append(RawFrame("", is_wasm=True, offset=int(bare[1], 16)))
+    return frames
 
 
 def parse_line(text: str) -> RawFrame | None:

@@ -53,9 +53,8 @@ class Stacks:
             frames: list[Frame] = []
             for callee, frame in zip([None, *raw], raw, strict=False):
                 frames += self.frames_of(frame, modules.get(frame.url), callee)
-            headline = Stack(tuple(frames)).headline
-            symbols = [loaded.symbols for loaded in modules.values() if loaded]
-            return Stack(tuple(frames), excerpt(headline), tuple(dict.fromkeys(_notes(frames, headline, symbols))))
+            notes = notes_on(frames, [loaded.symbols for loaded in modules.values() if loaded])
+            return Stack(tuple(frames), excerpt(Stack(tuple(frames)).headline), notes)
 
     def frames_of(self, raw: RawFrame, loaded: LoadedModule | None, callee: RawFrame | None = None) -> list[Frame]:
         """Several, where the frame is in inlined code."""
@@ -168,14 +167,19 @@ def _at(frame: Frame, source: Source, place: Place) -> Frame:
     )
 
 
-def excerpt(frame: Frame | None) -> tuple[SourceLine, ...]:
+def excerpt(frame: Frame | None, around: int = LINES_AROUND) -> tuple[SourceLine, ...]:
     """The lines around the frame's. There are none for minified code."""
     number = frame and (frame.line or frame.near_line)
     lines = read_lines(frame.path) if frame and frame.path and number else []
     if not number or number > len(lines) or len(lines[number - 1]) > _MINIFIED_CHARS:
         return ()
-    numbers = range(max(1, number - LINES_AROUND), min(len(lines), number + LINES_AROUND) + 1)
+    numbers = range(max(1, number - around), min(len(lines), number + around) + 1)
     return tuple(SourceLine(at, shorten(lines[at - 1].rstrip(), _MAX_LINE_CHARS)) for at in numbers)
+
+
+def notes_on(frames: list[Frame], modules: list[Symbols]) -> tuple[str, ...]:
+    """Why some frames have no source, and what to do."""
+    return tuple(dict.fromkeys(_notes(frames, Stack(tuple(frames)).headline, modules)))
 
 
 def _notes(frames: list[Frame], headline: Frame | None, modules: list[Symbols]) -> Iterator[str]:

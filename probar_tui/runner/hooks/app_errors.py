@@ -110,9 +110,10 @@ class AppErrors(RunHook):
             if error.source or error.type == "popup":
                 failure.message += f", in the worker '{name_of(error.source)}'" if error.source else ", in a popup"
             known = known_error(error.text, (), name_of(error.source))
-            failure.hint = (
-                known.remedy if known else await asyncio.to_thread(self._likely_cause, watch, self._failed_requests())
-            )
+            if known:
+                failure.hint = known.remedy
+            elif not any(frame.module for frame in failure.stack.frames):
+                failure.hint = await asyncio.to_thread(self._likely_cause, watch, self._failed_requests())
         return failure
 
     def _failed_requests(self) -> list[Fetched]:

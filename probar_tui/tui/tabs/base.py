@@ -1,8 +1,10 @@
 """What the tabs have in common."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from textual.app import SuspendNotSupported
 from textual.containers import Container
@@ -70,6 +72,9 @@ class BaseTab(Container):
 
     def complain(self, problem: Problem) -> None:
         self.notify(printable(f"{problem} {problem.hint}"), severity="error", markup=False, timeout=8)
+
+    def editor_for(self, where: Location | None) -> Callable[[], Awaitable[None]] | None:
+        return partial(self.edit, where) if where else None
 
     async def edit(self, where: Location) -> None:
         """The editor has the terminal meanwhile, and files are still served and reloaded."""

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from probar_tui.core.text import ending, one_line, printable, shorten
 from probar_tui.jobs.serve import Workspace
+from probar_tui.reports.stacks import stack_lines
 from probar_tui.tui.widgets.notes import Notes
 
 
@@ -43,7 +44,9 @@ class Alerts(Notes):
         for found in self._workspace.diagnoses:
             lines += [
                 Text(f"✗ {one_line(found.problem.message)}", "bold red"),
-                Text(f"  {one_line(found.problem.hint)}\n"),
+                Text(f"  {one_line(found.problem.hint)}"),
+                *stack_lines(found.stack),
+                Text(),
             ]
         if builder and builder.last and builder.is_stale:
             lines += [

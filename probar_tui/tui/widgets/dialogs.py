@@ -1,6 +1,6 @@
 """The small screens that open over a tab."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import ClassVar
 
 from rich.text import Text
@@ -26,16 +26,25 @@ class Dialog(ModalScreen[str | None]):
 
 
 class Reading(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,enter,question_mark", "dismiss(None)"), Binding("y", "copy")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q,enter,question_mark", "dismiss(None)"),
+        Binding("y", "copy"),
+        Binding("e", "edit"),
+    ]
 
-    def __init__(self, title: str, lines: Iterable[Text]) -> None:
+    def __init__(self, title: str, lines: Iterable[Text], edit: Callable[[], Awaitable[None]] | None = None) -> None:
         super().__init__()
+        self._edit = edit
         self._notes = Notes(id="reading")
         self._notes.text = Text("\n").join(lines)
-        entitle(self._notes, title, "y copies · esc closes")
+        entitle(self._notes, title, f"{'e opens the line · ' if edit else ''}y copies · esc closes")
 
     def compose(self) -> ComposeResult:
         yield self._notes
+
+    async def action_edit(self) -> None:
+        if self._edit:
+            await self._edit()
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self._notes.text.plain)

@@ -88,10 +88,6 @@ class Entries:
         offset = self._functions.get(address)
         return None if offset is None else self._unit.get_DIE_from_refaddr(offset)
 
-    def all(self, tag: str) -> Iterator[DIE]:
-        offsets = (offset for offset, _, shape, _ in self._walk(self._unit.cu_die_offset) if shape.tag == tag)
-        return map(self._unit.get_DIE_from_refaddr, offsets)
-
     @cached_property
     def _functions(self) -> dict[int, int]:
         functions: dict[int, int] = {}

@@ -62,6 +62,10 @@ class Dwarf:
         if fitting < 0.8 * len(self._unit_ranges):
             raise Misfit
 
+    def has_name(self, name: str) -> bool:
+        """False saves reading every unit in vain."""
+        return any(f"{name}\0".encode() in self._sections[section] for section in ("str", "info"))
+
     def entries(self, unit: CompileUnit) -> Entries:
         if unit.cu_offset not in self._entries:
             self._entries[unit.cu_offset] = Entries(unit, self._sections["info"])
@@ -117,6 +121,15 @@ class Dwarf:
         """The calls that were inlined directly in this function."""
         for child in self.children(scope, *_SCOPES):
             yield from [child] if child.tag == INLINED else self.inlined_in(child)
+
+    def calls_in(self, body: range) -> Iterator[tuple[str, int]]:
+        """The name and the first offset of this function, and of each call that was inlined in it."""
+        waiting = list(filter(None, [self.function(body)]))
+        while waiting:
+            entry = waiting.pop()
+            waiting += self.inlined_in(entry)
+            if parts := self.ranges(entry):
+                yield function_name(entry), min(part.start for part in parts)
 
     def places(self, body: range, offset: int, row: Row) -> list[Place]:
         """`row` is the offset's own. A function with no name here is one that the line table alone knows."""

@@ -11,8 +11,9 @@ from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Bus
 from probar_tui.core.waiting import within
+from probar_tui.debugger.commands import STEPPING, Command
 from probar_tui.debugger.controller import Debugger
-from probar_tui.debugger.pauses import STEPPING, Command, Paused, PlaybookReloaded, WentBack
+from probar_tui.debugger.pauses import Paused, PlaybookReloaded, WentBack
 from probar_tui.jobs.assembly import RunEnded, RunStarted
 from probar_tui.jobs.serve import Workspace
 from probar_tui.jobs.suite.results import RunSettled
@@ -123,6 +124,8 @@ class Session:
     async def look(self) -> bool:
         """Takes a picture and reads the watches. Whether anything differs."""
         if not (self.debugger and self.tab) or self.tab.gone or self.tab.navigating:
+            return False
+        if self.debugger.pause and self.debugger.pause.stop:
             return False
         watched = await self.debugger.watched()
         picture = await self.tab.try_screenshot() or self.picture

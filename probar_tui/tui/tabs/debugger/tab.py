@@ -12,16 +12,16 @@ from probar_tui.config.browsers import BrowserConfig
 from probar_tui.core.errors import Location, ProbarError
 from probar_tui.core.text import one_line
 from probar_tui.debugger.breakpoints import Breakpoints
-from probar_tui.debugger.controller import Debugger, Mode
-from probar_tui.debugger.pauses import Command
+from probar_tui.debugger.commands import Command
+from probar_tui.debugger.controller import Mode
 from probar_tui.jobs.serve import Workspace
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.reports.steps import MARKS
 from probar_tui.tui.keys import bindings
-from probar_tui.tui.tabs.base import BaseTab
 from probar_tui.tui.tabs.debugger.launch import Launch
 from probar_tui.tui.tabs.debugger.playbook_list import PlaybookList
 from probar_tui.tui.tabs.debugger.session import Moment, Session
+from probar_tui.tui.tabs.debugger.source_keys import SourceKeys
 from probar_tui.tui.tabs.debugger.suite import SuiteRun
 from probar_tui.tui.tabs.debugger.view import Panes
 from probar_tui.tui.tabs.debugger.words import ListedPlaybook, Upcoming
@@ -36,7 +36,7 @@ def _breakpoints(specs: Iterable[str]) -> Breakpoints:
     return replace(Breakpoints.parse(specs), requests=[])
 
 
-class DebuggerTab(BaseTab):
+class DebuggerTab(SourceKeys):
     """Lists the playbooks, and runs one step by step."""
 
     BINDINGS = bindings("Debugger")
@@ -86,7 +86,7 @@ class DebuggerTab(BaseTab):
             return self.suite.progress
         if self.suite and self.suite.result:
             return "✓" if self.suite.result.passed else "✗"
-        pause = self._debugger.pause if self._debugger else None
+        pause = self.debugger.pause if self.debugger else None
         return "✗ paused" if pause and pause.failure else "paused" if pause else ""
 
     def copyable(self) -> str:
@@ -97,6 +97,7 @@ class DebuggerTab(BaseTab):
         return f"{where or ''}\n{self.panes.state.text.plain}"
 
     def pull(self) -> None:
+        self.pull_source()
         if self.session:
             self.panes.show_session(self.session, self._launch.breakpoints)
             return
@@ -112,7 +113,7 @@ class DebuggerTab(BaseTab):
             self._go(Command.STEP, mode)
 
     def available(self) -> set[str]:
-        session, debugger, selected = self.session, self._debugger, self.panes.steps.selected
+        session, debugger, selected = self.session, self.debugger, self.panes.steps.selected
         usable = {"next_pane"} if self.panes.has_class("-no-machine") else {"next_pane", "machine"}
         usable |= {"edit"} if selected and not (session and session.playbook.is_replay) else set()
         if self.suite and self.suite.alive:
@@ -127,13 +128,14 @@ class DebuggerTab(BaseTab):
                 isinstance(selected, ListedPlaybook) and selected.playbook
             )
             return usable | ({"step", "go_on"} if can_start else set())
-        usable |= {"text_view"}
+        usable = {"edit"} if self.shows_source else usable | {"text_view"}
+        usable |= self.source_actions()
         if not session.alive:
             return usable | {"again", "pick"}
         pause = debugger.pause if debugger else None
         usable |= {"stop", "go_on"} | ({"retry", "skip"} if pause and pause.failure else {"step"})
         usable |= {"again"} if pause and session.tab and session.tab.gone else set()
-        usable |= {"breakpoint"} if isinstance(selected, Upcoming) else set()
+        usable |= {"breakpoint"} if isinstance(selected, Upcoming) and not self.shows_source else set()
         if debugger and pause:
             usable |= {"fail_request"} if pause.request else {"evaluate", "watch"}
             usable |= {"back"} if debugger.earlier() else set()
@@ -142,10 +144,12 @@ class DebuggerTab(BaseTab):
             usable |= {"choose"} if debugger.choices() else set()
         return usable
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
-        if event.rows is self.panes.steps and event.clicks == 2:
+    async def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self.panes.source.frames:
+            self.select_frame()
+        elif event.rows in (self.panes.steps, self.panes.source.code) and event.clicks == 2:
             if "breakpoint" in self.available():
-                self.action_breakpoint()
+                await self.action_breakpoint()
             elif self.session is None and "step" in self.available():
                 self.action_step()
         elif event.rows is self.panes.outline and event.clicks == 2 and (row := self.panes.outline.selected):
@@ -186,7 +190,7 @@ class DebuggerTab(BaseTab):
 
     def action_accept(self) -> None:
         try:
-            if debugger := self._debugger:
+            if debugger := self.debugger:
                 debugger.accept_snapshot()
         except ProbarError as error:
             self.complain(error.problem)
@@ -196,7 +200,7 @@ class DebuggerTab(BaseTab):
 
     def action_back(self) -> None:
         """To before the selected step, if that is an earlier one."""
-        selected, debugger = self.panes.steps.selected, self._debugger
+        selected, debugger = self.panes.steps.selected, self.debugger
         if debugger and (earlier := debugger.earlier()):
             wanted = selected.results if isinstance(selected, Moment) else earlier[-1]
             debugger.resume(min(earlier, key=lambda count: abs(count - wanted)))
@@ -228,8 +232,10 @@ class DebuggerTab(BaseTab):
         if playbooks:
             self._start(playbooks[0], self._launch.mode)
 
-    def action_breakpoint(self) -> None:
-        if self.session and isinstance(selected := self.panes.steps.selected, Upcoming):
+    async def action_breakpoint(self) -> None:
+        if self.shows_source:
+            await self.toggle_line()
+        elif self.session and isinstance(selected := self.panes.steps.selected, Upcoming):
             self._launch.breakpoints.toggle(selected.step.id)
             self.session.touch()
 
@@ -241,8 +247,11 @@ class DebuggerTab(BaseTab):
         (self.panes.machine if self.panes.has_class("-machine") else self.panes.steps).focus()
 
     async def action_edit(self) -> None:
-        selected, debugger = self.panes.steps.selected, self._debugger
-        if isinstance(selected, ListedPlaybook):
+        selected, debugger = self.panes.steps.selected, self.debugger
+        crashed_at = selected.result.stack.location if isinstance(selected, Moment) else None
+        if where := (self.panes.source.cursor_location if self.shows_source else crashed_at):
+            await self.edit(where)
+        elif isinstance(selected, ListedPlaybook):
             await self.edit(
                 next((problem.where for problem in selected.problems if problem.where), Location(selected.path))
             )
@@ -252,7 +261,7 @@ class DebuggerTab(BaseTab):
             await self.edit(selected.result.where)
 
     def action_choose(self) -> None:
-        if (debugger := self._debugger) is None:
+        if (debugger := self.debugger) is None:
             return
         ways = {choice.id: choice for choice in debugger.choices()}
         labels = [
@@ -267,28 +276,31 @@ class DebuggerTab(BaseTab):
 
     def action_evaluate(self) -> None:
         async def evaluate(source: str | None) -> None:
-            if source and (debugger := self._debugger):
+            if source and (debugger := self.debugger) and self.panes.source.stop:
+                self.panes.source.evaluated.insert(0, await debugger.evaluate(source))
+                self.draw_source()
+            elif source and (debugger := self.debugger):
                 inspector = self.panes.inspector
                 inspector.pane = "Console"
                 inspector.evaluated.append((time.time(), "input", source))
                 value = await debugger.evaluate(source)
                 inspector.evaluated.append((time.time(), "output", value))
 
-        self.app.push_screen(Question("Evaluate in the page", "text('h1')"), evaluate)
+        question = (
+            ("Show a variable", "item->next") if self.panes.source.stop else ("Evaluate in the page", "text('h1')")
+        )
+        self.app.push_screen(Question(*question), evaluate)
 
     def action_watch(self) -> None:
         async def watch(source: str | None) -> None:
-            if source and self.session and (debugger := self._debugger):
+            if source and self.session and (debugger := self.debugger):
                 debugger.toggle_watch(source)
                 self._watches = debugger.watches
                 self.panes.inspector.pane = "Variables"
                 await self.session.look()
+                self.draw_source()
 
         self.app.push_screen(Question("Watch an expression; give one again to drop it", "peak_memory_mb()"), watch)
-
-    @property
-    def _debugger(self) -> Debugger | None:
-        return self.session.debugger if self.session else None
 
     def _go(self, command: Command, mode: Mode = "step") -> None:
         if self.session:

@@ -20,6 +20,7 @@ from probar_tui.tui.tabs.debugger.machine import Drawing, Progress
 from probar_tui.tui.tabs.debugger.outline import Outline
 from probar_tui.tui.tabs.debugger.preview import Preview
 from probar_tui.tui.tabs.debugger.session import Moment, Session
+from probar_tui.tui.tabs.debugger.source import SourcePanes
 from probar_tui.tui.tabs.debugger.words import Item, ListedPlaybook, Upcoming
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows
@@ -42,6 +43,7 @@ class Panes(Container):
         self._screenshot: tuple[LastResult | None, bytes | None] = None, None
         self.inspector = Inspector()
         self.machine: Rows[int] = Rows(self._machine_line, id="machine")
+        self.source = SourcePanes()
         self._drawing: Drawing | None = None
         self._progress = Progress()
         self._listed: object = None
@@ -49,6 +51,7 @@ class Panes(Container):
 
     def compose(self) -> ComposeResult:
         yield from (self.steps, self.state, self.page, self.outline, self.inspector, self.machine)
+        yield from (self.source.code, self.source.frames, self.source.variables)
 
     def show_list(self, playbooks: Sequence[ListedPlaybook] | None, progress: str) -> None:
         if self._listed != playbooks or playbooks is None:

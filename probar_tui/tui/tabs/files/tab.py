@@ -11,6 +11,7 @@ from textual.widgets import Input
 from probar_tui.core.errors import Location
 from probar_tui.core.text import count
 from probar_tui.core.units import format_clock
+from probar_tui.jobs import size
 from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.memory import memory_lines
 from probar_tui.reports.trace import Tracer
@@ -19,6 +20,7 @@ from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
 from probar_tui.tui.tabs.files.draw import console_details, console_row, file_details, request_details, request_row
 from probar_tui.tui.tabs.files.outline import Row, matcher
+from probar_tui.tui.tabs.files.size_tree import SizeTree
 from probar_tui.tui.tabs.files.tree import FileTree
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.log import Log
@@ -92,7 +94,8 @@ class FilesTab(BaseTab):
         )
         usable |= {"lint"} if self._files.findings(self._file() or "") else set()
         usable |= {"read"} if self._line or self._memory.has_focus else set()
-        return usable | ({"edit"} if self._file() else set())
+        usable |= {"size"} if (self._file() or "").lower().endswith((".wasm", ".wasm.gz", ".wasm.br")) else set()
+        return usable | ({"edit"} if self._file() or (self._line and self._line.stack.location) else set())
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.clicks and "fold" in self.available():
@@ -134,7 +137,7 @@ class FilesTab(BaseTab):
             self.app.push_screen(Reading("Memory", memory_lines(self.workspace.profile.summary())))
         elif logged := self._line:
             title = f"{logged.level} from {logged.source or 'the page'} at {format_clock(logged.at)}"
-            self.app.push_screen(Reading(title, console_details(logged)))
+            self.app.push_screen(Reading(title, console_details(logged), self.editor_for(logged.stack.location)))
 
     def action_lint(self) -> None:
         self.post_message(self.LedTo("Lint", self._file() or ""))
@@ -161,8 +164,17 @@ class FilesTab(BaseTab):
         self._only_problems = not self._only_problems
         self._requests.focus()
 
-    async def action_edit(self) -> None:
+    def action_size(self) -> None:
         if file := self._file():
+            module = Path(self.workspace.server.access.locate(file))
+            self.app.push_screen(
+                SizeTree(size.Options(project=self.workspace.project, module=module, compresses=False))
+            )
+
+    async def action_edit(self) -> None:
+        if self._line and (where := self._line.stack.location):
+            await self.edit(where)
+        elif file := self._file():
             await self.edit(Location(Path(self.workspace.server.access.locate(file))))
 
     @property

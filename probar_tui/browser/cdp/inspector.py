@@ -1,0 +1,111 @@
+"""The DevTools debugger on one thread, for WebAssembly: a place in a module is line 0, at the offset as its column."""
+
+import asyncio
+from base64 import b64decode
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, NamedTuple
+
+from probar_tui.browser.cdp.threads import Message, Thread
+from probar_tui.browser.failure import PageFailure
+
+
+class CallFrame(NamedTuple):
+    id: str
+    name: str
+    script: str
+    url: str
+    is_wasm: bool
+    line: int
+    column: int
+    """Both count from 0. In a module, the column is the offset."""
+
+
+class Halt(NamedTuple):
+    """The thread stands still until it is told to go on."""
+
+    frames: list[CallFrame]
+    breakpoints: list[str]
+    """The ids of those that it hit."""
+    thrown: str | None
+    """What is being thrown, with its stack."""
+
+
+class Inspector:
+    def __init__(self, thread: Thread, on_halt: Callable[["Inspector", Halt], Awaitable[None]]) -> None:
+        self.thread = thread
+        self.modules: dict[str, str] = {}
+        """By its script's id, the address of each module that the thread has."""
+        self._urls: dict[str, str] = {}
+        thread.on("Debugger.scriptParsed", self._parsed)
+        thread.on("Debugger.paused", lambda event: thread.start(on_halt(self, self._halt(event))))
+        thread.on("Page.frameNavigated", self._navigated)
+
+    async def enable(self) -> None:
+        """A runtime catches a trap and throws it again, by when its frames are gone. So every exception halts."""
+        await asyncio.gather(
+            self.thread.send("Debugger.enable"),
+            self.thread.send("Debugger.setPauseOnExceptions", state="all"),
+            *([self.thread.send("Page.enable")] if self.thread.is_page else []),
+        )
+
+    async def bytecode(self, script: str) -> bytes:
+        return b64decode((await self.thread.send("Debugger.getScriptSource", scriptId=script))["bytecode"])
+
+    async def set_breakpoint(self, script: str, offset: int) -> str:
+        location = {"scriptId": script, "lineNumber": 0, "columnNumber": offset}
+        return str((await self.thread.send("Debugger.setBreakpoint", location=location))["breakpointId"])
+
+    async def remove_breakpoint(self, breakpoint_id: str) -> None:
+        await self.thread.send("Debugger.removeBreakpoint", breakpointId=breakpoint_id)
+
+    async def resume(self) -> None:
+        await self.thread.send("Debugger.resume")
+
+    async def step_out(self) -> None:
+        await self.thread.send("Debugger.stepOut")
+
+    async def step(self, script: str, skipped: Iterable[range], *, enters_calls: bool) -> None:
+        """Goes on to the next instruction that is in none of these ranges, which must be in order."""
+        skip_list = [
+            {
+                "scriptId": script,
+                "start": {"lineNumber": 0, "columnNumber": part.start},
+                "end": {"lineNumber": 0, "columnNumber": part.stop},
+            }
+            for part in skipped
+            if part
+        ]
+        await self.thread.send("Debugger.stepInto" if enters_calls else "Debugger.stepOver", skipList=skip_list)
+
+    async def evaluate(self, frame: CallFrame, expression: str) -> Any:
+        """In a module's frame, `locals`, `globals`, `stack` and `memories` are at hand. Raises `PageFailure`."""
+        answer = await self.thread.send(
+            "Debugger.evaluateOnCallFrame",
+            callFrameId=frame.id,
+            expression=expression,
+            returnByValue=True,
+            timeout=3000,
+        )
+        if "exceptionDetails" in answer:
+            raise PageFailure(answer["result"].get("description", "It threw.").partition("\n")[0])
+        return answer["result"].get("value")
+
+    def _parsed(self, event: Message) -> None:
+        if event.get("scriptLanguage") == "WebAssembly":
+            self.modules[event["scriptId"]] = event["url"]
+        if event["url"]:
+            self._urls[event["scriptId"]] = event["url"]
+
+    def _navigated(self, event: Message) -> None:
+        if "parentId" not in event["frame"]:
+            self.modules.clear()
+
+    def _halt(self, event: Message) -> Halt:
+        frames = []
+        for frame in event["callFrames"]:
+            script, line, column = (frame["location"].get(key, 0) for key in ("scriptId", "lineNumber", "columnNumber"))
+            url, name = self._urls.get(script, ""), frame["functionName"]
+            frames.append(CallFrame(frame["callFrameId"], name, script, url, script in self.modules, line, column))
+        is_throwing = event["reason"] in ("exception", "promiseRejection")
+        thrown = str(event.get("data", {}).get("description", "")) if is_throwing else None
+        return Halt(frames, event.get("hitBreakpoints", []), thrown)

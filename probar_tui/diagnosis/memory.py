@@ -142,11 +142,11 @@ class Profile:
         if not waiting:
             return []
         traces = {trace for _, trace in waiting}
-        found = await asyncio.to_thread(lambda: {trace: stacks.read(trace, fetched).headline for trace in traces})
+        found = await asyncio.to_thread(lambda: {trace: stacks.read(trace, fetched).frames for trace in traces})
         located = {
             growth: growth._replace(during=frame.function, frame=frame)
             for growth, trace in waiting
-            if (frame := found[trace]) and frame.module and frame.own
+            if (frame := next((frame for frame in found[trace] if frame.module and frame.own), None))
         }
         self._growth = deque((located.get(growth, growth) for growth in self._growth), maxlen=KEPT)
         self.version += bool(located)

@@ -13,7 +13,7 @@ const canvas = $("#view");
 const context = canvas.getContext("2d", { willReadFrequently: true });
 const { width, height } = canvas;
 
-const view = { place: PLACES[0], x: 0, y: 0, zoom: 1, iterations: ITERATIONS.usual };
+const view = { place: PLACES[0], palette: 0, x: 0, y: 0, zoom: 1, iterations: ITERATIONS.usual };
 const gallery = [];
 let module, engine, preview, worker;
 
@@ -81,7 +81,11 @@ function explore(changes = {}) {
 }
 
 function visit(place) {
-  explore({ place, x: place.x, y: place.y, zoom: 1 });
+  explore({ place, palette: place.palette, x: place.x, y: place.y, zoom: 1 });
+}
+
+function recolour() {
+  explore({ palette: engine.wasm.next_palette(view.palette) });
 }
 
 function turn(places) {
@@ -209,7 +213,9 @@ canvas.addEventListener("touchend", ({ changedTouches }) => {
 document.addEventListener("keydown", (event) => {
   const meantElsewhere =
     event.ctrlKey || event.metaKey || event.altKey || event.target === $("#iterations");
-  if (meantElsewhere || !KEYS[event.key] || !canExplore()) return;
+  if (meantElsewhere || !canExplore()) return;
+  if (event.key === "c") recolour();
+  if (!KEYS[event.key]) return;
   event.preventDefault();
   move(...KEYS[event.key]);
 });

@@ -26,11 +26,11 @@ export class Engine {
   }
 
   /** Draws some rows of a picture, averaging `samples` points for each pixel. */
-  draw(picture, { place, x, y, zoom, iterations }, { samples, top = 0, rows = picture.height }) {
+  draw(picture, { place, palette, x, y, zoom, iterations }, { samples, top = 0, rows = picture.height }) {
     const { pointer, width, height } = picture;
     this.wasm.set_view(x, y, place.span / zoom, iterations);
     this.wasm.set_formula(Boolean(place.seed), ...(place.seed ?? [0, 0]));
-    this.wasm.set_colours(place.palette, place.cycles, place.phase);
+    this.wasm.set_colours(palette, place.cycles, place.phase);
     this.wasm.draw_rows(pointer + top * width * 4, width, height, top, rows, samples);
   }
 }

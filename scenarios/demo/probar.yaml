@@ -1,2 +1,2 @@
-# What `probar test` runs. planted-bug.yaml is left out because it fails on purpose; the Debugger tab lists it too.
+# What `probar test` runs. The two planted playbooks fail on purpose and are left out; the Debugger tab lists them too.
 playbooks: [playbooks/fractal-tour.yaml, playbooks/suite/*.yaml]

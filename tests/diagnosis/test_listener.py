@@ -10,19 +10,20 @@ from hypothesis import strategies as st
 from playwright.async_api import async_playwright
 from yarl import URL
 
-from probar_tui.config.project import open_folder
+from probar_tui.config.project import Project, open_folder
 from probar_tui.diagnosis import listener
 from probar_tui.diagnosis.causes import diagnose
 from probar_tui.diagnosis.report import read_report
-from probar_tui.diagnosis.stacks import Stacks
+from probar_tui.diagnosis.stacks.resolver import Stacks
 from probar_tui.diagnosis.visit import Fetched, Visit
 from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import plain
 from probar_tui.reports.serving import ServingReport
 from probar_tui.server.inject import admit_client, prefix_worker
 from probar_tui.wasm.contents import function_names, read_exports, read_imports
+from probar_tui.wasm.module import Module
 from tests.diagnosis.plants import BLOB, BOOT, GOOD, PLANTS, TRAPPING, WORKER, site
-from tests.helpers import until, write
+from tests.helpers import DEMO, until, write
 from tests.modules import FUNCTION, SHARED_MEMORY, module
 from tests.server.conftest import serve  # noqa: F401 (a fixture)
 
@@ -168,15 +169,17 @@ def test_a_policy_gains_probars_routes_and_nothing_else():
 @pytest.mark.parametrize(
     ("frame", "shown"),
     [
-        ("    at wasm://wasm/1f:wasm-function[1]:0x2a", "at game::divide (app.wasm:wasm-function[1]:0x2a)"),
-        ("@http://h/app.wasm:wasm-function[1]:0x2a", "at game::divide (app.wasm:wasm-function[1]:0x2a)"),
+        ("    at wasm://wasm/1f:wasm-function[1]:OFFSET", "at game::divide (app.wasm:wasm-function[1]:OFFSET)"),
+        ("@http://h/app.wasm:wasm-function[1]:OFFSET", "at game::divide (app.wasm:wasm-function[1]:OFFSET)"),
         ("<?>.wasm-function[0]@[wasm code]", "at run (app.wasm:wasm-function[0])"),
         ("main@http://h/app.js:3:9", "at main (app.js:3:9)"),
     ],
 )
-def test_frames_that_a_browser_left_unnamed_are_named_from_the_module(frame, shown):
+def test_frames_that_a_browser_left_unnamed_are_named_from_the_module(frame, shown, tmp_path):
+    offset = hex(Module(TRAPPING).bodies[1].start + 1)
     fetched = [Fetched("/app.wasm", 200, open=lambda: io.BytesIO(TRAPPING))]
-    assert Stacks().frames(f"Error: mail me@home\n{frame}", fetched) == (shown,)
+    trace = f"Error: mail me@home\n{frame}".replace("OFFSET", offset)
+    assert Stacks(open_folder(tmp_path)).read(trace, fetched).texts == (shown.replace("OFFSET", offset),)
 
 
 def test_a_modules_contents_are_read():
@@ -219,8 +222,9 @@ def test_no_report_crashes_the_diagnosis(messages):
     reports, seen = list(filter(None, map(read_report, messages))), Visit()
     for report in reports:
         seen.add(report)
-        listener.logged(report, Stacks(), [])
-    found = diagnose(seen, [Fetched("/app.wasm", 200, open=lambda: io.BytesIO(GOOD))], Stacks())
+    stacks = Stacks(Project(DEMO, DEMO))
+    listener.console_lines(reports, stacks, [])
+    found = diagnose(seen, [Fetched("/app.wasm", 200, open=lambda: io.BytesIO(GOOD))], stacks)
     assert all(one.problem.message and one.problem.hint for one in found)
 
 
@@ -253,4 +257,4 @@ async def test_a_workers_stack_has_none_of_probars_frames(serve, users_browser):
     )
     await visit(users_browser, served.url)
     (line,) = await until(lambda: [line for line in served.workspace.console if line.stack])
-    assert len(line.stack) == 2 and line.stack[0].startswith("at attempt (worker.js:1:"), line.stack
+    assert len(line.stack.texts) == 2 and line.stack.texts[0].startswith("at attempt (worker.js:1:"), line.stack

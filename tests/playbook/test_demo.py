@@ -29,3 +29,9 @@ async def test_the_demos_planted_bug_is_found(site):
         "iterations_in_field() → 900",
         "iterations_drawn() → 400",
     ]
+
+
+async def test_the_demos_planted_trap_is_found_at_its_line(site):
+    found = failure(await play(site, DEMO, DEMO / "playbooks/planted-trap.yaml"))
+    assert found.startswith("back to sunset: Uncaught RuntimeError: unreachable, at next_palette (src/fractal.c:")
+    assert "__builtin_trap();" in next(line for line in found.splitlines() if "▶" in line)

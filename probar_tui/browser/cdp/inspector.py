@@ -3,10 +3,13 @@
 import asyncio
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from probar_tui.browser.cdp.threads import Message, Thread
 from probar_tui.browser.failure import PageFailure
+
+_LOOKS, _LOOK_S = 20, 2
 
 
 class CallFrame(NamedTuple):
@@ -109,3 +112,29 @@ class Inspector:
         is_throwing = event["reason"] in ("exception", "promiseRejection")
         thrown = str(event.get("data", {}).get("description", "")) if is_throwing else None
         return Halt(frames, event.get("hitBreakpoints", []), thrown)
+
+
+async def look_at_workers(page: Thread) -> list[tuple[str, list[list[CallFrame]]]]:
+    """The name of each worker that is running code, and its stack at several moments."""
+    looks: dict[Thread, list[list[CallFrame]]] = {}
+
+    async def halted(inspector: Inspector, halt: Halt) -> None:
+        looks.setdefault(inspector.thread, []).append(halt.frames)
+        await inspector.resume()
+        await inspector.thread.send("Debugger.pause")
+
+    async def follow(worker: Thread) -> None:
+        Inspector(worker, halted)
+        workers.append(worker)
+        await worker.send("Debugger.enable")
+        await worker.send("Debugger.pause")
+
+    workers: list[Thread] = []
+    await page.follow_workers(follow)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LOOK_S):
+            while not any(len(stacks) >= _LOOKS for stacks in looks.values()):
+                await asyncio.sleep(0.02)
+    for worker in workers:
+        worker.start(worker.send("Debugger.disable"))
+    return [(worker.name, list(stacks)) for worker, stacks in looks.items() if len(stacks) >= _LOOKS]

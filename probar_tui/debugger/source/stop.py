@@ -10,7 +10,8 @@ from probar_tui.browser.failure import PageFailure
 from probar_tui.core.frames import Frame, Stack
 from probar_tui.debugger.source.machine import StoppedFrame
 from probar_tui.debugger.source.modules import DebuggedModule, ThreadModules, reading
-from probar_tui.diagnosis.stacks.parsing import MAX_FRAMES, RawFrame
+from probar_tui.diagnosis.stacks.hangs import halted_frame
+from probar_tui.diagnosis.stacks.parsing import MAX_FRAMES
 from probar_tui.diagnosis.stacks.resolver import Stacks, notes_on
 from probar_tui.wasm.dwarf.locations import Unavailable
 from probar_tui.wasm.dwarf.variables import Variable, Variables
@@ -51,7 +52,7 @@ class Stop:
             frames, origins = list[Frame](), []
             for call in calls:
                 module = found.get(call.script)
-                for level, frame in enumerate(stacks.frames_of(_raw(call), module.loaded if module else None)):
+                for level, frame in enumerate(stacks.frames_of(halted_frame(call), module.loaded if module else None)):
                     frames.append(frame)
                     origins.append(_Origin(call, module, level))
             notes = notes_on(frames, [module.symbols for module in found.values() if module])
@@ -114,10 +115,3 @@ def _look(
     except Exception as error:  # Broken DWARF can raise anything.
         raise Unavailable("its debug information is broken") from error
     return without(machine)
-
-
-def _raw(call: CallFrame) -> RawFrame:
-    if call.is_wasm:
-        name = "" if call.name.startswith("$func") else call.name.removeprefix("$")
-        return RawFrame(name, call.url, is_wasm=True, offset=call.column)
-    return RawFrame(call.name, call.url, call.line + 1, call.column + 1)

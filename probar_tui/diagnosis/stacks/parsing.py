@@ -77,7 +77,7 @@ def parse_line(text: str) -> RawFrame | None:
         name = function[2] or ("" if "wasm-function" in name else re.sub(r"^.*\.wasm\.|^\$(?!func)", "", name))
         return RawFrame(
             name="" if _UNNAMED.fullmatch(name) else name,
-            url=place.partition("wasm-function")[0].removesuffix(":"),
+            url=place.partition("wasm-function")[0].removesuffix(":").removeprefix("[wasm code]"),
             is_wasm=True,
             index=int(function[1]) if function[1] else None,
             offset=int(function[3], 16) if function[3] else None,

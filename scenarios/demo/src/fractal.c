@@ -72,6 +72,22 @@ static const uint32_t PALETTES[PALETTE_COUNT][STOPS] = {
 };
 static const Colour INK = {14, 9, 38}, WHITE = {255, 255, 255};
 
+typedef struct {
+  const char *name;
+  unsigned next;  // The palette that recolouring goes on to.
+} Scheme;
+
+// One of these numbers is planted for the debugger's tutorial.
+static const Scheme SCHEMES[PALETTE_COUNT] = {{"sunset", 1}, {"lagoon", 2}, {"ember", 3}, {"aurora", 4}};
+
+// Not optimised, so that a debugger can show all of its variables.
+__attribute__((optnone)) unsigned EXPORT(next_palette)(unsigned palette) {
+  const Scheme *scheme = &SCHEMES[palette % PALETTE_COUNT];
+  unsigned next = scheme->next;
+  if (next >= PALETTE_COUNT) __builtin_trap();
+  return next;
+}
+
 static Colour mix(Colour from, Colour to, double amount) {
   return (Colour){from.r + (to.r - from.r) * amount, from.g + (to.g - from.g) * amount,
                   from.b + (to.b - from.b) * amount};

@@ -1,0 +1,140 @@
+"""Source lines and variables from real toolchains."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from probar_tui.wasm.module import Module
+from probar_tui.wasm.symbols import Symbols
+from tests.helpers import DEMO, PROBAR, write
+from tests.real.install import CONDA, NODE_MODULES
+from tests.real.toolchains import APPS, NEW_GO, OLD_GO, emcc, go_build, run
+
+pytestmark = pytest.mark.timeout(400)
+RUSTC = (CONDA / "bin/rustc", "-g", "--target", "wasm32-unknown-unknown", "--crate-type", "cdylib", "orders.rs")
+UNTOUCHED = "-sWASM_BIGINT"
+"""With it, Emscripten does not have Binaryen rewrite the module and its DWARF."""
+INSTANTIATE = "WebAssembly.instantiateStreaming(fetch('%s'), {env: {abort() { throw new Error('aborted') }}})"
+TRAP_LINE = 13
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copy(DEMO / "src/fractal.c", tmp_path)
+    return shutil.copytree(APPS / "symbols", tmp_path, dirs_exist_ok=True)
+
+
+def calling(module, call):
+    return {"index.html": f"<script>{INSTANTIATE % module}.then((made) => made.instance.exports.{call})</script>"}
+
+
+def headline(frames):
+    own = next(frame for frame in frames if frame["own"])
+    return own["function"], own["file"], own["line"]
+
+
+@pytest.mark.parametrize("optimised", [False, True])
+@pytest.mark.parametrize("language", ["C", "C++", "Rust"])
+def test_every_row_agrees_with_llvm_symbolizer(folder, language, optimised):
+    flags = ["-gdwarf-5", "-O1"] if optimised else ["-gdwarf-4"]
+    if language == "Rust":
+        run(folder, *RUSTC, "-o", "a.wasm", *(["-O", "-Csymbol-mangling-version=v0"] if optimised else []))
+    elif language == "C":
+        emcc(folder, "fractal.c", "-c", *flags, *(["-O2"] if optimised else []))
+        emcc(folder, "fractal.o", "-g", UNTOUCHED, "--no-entry", "-o", "a.js")
+    else:
+        emcc(folder, "world.cpp", *flags, UNTOUCHED, "-o", "a.js")
+    symbols = Symbols(Module((folder / "a.wasm").read_bytes()), "a.wasm", {}.get)
+    offsets = [row.offset for index in symbols.module.bodies for row in symbols.rows(index)]
+    addresses = "\n".join(hex(offset - symbols.module.code.start) for offset in offsets)
+    command = ["llvm-symbolizer", "--output-style=JSON", "--obj", folder / "a.wasm"]
+    answers = subprocess.run(command, input=addresses, capture_output=True, text=True, check=True).stdout.splitlines()
+    assert len(offsets) > 300 and not symbols.trouble
+    for offset, answer in zip(offsets, answers, strict=True):
+        theirs = [(os.path.normpath(f["FileName"]), f["Line"], f["Column"]) for f in json.loads(answer)["Symbol"]]
+        ours = [(p.file.path, p.line if p.is_exact else 0, p.column) for p in symbols.places(offset)]
+        assert ours == theirs, hex(offset)
+
+
+@pytest.mark.parametrize("flags", ["-g", "-g -O1", "-gseparate-dwarf", "-gsource-map"])
+def test_a_trap_in_cpp_shows_its_line(probar, folder, flags):
+    emcc(folder, "world.cpp", *flags.split(), "-o", "a.js")
+    done = probar(write(folder, {"index.html": "<script src=a.js></script>"}), "check", "--format", "json")
+    assert headline(done.json["problems"][0]["frames"]) == ("game::World::mass", "world.cpp", TRAP_LINE), done.text
+
+
+@pytest.mark.parametrize("optimiser", ["wasm-opt", NODE_MODULES / ".bin/wasm-opt"])
+def test_after_wasm_opt_no_line_is_wrong(probar, folder, optimiser):
+    emcc(folder, "world.cpp", "-g", "-o", "a.js")
+    run(folder, optimiser, "-O3", "-g", "a.wasm", "-o", "a.wasm")
+    done = probar(write(folder, {"index.html": "<script src=a.js></script>"}), "check", "--format", "json")
+    lines = {frame["line"] for frame in done.json["problems"][0]["frames"] if frame["module"]}
+    assert lines and lines <= {None, TRAP_LINE, 16, 24}, done.text
+
+
+@pytest.mark.parametrize("browser", ["chrome", "firefox", "safari"])
+def test_a_rust_panic_reaches_the_users_frame_in_each_engine(probar, folder, browser):
+    run(folder, *RUSTC)
+    book = "playbook: {steps: [{actions: [{type: wait, condition: 'false'}]}]}"
+    write(folder, calling("orders.wasm", "run(0)") | {"a.yaml": book})
+    done = probar(folder, "test", "a.yaml", "--browsers", browser, "--format", "json")
+    failed = next(step for step in done.json["runs"][0]["steps"] if step["status"] == "failed")
+    assert headline(failed["frames"]) == ("orders::weigh", "orders.rs", 11), done.text
+
+
+@pytest.mark.parametrize("go", [NEW_GO, OLD_GO])
+def test_a_go_panic_shows_its_line(probar, folder, go):
+    write(folder, {"main.go": "package main\n\nfunc main() {\n\tvar p *int\n\tprintln(*p)\n}\n"})
+    go_build(folder, "main.go", "a.wasm", go)
+    start = "const go = new Go(); WebAssembly.instantiateStreaming(fetch('a.wasm'), go.importObject)"
+    html = f"<script src=wasm_exec.js></script><script>{start}.then((made) => go.run(made.instance))</script>"
+    done = probar(write(folder, {"index.html": html}), "check", "--format", "json")
+    assert headline(done.json["problems"][0]["frames"]) == ("main.main", "main.go", 5), done.text
+
+
+def test_an_assemblyscript_trap_shows_its_line(probar, folder):
+    write(folder, {"a.ts": "export function run(by: i32): i32 {\n  const top = by + 7;\n  return top / by;\n}\n"})
+    run(folder, NODE_MODULES / ".bin/asc", "a.ts", "--outFile", "a.wasm", "--debug", "--sourceMap")
+    done = probar(write(folder, calling("a.wasm", "run(0)")), "check", "--format", "json")
+    assert headline(done.json["problems"][0]["frames"]) == ("a/run", "a.ts", 3), done.text
+
+
+def debugged(folder, call, module, place, *answers, browser="chrome"):
+    start = f"{INSTANTIATE % module}.then((made) => made.instance.exports).then((wasm) => {{ {call} }})"
+    book = {"playbook": {"steps": [{"actions": [{"type": "script", "code": start}]}]}}
+    write(folder, {"index.html": "<p>", "a.yaml": json.dumps(book)})
+    command = [*PROBAR, "test", "a.yaml", "--no-tui", "--browsers", browser, "--break-on", place]
+    return subprocess.run(command, cwd=folder, input="\n".join(answers), capture_output=True, text=True, check=False)
+
+
+def test_rusts_values(chrome, folder):
+    run(folder, *RUSTC)
+    done = debugged(folder, "wasm.run(1)", "orders.wasm", "source=orders.rs:10", "p order.sizes[at]", "i", "o", "c")
+    for shown in (
+        'Order {name: "pears", sizes: [10, 20, 30], note: Some("ripe")}',
+        'label: &str = "héllo"',
+        "some: Option<i32> = Some(-3)",
+        "= None",
+        "[Dot, Circle {radius: 1.5}, Pair(1, 2)]",
+        "part: &[u32] = [20, 30]",
+        "order.sizes[at]: u32 = 20",
+        "at orders::weigh (orders.rs:11:",
+        "at run (orders.rs:17:",
+    ):
+        assert shown in done.stdout, done.stdout + done.stderr
+
+
+def test_an_inlined_function_of_optimised_code(chrome, folder):
+    shutil.copytree(DEMO, folder, dirs_exist_ok=True)
+    call = "wasm.set_view(0, 0, 3, 9); wasm.draw_rows(wasm.allocate(4), 1, 1, 0, 1, 1)"
+    done = debugged(folder, call, "fractal.wasm", "function=colour_at", "bt", "p scene.iterations", "o", "")
+    for shown in ("[inlined]", "1 at draw_rows", "scene.iterations: int = 9", "<optimised away>", "\n  at draw_rows"):
+        assert shown in done.stdout, done.stdout + done.stderr
+
+
+def test_another_engine_says_that_it_cannot_stop(chrome, folder):
+    done = debugged(folder, "0", "none.wasm", "trap", browser="firefox")
+    assert done.returncode == 1 and "unsupported" in done.stdout and "cannot stop inside a module" in done.stdout

@@ -7,7 +7,7 @@ class SourceFile(NamedTuple):
     path: str
     """As the build saw it, with forward slashes."""
     build_folder: str = ""
-    """Where the compiler ran, if that is known."""
+    """Where the compiler ran, or a source map's root."""
 
 
 class Row(NamedTuple):

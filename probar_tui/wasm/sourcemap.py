@@ -67,7 +67,10 @@ class SourceMap:
     def _read(self, data: dict[str, Any], first_line: int, first_column: int) -> None:
         root = data.get("sourceRoot") or ""
         paths = (_SCHEME.sub("", posixpath.join(root, source or "")) for source in data["sources"])
-        files = [SourceFile(posixpath.normpath(unquote(path).replace("\\", "/"))) for path in paths]
+        files = [
+            SourceFile(posixpath.normpath(unquote(path).replace("\\", "/")), root and posixpath.normpath(root))
+            for path in paths
+        ]
         self.ignored |= {files[index] for index in data.get("ignoreList") or data.get("x_google_ignoreList") or ()}
         for number, rows in enumerate(_decoded(data["mappings"], files, first_column), first_line):
             if rows:

@@ -50,8 +50,8 @@ class Symbols:
             if holder and holder.has(".debug_info"):
                 from probar_tui.wasm.dwarf.info import Dwarf  # Slow to import.
 
-                dwarf = Dwarf(holder, self.module.code)
-                dwarf.require_fit({body.start for body in self.module.bodies.values()})
+                dwarf = Dwarf(holder, self.module)
+                dwarf.require_fit()
                 return dwarf
         return None
 
@@ -115,6 +115,9 @@ class Symbols:
         if not row.line:  # The compiler has merged the code of several lines.
             earlier = (other for other in reversed(rows[:after]) if other.line and other.file == row.file)
             places[0] = places[0]._replace(line=next(earlier, row).line, is_exact=False)
+        if not places[-1].is_exact and places[-1].file != rows[0].file:  # The row is that of an inlined neighbour.
+            earlier = (other for other in reversed(rows[:after]) if other.line and other.file == rows[0].file)
+            places[-1] = places[-1]._replace(file=rows[0].file, line=next(earlier, rows[0]).line)
         return places
 
     def places_of_function(self, index: int, callee: int | None = None) -> list[Place]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from probar_tui.browser.cdp.threads import Message, Thread
 from probar_tui.browser.failure import PageFailure
 
-_LOOKS, _LOOK_S = 20, 2
+_LOOKS, _LOOK_S = 15, 3
 
 
 class CallFrame(NamedTuple):
@@ -21,6 +21,8 @@ class CallFrame(NamedTuple):
     line: int
     column: int
     """Both count from 0. In a module, the column is the offset."""
+    is_entering: bool
+    """Its function has not begun."""
 
 
 class Halt(NamedTuple):
@@ -107,8 +109,11 @@ class Inspector:
         frames = []
         for frame in event["callFrames"]:
             script, line, column = (frame["location"].get(key, 0) for key in ("scriptId", "lineNumber", "columnNumber"))
+            is_entering = frame["location"] == frame.get("functionLocation")
             url, name = self._urls.get(script, ""), frame["functionName"]
-            frames.append(CallFrame(frame["callFrameId"], name, script, url, script in self.modules, line, column))
+            frames.append(
+                CallFrame(frame["callFrameId"], name, script, url, script in self.modules, line, column, is_entering)
+            )
         is_throwing = event["reason"] in ("exception", "promiseRejection")
         thrown = str(event.get("data", {}).get("description", "")) if is_throwing else None
         return Halt(frames, event.get("hitBreakpoints", []), thrown)
@@ -119,21 +124,21 @@ async def look_at_workers(page: Thread) -> list[tuple[str, list[list[CallFrame]]
     looks: dict[Thread, list[list[CallFrame]]] = {}
 
     async def halted(inspector: Inspector, halt: Halt) -> None:
-        looks.setdefault(inspector.thread, []).append(halt.frames)
+        looks.setdefault(inspector.thread, []).append(halt.frames[halt.frames[0].is_entering :])
         await inspector.resume()
-        await inspector.thread.send("Debugger.pause")
 
     async def follow(worker: Thread) -> None:
         Inspector(worker, halted)
-        workers.append(worker)
         await worker.send("Debugger.enable")
-        await worker.send("Debugger.pause")
+        workers.append(worker)
 
     workers: list[Thread] = []
     await page.follow_workers(follow)
     with suppress(TimeoutError):
         async with asyncio.timeout(_LOOK_S):
             while not any(len(stacks) >= _LOOKS for stacks in looks.values()):
+                for worker in workers:
+                    worker.start(worker.send("Debugger.pause"))
                 await asyncio.sleep(0.02)
     for worker in workers:
         worker.start(worker.send("Debugger.disable"))

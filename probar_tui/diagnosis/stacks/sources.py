@@ -95,7 +95,9 @@ class Sources:
         if library_of(file.path) and "node_modules/" not in file.path:
             return
         # It may have been built in another folder, or on another machine.
-        relative = posixpath.relpath(file.path, file.build_folder) if file.build_folder.startswith("/") else file.path
+        relative = file.path.removeprefix(f"{file.build_folder}/") if file.build_folder else file.path
+        if file.build_folder.startswith("/") and relative.startswith("/"):
+            relative = posixpath.relpath(file.path, file.build_folder)
         relative = re.sub(r"^(?:\.{0,2}/)+", "", relative)
         for folder in (*([near] if near else []), *self._folders):
             yield folder / relative

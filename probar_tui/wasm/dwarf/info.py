@@ -28,9 +28,9 @@ _UNUSED = "debug_aranges debug_frame eh_frame debug_pubtypes debug_pubnames debu
 class Dwarf:
     """Reads one unit at a time, as it is needed. It takes and gives offsets in the module's file."""
 
-    def __init__(self, holder: Module, code: range) -> None:
+    def __init__(self, holder: Module, module: Module) -> None:
         """`holder` has the debug sections: it is the module itself, or its separate debug file."""
-        self.code = code
+        self.code, self._bodies = module.code, module.bodies.values()
         self._sections = {name: holder.custom(f".debug_{name}") for name in _SECTIONS.split()}
         described = {
             f"debug_{name}_sec": DebugSectionDescriptor(BytesIO(content), name, None, len(content), 0)
@@ -56,8 +56,9 @@ class Dwarf:
         after = bisect_right(self._unit_ranges, offset, key=itemgetter(0))
         return self._unit_ranges[after - 1][2] if after and offset < self._unit_ranges[after - 1][1] else None
 
-    def require_fit(self, function_starts: set[int]) -> None:
+    def require_fit(self) -> None:
         """Raises `Misfit` unless the units' code starts where functions do. Binaryen gets a few of them wrong."""
+        function_starts = {body.start for body in self._bodies}
         fitting = sum(start in function_starts for start, _, _ in self._unit_ranges)
         if fitting < 0.8 * len(self._unit_ranges):
             raise Misfit
@@ -183,8 +184,10 @@ class Dwarf:
 
     @cached_property
     def _unit_ranges(self) -> list[tuple[int, int, CompileUnit]]:
+        """Two units may claim a C++ function that both had a copy of. The one that has its length comes last."""
+        ends = {body.stop for body in self._bodies}
         parts = ((part.start, part.stop, unit) for unit in self.units for part in self._read_ranges(unit.get_top_DIE()))
-        return sorted(parts, key=itemgetter(0))
+        return sorted(parts, key=lambda part: (part[0], part[1] in ends))
 
 
 def function_name(entry: DIE) -> str:

@@ -104,10 +104,7 @@ def _measure(path: Path, options: Options) -> ModuleSize:
     stacks = Stacks(options.project)
     with READING:
         symbols, folder = open_module(path, stacks)
-        needs_files = options.by in ("package", "file")
-        parts = list(
-            size.parts(symbols, (lambda file: stacks.sources.locate(file, folder).name) if needs_files else None)
-        )
+        parts = list(size.parts(symbols, options.by, lambda file: stacks.sources.locate(file, folder).name))
         module, note = symbols.module, symbols.trouble
         is_vague = not (symbols.dwarf or symbols.source_map) if options.by == "file" else not symbols.has_names
         if is_vague and options.by != "section" and not note:

@@ -8,6 +8,7 @@ import pycxxfilt
 MAX_MANGLED_CHARS = 4000
 _LONG_CHARS = 80
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}(?: \(\.[\w.]+\)|\.llvm\.\d+)?$")
+_ANY_RUST_HASH = re.compile(r"h[0-9a-f]{16}|\[[0-9a-f]{8,16}\]")
 _RUST_ESCAPES = {"SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP": "(", "RP": ")", "C": ","}
 _CRATE_HASH = re.compile(r"(?<=\w)\[[0-9a-f]{8,16}\]")
 _PLAIN_TYPE = re.compile(r"^<([\w:]+)>::")
@@ -18,6 +19,10 @@ _ANONYMOUS = "(anonymous namespace)::"
 def demangle(name: str) -> str:
     """Without a hash, a return type or parameters. It also takes a name that the linker has partly demangled."""
     return _short(_demangled(name))
+
+
+def is_rust(mangled: str) -> bool:
+    return mangled.startswith("_R") or bool(_ANY_RUST_HASH.search(mangled))
 
 
 def _short(name: str) -> str:
@@ -37,13 +42,13 @@ def _short(name: str) -> str:
 
 
 def _demangled(name: str) -> str:
-    is_rust = name.startswith("_R")
+    is_v0 = name.startswith("_R")
     if name.startswith(("_Z", "_R")) and len(name) <= MAX_MANGLED_CHARS:
         with suppress(ValueError):
             name = pycxxfilt.demangle(name.partition(".llvm.")[0]) or name
     if hashed := _RUST_HASH.search(name):
         return _legacy_rust(name[: hashed.start()])
-    if is_rust or _CRATE_HASH.search(name):
+    if is_v0 or _CRATE_HASH.search(name):
         return _PLAIN_TYPE.sub(r"\1::", _CRATE_HASH.sub("", name))
     return _without_signature(name.replace(_ANONYMOUS, ""))
 

@@ -10,6 +10,8 @@ from probar_tui.wasm.sections import CutShort, Malformed, Section, SectionId, re
 
 def unsigned(data: bytes, at: int) -> tuple[int, int]:
     """The LEB128 number at `at`, and the place after it."""
+    if at < len(data) and data[at] < 0x80:
+        return data[at], at + 1
     value = 0
     for shift in range(0, 140, 7):
         if at >= len(data):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
+from probar_tui.wasm.demangle import is_rust
 from probar_tui.wasm.module import Module
 from probar_tui.wasm.places import SourceFile
 from probar_tui.wasm.sections import SectionId
@@ -51,18 +52,20 @@ def section_sizes(module: Module) -> Counter[str]:
     return sizes
 
 
-def parts(symbols: Symbols, file_name: Callable[[SourceFile], str] | None) -> Iterator[Part]:
-    """They add up to the file. Inlined code counts for its caller. Only `file_name` has debug information read."""
+def parts(symbols: Symbols, by: Grouping, file_name: Callable[[SourceFile], str]) -> Iterator[Part]:
+    """They add up to the file. Inlined code counts for its caller. Files are looked up only as `by` needs them."""
     module, sizes = symbols.module, section_sizes(symbols.module)
 
     @cache
     def described(file: SourceFile) -> tuple[str, str]:
-        name = file_name(file) if file_name else file.path
+        name = file_name(file)
         return name, library_of(name if name == file.path else f"/{name}")
 
     start = None
     for index, body in module.bodies.items():
-        name, file = symbols.function_name(index), symbols.home_of(index) if file_name else None
+        name = symbols.function_name(index)
+        names_its_crate = is_rust(module.names.get(index, "")) and package_of(name)
+        file = symbols.home_of(index) if by == "file" or (by == "package" and not names_its_crate) else None
         shown, library = described(file) if file else ("(unknown file)", "")
         package = library or package_of(name) or ("(your code)" if file else "(other code)")
         size_bytes = body.stop - (body.start - 1 if start is None else start)

@@ -51,7 +51,7 @@ _RUNTIME_NAMES = re.compile(
     r"|(?:dl)?(?:malloc|calloc|realloc|free|memalign)$|(?:abort|sbrk|exit|memcpy|memset|memmove|strlen)$"
     r"|operator (?:new|delete)"
 )
-_PACKAGE_IN_NAME = re.compile(r"<*&?(?:mut |dyn )?(\w{2,})::| as (\w+)::|^(~lib)/|^([\w./-]+?)\.[\w(_]")
+_PACKAGE_IN_NAME = re.compile(r"^<*&?(?:mut |dyn )?(\w+)::| as (\w+)::|^(~lib)/|^([\w./-]+?)\.[\w(_]")
 
 
 def debug_advice(module: Module) -> str:

@@ -168,7 +168,7 @@ class FilesTab(BaseTab):
         if file := self._file():
             module = Path(self.workspace.server.access.locate(file))
             self.app.push_screen(
-                SizeTree(size.Options(project=self.workspace.project, module=module, compresses=False))
+                SizeTree(size.Options(project=self.workspace.project, module=module, by="file", compresses=False))
             )
 
     async def action_edit(self) -> None:

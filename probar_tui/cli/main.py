@@ -23,6 +23,7 @@ COMMANDS = (
     "lint",
     "load-test",
     "merge",
+    "mutate",
     "playbook",
     "record",
     "replay",

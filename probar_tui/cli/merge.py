@@ -5,14 +5,23 @@ from typing import Any
 
 import click
 
+from probar_tui.cli.mutate import conclude, min_option
+from probar_tui.cli.options import min_coverage_option
 from probar_tui.cli.output import exit_code, output_options
+from probar_tui.config.project import open_folder
+from probar_tui.core.errors import InputError
+from probar_tui.reports.formats import FORMATS
 
 
 @click.command("merge")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="RESULT.json...")
-@output_options("junit", "github", "html")
+@min_coverage_option
+@min_option
+@output_options("junit", "github", "html", "lcov")
 def command(files: tuple[Path, ...], **flags: Any) -> int:
-    """Join the results of `probar test --shard` into one. It fails if a shard failed or is missing.
+    """Join the results of `probar test --shard`, or of `probar mutate --shard`, into one.
+
+    It fails if a shard failed or is missing.
 
     \b
     Examples:
@@ -20,12 +29,19 @@ def command(files: tuple[Path, ...], **flags: Any) -> int:
       probar merge results/*.json --report report.html --report junit.xml
     """
     from probar_tui.cli.suite_output import SuiteOutput
-    from probar_tui.jobs import merge
+    from probar_tui.jobs import merge, mutate
     from probar_tui.reports.console import console, problem_text
-    from probar_tui.reports.suite import recap_lines, total_line
+    from probar_tui.reports.suite import measured_lines, recap_lines, total_line
 
-    result, output = merge.run(files), SuiteOutput(flags)
-    output.say([*recap_lines(result.runs), total_line(result)])
+    if mutated := mutate.merge(files, flags["min_score"]):
+        formats = {flags["format_name"], *(FORMATS[path.suffix.lower()] for path in flags["report"])}
+        if formats - {"text", "json"} or flags["min_coverage"] is not None:
+            raise InputError("These are results of `probar mutate`.", "They take --min, and are given as text or JSON.")
+        return conclude(mutated, open_folder(None), flags)
+    if flags["min_score"] is not None:
+        raise InputError("--min is for results of `probar mutate`.", "For coverage, give --min-coverage.")
+    result, output = merge.run(files, flags["min_coverage"]), SuiteOutput(flags, lambda: open_folder(None))
+    output.say([*measured_lines(result), *recap_lines(result.runs), total_line(result)])
     for problem in result.troubles:
         console(stderr=True).print(problem_text(problem))
     # Only pictures that the results hold are shown: a path in one is never opened.

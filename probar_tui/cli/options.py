@@ -1,6 +1,7 @@
 """The flags of every command that serves. Each is named as its setting, and is None or empty unless it was given."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -150,3 +151,15 @@ address_options = together(*_ADDRESS_OPTIONS)
 memory_options = together(*_MEMORY_OPTIONS)
 site_options = together(*_SITE_OPTIONS)
 """Those that change what a page gets, for a command that serves only itself."""
+
+
+def percent(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (number := float(text.strip().removesuffix("%"))) <= 100:
+            return number
+    raise ValueError(f"'{text}' is not a percentage; give a number from 0 to 100")
+
+
+min_coverage_option = click.option(
+    "--min-coverage", metavar="N", callback=spelled(percent), help="Exit with 1 if under N% of the lines have run."
+)

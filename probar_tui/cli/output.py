@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_WRITTEN = ("report", "output", "stream", "flamegraph", "export_playbook", "history")
+_WRITTEN = ("report", "output", "stream", "flamegraph", "export_playbook", "history", "trace")
 
 
 def output_options(*formats: str) -> Callable[[F], F]:

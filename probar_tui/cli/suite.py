@@ -1,5 +1,6 @@
 """Takes the flags of `test`, `validate` and `playbook` to the test job, and prints its result."""
 
+import json
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import partial
@@ -14,9 +15,11 @@ from probar_tui.cli.suite_output import SuiteOutput, with_reruns
 from probar_tui.cli.suite_progress import showing_progress
 from probar_tui.core.errors import ExitCode, InputError, short_path
 from probar_tui.core.events import Bus
+from probar_tui.core.storage import spare_other_kinds, write_atomically
 from probar_tui.core.text import one_line
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Mode
+from probar_tui.instruments.rewriting import Instruments
 from probar_tui.jobs import test
 from probar_tui.jobs.selection import select
 from probar_tui.jobs.suite.options import Filters, Shard
@@ -54,12 +57,15 @@ def run_suite(flags: Mapping[str, Any]) -> ExitCode:
             flags["format_name"], flags["report"], list(plan_lines(planned)), json=lambda: as_json(plan_json(planned))
         )
         return ExitCode.OK
-    output = SuiteOutput(flags)
+    output = SuiteOutput(flags, lambda: options.selection.first)
     transcript = Transcript(bus := progress_bus(), output.say)
 
     def conclude(result: SuiteResult) -> ExitCode:
         result = with_reruns(result, flags)
         transcript.sum_up(result, lambda lines: console(stderr=True).print(*lines))
+        if result.trace:
+            write_atomically(flags["trace"], json.dumps(result.trace.document()))
+            console(stderr=True).print(one_line(f"Open {flags['trace']} at ui.perfetto.dev."), style="dim")
         output.deliver(result)
         return exit_code(result)
 
@@ -81,7 +87,11 @@ def run_suite(flags: Mapping[str, Any]) -> ExitCode:
 
 def _options_from(flags: Mapping[str, Any]) -> test.Options:
     """Reads the playbooks and the config."""
-    selection = select(flags["files"], flags["root"], flags["url"], {name: flags[name] for name in _SETTINGS})
+    covers = flags["coverage"] or flags["min_coverage"] is not None or "lcov" in _formats(flags)
+    instruments = Instruments(coverage=covers, leaks=flags["leaks"], trace=flags["trace"] is not None)
+    settings = {name: flags[name] for name in _SETTINGS}
+    settings |= {"memory_profile": True} if instruments.leaks or instruments.trace else {}
+    selection = select(flags["files"], flags["root"], flags["url"], settings)
     breakpoints = Breakpoints.parse(flags["break_on"] or selection.first.settings.break_on)
     breakpoints.check_names(selection.playbooks)
     return test.Options(
@@ -100,6 +110,8 @@ def _options_from(flags: Mapping[str, Any]) -> test.Options:
         fail_on_flaky=flags["fail_on_flaky"],
         builds=not flags["no_build"],
         keeps_details="html" in _formats(flags),
+        instruments=instruments,
+        min_coverage=flags["min_coverage"],
         update_snapshots=flags["update_snapshots"],
         headed=flags["headed"],
         mode=mode_from(flags),
@@ -116,6 +128,12 @@ def _refuse_contradictions(flags: Mapping[str, Any], options: test.Options) -> N
         raise InputError("--list only prints the runs, as text or JSON.", "Leave out --list, or the other flag.")
     if flags["watch"] and flags["shard"]:
         raise InputError("--watch follows the whole suite.", "Leave out --shard.")
+    if flags["shard"] and flags["min_coverage"] is not None:
+        raise InputError("One shard covers only a part.", "Give it --coverage, and `probar merge` --min-coverage.")
+    if flags["trace"]:
+        spare_other_kinds(flags["trace"], b'{"displayTimeUnit"', "a trace")
+    if options.is_debugged and options.instruments:
+        raise InputError("The debugger shows a module as it was built.", "Leave out --coverage, --leaks and --trace.")
     if options.is_debugged:
         given = {"--workers": (flags["workers"] or 1) > 1, "--retries": flags["retries"], "--watch": flags["watch"]}
         for flag in (flag for flag, is_given in given.items() if is_given):

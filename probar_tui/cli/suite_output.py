@@ -4,7 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +12,15 @@ from rich.text import Text
 
 from probar_tui.cli.output import as_json, deliver
 from probar_tui.config.browsers import BrowserConfig
+from probar_tui.config.project import Project
 from probar_tui.core.errors import Problem, short_path
 from probar_tui.core.text import count
+from probar_tui.diagnosis.stacks.sources import Sources
+from probar_tui.instruments.coverage import CodeCoverage
 from probar_tui.jobs.suite.results import SuiteResult
 from probar_tui.reports import github
 from probar_tui.reports.console import console
+from probar_tui.reports.coverage import lcov
 from probar_tui.reports.junit import runs_junit
 from probar_tui.reports.suite import annotations, inlined, suite_json
 from probar_tui.reports.suite_html import Pictures, suite_html
@@ -26,8 +30,9 @@ from probar_tui.runner.results import RunResult
 class SuiteOutput:
     """Text is the result when it is the format, and otherwise progress."""
 
-    def __init__(self, flags: Mapping[str, Any]) -> None:
-        self._flags = flags
+    def __init__(self, flags: Mapping[str, Any], project: Callable[[], Project]) -> None:
+        """`project` is asked only for source to show."""
+        self._flags, self._project = flags, project
         self.console = console(stderr=flags["format_name"] != "text")
         self._said: list[str] = []
 
@@ -40,14 +45,18 @@ class SuiteOutput:
         self, result: SuiteResult, pictures: Pictures = inlined, stored_runs: Sequence[Any] | None = None
     ) -> None:
         said, self._said = self._said, []
-        only_flaky = not result.passed and not result.not_run and all(run.passed for run in result.runs)
+        only_flaky = not (result.passed or result.not_run or result.coverage_shortfall) and all(
+            run.passed for run in result.runs
+        )
         cut_short = [Problem(f"{count(result.not_run, 'run')} did not take place.")] if result.not_run else []
+        cut_short += [Problem(result.coverage_shortfall)] if result.coverage_shortfall else []
         renderers = {
             "text": lambda: "".join(said),
             "json": lambda: as_json(suite_json(result, stored_runs)),
             "junit": lambda: runs_junit(result.runs, result.troubles or cut_short, fail_on_flaky=only_flaky),
             "github": lambda: "".join(annotations(result)),
-            "html": lambda: suite_html(result, pictures),
+            "html": lambda: suite_html(result, pictures, lambda name: Sources(self._project()).read(name)),
+            "lcov": lambda: lcov(result.code_coverage or CodeCoverage()),
         }
         deliver(self._flags["format_name"], self._flags["report"], renderers)
 

@@ -9,6 +9,7 @@ import click
 from probar_tui.cli.options import (
     browsers_option,
     memory_options,
+    min_coverage_option,
     root_option,
     spelled,
     timeout_option,
@@ -21,7 +22,7 @@ from probar_tui.config import browsers, parsers
 MAX_SHARDS = 1000
 
 
-def _shard(text: str) -> tuple[int, int]:
+def shard_of(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
         raise ValueError(f"'{text}' is not a shard; write the second of four as 2/4")
@@ -49,7 +50,7 @@ _SUITE_OPTIONS = (
     click.option(
         "--shard",
         metavar="I/N",
-        callback=spelled(_shard),
+        callback=spelled(shard_of),
         help="Only the Ith of N equal parts. `probar merge` joins the results.",
     ),
     click.option("--list", is_flag=True, help="Print the runs, and make none."),
@@ -88,6 +89,15 @@ run_options = together(
     ),
     click.option("--parallel", is_flag=True, help="Run the browsers at the same time."),
     click.option("--update-snapshots", is_flag=True, help="Make the pictures of this run the baselines."),
+    click.option("--coverage", is_flag=True, help="Say which lines and functions of your modules ran."),
+    min_coverage_option,
+    click.option("--leaks", is_flag=True, help="Follow the modules' allocator, and name the stacks that leak."),
+    click.option(
+        "--trace",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="F.json",
+        help="Time the modules' calls of their imports, and write a file that Perfetto opens.",
+    ),
     click.option("--headed", is_flag=True, help="Show the browser's window."),
     click.option("--debug/--no-debug", default=None, help="Pause at breakpoints and at failures."),
     click.option("--step", "--stepThrough", "step", is_flag=True, help="Pause before every step."),
@@ -98,7 +108,7 @@ run_options = together(
         help="Pause at state=NAME, event=NAME, request=GLOB, source=FILE:LINE, function=NAME, trap or error.",
     ),
     click.option("--no-tui", is_flag=True, help="Debug at a plain prompt, not in the dashboard."),
-    output_options("junit", "github", "html"),
+    output_options("junit", "github", "html", "lcov"),
 )
 
 
@@ -112,6 +122,7 @@ def command(**flags: Any) -> int:
       probar test
       probar test --workers auto --retries 2 --report report.html
       probar test --tag smoke --watch
+      probar test --coverage --min-coverage 80 --report coverage.lcov
       probar test playbooks/boot.yaml --root dist --format json
       probar test --browsers chrome,firefox,safari --viewports mobile,desktop --parallel
       probar test playbooks/boot.yaml --break-on state=ready

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from probar_tui.core.events import Event
-from probar_tui.core.frames import Frame
+from probar_tui.core.frames import Frame, Stack
 from probar_tui.core.units import format_ms, format_size
 from probar_tui.diagnosis.report import Report
 from probar_tui.diagnosis.stacks.resolver import Stacks
@@ -42,6 +42,26 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Leak:
+    """What one stack has allocated and not freed."""
+
+    live_bytes: int
+    count: int
+    stack: Stack
+
+
+@dataclass(frozen=True, kw_only=True)
+class Allocations:
+    """What following the allocator has shown."""
+
+    leaks: tuple[Leak, ...] = ()
+    """Largest first."""
+    unknown: str = ""
+    """Why it cannot be said that there are none."""
+    is_estimated: bool = False
+
+
+@dataclass(frozen=True)
 class Memory:
     initial_bytes: int
     peak_bytes: int
@@ -51,6 +71,7 @@ class Memory:
     """The last `KEPT`."""
     threshold_bytes: int | None
     leak: str
+    allocations: Allocations | None = None
 
     @property
     def alert(self) -> str:
@@ -72,6 +93,8 @@ class Profile:
     def __init__(self, threshold_bytes: int | None = None) -> None:
         self.samples: deque[Sample] = deque(maxlen=KEPT)
         self.version = 0
+        self.allocations: Allocations | None = None
+        """Where the allocator is followed. That then has the last word on leaks."""
         self._threshold_bytes = threshold_bytes
         self._growth: deque[Growth] = deque(maxlen=KEPT)
         self._unlocated: deque[tuple[Growth, str]] = deque(maxlen=KEPT)
@@ -80,11 +103,11 @@ class Profile:
         self._initial_bytes = self._peak_bytes = 0
         self._workers: dict[str, bool] = {}
         """By its address, whether the profiler runs in each worker that was started."""
-        self._began_ms = time.time() * 1000
+        self.began_ms = time.time() * 1000
 
     @property
     def elapsed_ms(self) -> float:
-        return max(0, time.time() * 1000 - self._began_ms)
+        return max(0, time.time() * 1000 - self.began_ms)
 
     @property
     def watched_ms(self) -> float:
@@ -111,7 +134,7 @@ class Profile:
         is_new = key not in self._sizes
         if report.kind == "hello" and report.top:  # A new document, and the last one's memories are gone.
             if not self.samples:
-                self._began_ms = report.at or self._began_ms
+                self.began_ms = report.at or self.began_ms
             self._sizes, self._used = {}, {}
         elif report.kind == "terminated":
             context = next((size[1] for size in self._sizes if size[0] == report.url), None)
@@ -125,7 +148,7 @@ class Profile:
         if not (self.samples or report.kind == "memory"):
             return
         self._used = {memory: used for memory, used in self._used.items() if memory in self._sizes}
-        at_ms = max(0, report.at - self._began_ms) if report.at and report.kind == "memory" else self.elapsed_ms
+        at_ms = max(0, report.at - self.began_ms) if report.at and report.kind == "memory" else self.elapsed_ms
         total, is_first = sum(self._sizes.values()), not self.samples
         self.samples.append(Sample(at_ms, total, sum(self._used.values()) if self._used else None))
         self._peak_bytes, self.version = max(self._peak_bytes, total), self.version + 1
@@ -166,10 +189,16 @@ class Profile:
             growth=growth,
             threshold_bytes=self._threshold_bytes,
             leak=self._leak(),
+            allocations=self.allocations,
         )
 
     def _leak(self) -> str:
         """Steady growth: each fifth of the time so far ends higher than the last, in use if that is known."""
+        if self.allocations and self.allocations.leaks:
+            leak = self.allocations.leaks[0]
+            return f"Leak: {format_size(leak.live_bytes)} is still allocated, and keeps growing, {leak.stack.headline}."
+        if self.allocations and not self.allocations.unknown:
+            return ""
         counted = [(sample.at_ms, sample.used_bytes) for sample in self.samples if sample.used_bytes is not None]
         points = counted or [(sample.at_ms, sample.size_bytes) for sample in self.samples]
         start_ms, span_ms = points[0][0], self.elapsed_ms - points[0][0]

@@ -17,7 +17,7 @@ from probar_tui.diagnosis.pairing import GRACE_S, Pairing
 from probar_tui.diagnosis.report import Report, read_report
 from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.diagnosis.visit import Visit
-from probar_tui.page import profiler, script, telemetry
+from probar_tui.page import profiler, script, telemetry, together
 from probar_tui.server.inject import WORKER_URL, prefix_worker, worker_script
 from probar_tui.wasm.checks import Diagnostic
 
@@ -29,14 +29,17 @@ _MAX_ERRORS = 50
 class PageWatch:
     """Calls the tab's `on_failure` for an uncaught error, a runtime's crash, and what `fail_on` names."""
 
-    def __init__(self, tab: Tab, settings: Settings) -> None:
+    def __init__(self, tab: Tab, settings: Settings, instruments: str = "") -> None:
+        """`instruments` is a program for the page and its workers, as telemetry takes one."""
+        self.on_instrument: Callable[[str, str, Any], object] = lambda _context, _worker, _facts: None
+        """Is given what that program reports, unchecked, with the page or worker that it is from."""
         self.allowed = Counter[str]()
         self.on_report: Callable[[Report, bool], object] = lambda _report, _counts: None
         """Is also told whether the report bears on the diagnosis."""
         self.troubles: list[Diagnostic] = []
         """What `fail_on` has caught."""
         self._tab, self._settings = tab, settings
-        self._profiler = profiler(settings.memory_counter) if settings.profiles_memory else ""
+        self.program = together(instruments, profiler(settings.memory_counter) if settings.profiles_memory else "")
         self.visit = self._new_visit(None)
         self._pairing = Pairing(self._accept)
         self._ids: dict[str, None] = {}
@@ -55,7 +58,7 @@ class PageWatch:
         self._own_server = own_server
         has_policy = "content-security-policy" in map(str.lower, self._settings.headers)
         send = f"({script('console')})((report) => window.__probarTell(report))"
-        program = f"({telemetry()})({send}, {json.dumps(has_policy)}, {self._profiler});"
+        program = f"({telemetry()})({send}, {json.dumps(has_policy)}, {self.program});"
         self._tab.on_uncaught, self._tab.on_failed_request = self._pairing.from_driver, self._request_failed
         self._tab.on_download_failed = self._download_failed
         await self._tab.listen_everywhere("__probarTell", self._hear, program, self._late_script)
@@ -72,9 +75,9 @@ class PageWatch:
                 self._prefixed_urls.add(reply.url)
             seen(reply)
 
-        rewrite = partial(prefix_worker, profile=self._profiler)
+        rewrite = partial(prefix_worker, profile=self.program)
         await self._tab.watch_responses(
-            note, self._worker_urls.__contains__, rewrite, {WORKER_URL: worker_script(self._profiler)}
+            note, self._worker_urls.__contains__, rewrite, {WORKER_URL: worker_script(self.program)}
         )
 
     @property
@@ -98,6 +101,9 @@ class PageWatch:
         self._ids[report.id] = None
         if len(self._ids) > _MAX_IDS:
             del self._ids[next(iter(self._ids))]
+        if report.kind == "instrument":
+            self.on_instrument(report.id.partition("/")[0], report.source, data.get("facts"))
+            return
         if popup:
             report = replace(report, top=False, type="popup" if report.kind == "uncaught" else report.type)
         if report.kind == "worklet":

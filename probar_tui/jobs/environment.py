@@ -39,7 +39,13 @@ async def with_new_server(environment: RunEnvironment, project: Project) -> Asyn
         return
     async with app.DevServer(private(project), Bus()) as server:
         _note_served(server, environment.served)
-        yield replace(environment, project=project, base_url=server.url, reset_server=server.faults.reset)
+        yield replace(
+            environment,
+            project=project,
+            base_url=server.url,
+            reset_server=server.faults.reset,
+            give_workers=server.give_workers,
+        )
 
 
 @asynccontextmanager
@@ -53,7 +59,7 @@ async def open_environment(
     port: int = 0,
 ) -> AsyncIterator[RunEnvironment]:
     """The app is at `url`; else on `server`, which is running; else on a new one, at `port` if that is free."""
-    own_server, served = url is None, set[Path]()
+    own_server, is_private, served = url is None, server is None, set[Path]()
     own_project = private(project, _if_free(port)) if own_server and not server else project
     # aiohttp is slow to import, so that is done while the browser starts.
     importing = asyncio.create_task(asyncio.to_thread(import_module, "probar_tui.server.app")) if own_server else None
@@ -75,6 +81,7 @@ async def open_environment(
             is_headed=headed,
             browser_name=browser_config.browser,
             served=served,
+            give_workers=server.give_workers if server and is_private else lambda _program: None,
             reset_server=server.faults.reset if server and own_server else lambda: None,
         )
 

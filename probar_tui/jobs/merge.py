@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from probar_tui.core.errors import InputError, Location, Problem, short_path
+from probar_tui.instruments.coverage import CodeCoverage
 from probar_tui.jobs.suite.results import SuiteResult
 from probar_tui.jobs.suite.stored import StoredResult, read_result
 from probar_tui.runner.results import RunResult
@@ -20,7 +21,7 @@ class MergeResult(SuiteResult):
     """By path, as data: addresses."""
 
 
-def run(files: Sequence[Path]) -> MergeResult:
+def run(files: Sequence[Path], min_coverage: float | None = None) -> MergeResult:
     """It passes only if every shard is there and has passed."""
     for path in (path for path, times in Counter(files).items() if times > 1):
         raise InputError("This file is given twice.", "Give each shard's result once.", Location(path))
@@ -42,7 +43,9 @@ def run(files: Sequence[Path]) -> MergeResult:
         [(run.result(), raw) for result, raws in results.values() for run, raw in zip(result.runs, raws, strict=True)]
     )
     runs.sort(key=lambda pair: (pair[0].playbook, pair[0].name, pair[0].browser_config.label, pair[0].repeat))
-    return MergeResult(
+    merged = MergeResult(
+        code_coverage=_coverage(stored),
+        min_coverage=min_coverage,
         passed=bool(runs) and not troubles and all(result.passed for result in stored.values()),
         runs=[result for result, _ in runs],
         troubles=troubles,
@@ -52,6 +55,17 @@ def run(files: Sequence[Path]) -> MergeResult:
         stored_runs=[raw for _, raw in runs],
         pictures={name: data for result in stored.values() for name, data in result.pictures.items()},
     )
+    return replace(merged, passed=merged.passed and not merged.coverage_shortfall)
+
+
+def _coverage(results: Mapping[Path, StoredResult]) -> CodeCoverage | None:
+    if not any(result.code_coverage for result in results.values()):
+        return None
+    total = CodeCoverage()
+    for path, result in results.items():
+        lacking = CodeCoverage({}, [f"{short_path(path)} has no coverage: give every shard --coverage."])
+        total.add(result.code_coverage.coverage() if result.code_coverage else lacking)
+    return total
 
 
 def _missing_shards(results: Mapping[Path, StoredResult]) -> list[int]:

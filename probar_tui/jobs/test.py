@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from probar_tui.browser.launch import require
 from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus, Warned
+from probar_tui.instruments import stored
 from probar_tui.jobs.suite.history import LastResult, RunKey, remember
 from probar_tui.jobs.suite.options import Options
 from probar_tui.jobs.suite.plan import PlannedRun, plan
@@ -21,6 +23,11 @@ __all__ = ["Options", "run"]
 
 async def run(options: Options, bus: Bus) -> SuiteResult:
     """When it is cancelled, it still gives the results so far."""
+    return (await run_in_pool(options, bus))[0]
+
+
+async def run_in_pool(options: Options, bus: Bus) -> tuple[SuiteResult, Pool]:
+    """The pool has each run's result and measurements by its plan."""
     planned, began_s = plan(options), time.monotonic()
     for warning in planned.warnings:
         bus.publish(Warned("matrix", warning))
@@ -38,7 +45,10 @@ async def run(options: Options, bus: Bus) -> SuiteResult:
         raise SetupError(pool.troubles[0].message, pool.troubles[0].hint, pool.troubles[0].where)
     runs = [pool.results[run] for run in planned.runs if run in pool.results]
     accepted = ("passed",) if options.fail_on_flaky else ("passed", "flaky")
-    return SuiteResult(
+    coverage = await asyncio.to_thread(pool.measurements.coverage) if options.instruments.coverage else None
+    if coverage and planned.shard.total == 1 and not (pool.interrupted or options.one_config_each):
+        stored.remember(options.selection.first, coverage)
+    result = SuiteResult(
         passed=len(runs) == len(planned.runs) and not pool.troubles and all(run.status in accepted for run in runs),
         interrupted=pool.interrupted,
         setup_failed=bool(pool.troubles) or any(run.is_setup_failure for run in runs),
@@ -48,7 +58,11 @@ async def run(options: Options, bus: Bus) -> SuiteResult:
         suite=planned.suite,
         shard=planned.shard,
         duration_ms=(time.monotonic() - began_s) * 1000,
+        code_coverage=coverage,
+        min_coverage=options.min_coverage,
+        trace=pool.measurements.trace if options.instruments.trace else None,
     )
+    return replace(result, passed=result.passed and not result.coverage_shortfall), pool
 
 
 def _remember(results: Mapping[PlannedRun, RunResult]) -> None:

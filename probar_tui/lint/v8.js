@@ -4,8 +4,7 @@
 const fs = require("node:fs");
 const vm = require("node:vm");
 
-// How many numbers follow each instruction of the GC proposal, from struct.new to br_on_cast_fail.
-const GC_OPERANDS = "11222211222111101222111144";
+const Reader = vm.runInThisContext(fs.readFileSync(`${__dirname}/../page/wasm-decoder.js`, "utf8"))(require("../wasm/opcodes.json"));
 
 function refusal(compile) {
   try {
@@ -57,45 +56,6 @@ function features(bytes) {
     if (flags & 4) used.add("memory64");
     if (isMemory && memories++) used.add("multiple memories");
   }
-  const address = () => numbers(number() & 64 ? 2 : 1);
-  function instruction() {
-    const op = bytes[at++];
-    if (op >= 0x45 && op <= 0xbf) return;
-    if ((op >= 0x20 && op <= 0x24) || op === 0x0c || op === 0x0d || op === 0x10 || (op >= 0x3f && op <= 0x42)) return number();
-    if (op >= 0x28 && op <= 0x3e) return address();
-    if (op >= 0x02 && op <= 0x04) return type();
-    if (op >= 0xc0 && op <= 0xc4) return use("sign extension");
-    switch (op) {
-      case 0x06: return use("exceptions (legacy)"), type();
-      case 0x07: case 0x09: case 0x18: case 0x08: return number();
-      case 0x0e: return numbers(number() + 1);
-      case 0x11: return numbers(2);
-      case 0x12: case 0x15: return use("tail calls", 1);
-      case 0x13: return use("tail calls", 2);
-      case 0x14: case 0xd5: case 0xd6: return use("typed references", 1);
-      case 0x1c: return times(number(), type);
-      case 0x1f: return use("exceptions"), type(), times(number(), () => numbers(bytes[at++] < 2 ? 2 : 1));
-      case 0x25: case 0x26: case 0xd0: case 0xd2: return use("reference types", 1);
-      case 0x43: return skip(4);
-      case 0x44: return skip(8);
-    }
-    if (op < 0xfb) return;
-    const sub = number();
-    if (op === 0xfb) {
-      use("GC", Number(GC_OPERANDS[sub] ?? 0));
-    } else if (op === 0xfc) {
-      if (sub < 8) use("saturating conversions");
-      else use(sub < 15 ? "bulk memory" : "reference types", sub < 15 && sub % 2 === 0 ? 2 : 1);
-    } else if (op === 0xfd) {
-      use(sub < 0x100 ? "SIMD" : "relaxed SIMD");
-      if (sub < 12 || (sub >= 84 && sub <= 93)) address();
-      skip(sub === 12 || sub === 13 ? 16 : (sub >= 21 && sub <= 34) || (sub >= 84 && sub <= 91) ? 1 : 0);
-    } else {
-      use("threads");
-      if (sub === 3) number();
-      else address();
-    }
-  }
   function imported() {
     times(2, () => skip(number()));
     const kind = bytes[at++];
@@ -107,7 +67,8 @@ function features(bytes) {
     const size = number();
     const end = at + size;
     times(number(), () => (number(), type()));
-    while (at < end) instruction();
+    const reader = new Reader(bytes, at, (name) => used.add(name));
+    while (reader.at < end) reader.instruction();
     at = end;
   }
   function definedType() {

@@ -4,6 +4,8 @@ client, telemetry, relay      hot reload; what a page logs and throws; its way o
 runtimes, contexts            exits and error banners; service workers, worklets and popups
 modules                       the one hook on WebAssembly's modules, instances and memories
 stops                         for the source debugger: a stop at each new module
+instruments, instruments-*    coverage, leaks, mutants and calls of imports
+wasm-decoder, wasm-outline    reading a module, for lint and for wasm-rewriter, which adds the probes
 memory, timing                the memory profile; the figures of `bench`
 monitor, conditions, helpers  a playbook's states and conditions
 query, finder, locate         finding elements
@@ -20,7 +22,7 @@ tape-state                    the checkpoints of version 1
 
 import json
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 
@@ -57,7 +59,13 @@ def profiler(counter: str) -> str:
     return f"((report) => ({script('memory')})(report, {json.dumps(counter)}))"
 
 
-@cache
+def together(*programs: str) -> str:
+    """Several of telemetry's third arguments as one. Those that are empty are left out."""
+    given = [program for program in programs if program]
+    return f"((report) => {{ {''.join(f'{program}(report);' for program in given)} }})" if given[1:] else "".join(given)
+
+
+@lru_cache(maxsize=4)
 def client(profile: str = "") -> str:
     """Its source map asks browsers to leave it out of stack traces, so a log line still points at the app's code."""
     source = f"(\n{script('client')}\n)({telemetry()}, {profile});"

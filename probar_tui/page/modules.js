@@ -6,7 +6,8 @@
 //                                A later subscriber is further out: it sees the call first, and the result last.
 //   module(module)               A module has been compiled.
 //   memory(memory, isImported)   A memory has been made, or is exported and was not seen before. Comes once for each.
-//   instance(instance, imports)  An instance has been made. The app has not been given it yet.
+//   isInnermost                  It comes before all others, so they see the app's own calls and exports.
+//   instance(instance, imports, module)  An instance has been made. The app has not been given it yet.
 //   import(namespace, name, fn)  May return a function for the module to import in place of `fn`.
 //   export(name, fn, imports)    May return a function for the app to get in place of `fn`.
 //
@@ -102,7 +103,7 @@
     return valuesOf(imports).some((namespace) => valuesOf(namespace).includes(memory));
   }
 
-  function noteResult(result, imports) {
+  function noteResult(result, [source, imports]) {
     for (const made of [result, result.module, result.instance]) {
       if (made instanceof natives.Module) {
         tell("module", made);
@@ -112,7 +113,7 @@
         for (const value of Object.values(made.exports)) {
           if (value instanceof natives.Memory) noteMemory(value, isImportedFrom(imports, value));
         }
-        tell("instance", made, imports);
+        tell("instance", made, imports, result.module ?? source);
         replaceExports(made, imports);
       }
     }
@@ -122,7 +123,7 @@
   /** `subclass` is the `new.target` of a constructor's call. */
   function dispatch(firstName, firstArgs, subclass) {
     let proceed = (name, args) => {
-      const note = (result) => noteResult(result, args[1]);
+      const note = (result) => noteResult(result, args);
       const given = /^instan/i.test(name) ? args.map((arg, place) => (place === 1 ? linkable(arg) : arg)) : args;
       if (FUNCTIONS.includes(name)) return Reflect.apply(natives[name], WebAssembly, given).then(note);
       return note(Reflect.construct(natives[name], given, subclass));
@@ -141,5 +142,6 @@
     WebAssembly[name] = new Proxy(natives[name], { construct: (_native, args, target) => dispatch(name, args, target) });
   }
 
-  Object.defineProperty(globalThis, KEY, { value: { subscribe: (subscriber) => void subscribers.push(subscriber) } });
+  const subscribe = (subscriber) => void (subscriber.isInnermost ? subscribers.unshift(subscriber) : subscribers.push(subscriber));
+  Object.defineProperty(globalThis, KEY, { value: { subscribe, natives } });
 })();

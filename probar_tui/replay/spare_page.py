@@ -25,7 +25,9 @@ def can_have_a_spare(run: Run) -> bool:
     """
     environment, settings = run.environment, run.settings
     is_unseen = environment.browser.engine == "chromium" and environment.own_server and not environment.is_headed
-    is_harmless = not (settings.faults or settings.profiles_memory or run.current_tracker.tab.may_have_written)
+    is_harmless = not (
+        settings.faults or settings.break_on or settings.profiles_memory or run.current_tracker.tab.may_have_written
+    )
     is_worthwhile = sum(result.duration_ms for result in run.results) >= WORTHWHILE_MS
     return settings.spare_page and is_unseen and is_harmless and is_worthwhile
 

@@ -5,6 +5,7 @@ formats, junit, html, failure           the files of `--report`
 serving, trace, debuglog, tree          the server
 boot, init, lint, memory                an app that starts, or does not
 stacks, size, stops                     a stack with its source; a module's bytes; a stop inside a module
+coverage, mutants, imports              what instrumented runs have found
 runs, steps, transcript, grid           runs
 suite, suite_html, github               a suite's last lines and JSON; its HTML report; annotations
 pauses, reviews, diagram                the debugger; validation; the machine as a picture

@@ -15,6 +15,9 @@ _EMPTY: dict[str, dict[str, object]] = {
     "check": {"problems": [], "memory": None},
     "lint": {"files_checked": 0, "errors": 0, "warnings": 0, "results": []},
     "replay": {"identical": False, "divergence": None},
+    "size": {"modules": []},
+    "symbolize": {"frames": []},
+    "mutate": {"score": None, "mutants": []},
     "bench": {"metrics": []},
     "load-test": _NO_REQUESTS
     | {"duration_s": 0, "requests_per_s": 0, "latency_ms": _NO_LATENCY, "endpoints": [], "assertions": []},
@@ -35,6 +38,7 @@ def failure_renderers(command: str, problem: Problem) -> dict[str, Callable[[], 
         "json": lambda: json.dumps(data, indent=2) + "\n",
         "msgpack": lambda: msgpack.packb(data),
         "junit": lambda: checks_junit("probar", {"start": [str(problem), problem.hint]}),
+        "lcov": lambda: "",
         "github": lambda: problem_annotation(problem),
         "html": lambda: html.document("Failed", [html.listing(str(problem), [problem.hint or "No output."])]),
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.storage import start_of
 
-FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".html": "html", ".msgpack": "msgpack"}
+FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".html": "html", ".msgpack": "msgpack", ".lcov": "lcov"}
 """What a report's extension stands for."""
 REPORT_MARK = '<meta name="generator" content="probar">'
 

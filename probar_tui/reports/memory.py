@@ -5,12 +5,13 @@ from typing import Any
 
 from rich.text import Text
 
-from probar_tui.core.text import one_line
+from probar_tui.core.text import count, one_line
 from probar_tui.core.units import format_size
-from probar_tui.diagnosis.memory import Growth, Memory
-from probar_tui.reports.stacks import frame_json
+from probar_tui.diagnosis.memory import Allocations, Growth, Memory
+from probar_tui.reports.stacks import frame_json, stack_lines
 
 SHOWN = 20
+STACKS_SHOWN = 3
 UNSEEN = "No WebAssembly memory was seen. One that a module neither imports nor exports cannot be measured."
 
 
@@ -42,11 +43,37 @@ def memory_lines(memory: Memory | None, name: str = "") -> Iterator[Text]:
         yield Text(f"In use: {format_size(memory.in_use_bytes)}")
     if memory.alert:
         yield Text(f"✗ {memory.alert}", "bold red")
-    if memory.leak:
+    if memory.leak and not (memory.allocations and memory.allocations.leaks):
         yield Text(f"⚠ {memory.leak}", "yellow")
+    if memory.allocations:
+        yield from _allocation_lines(memory.allocations)
     if memory.growth:
         yield Text("Growth events" + (f" (the last {SHOWN})" if len(memory.growth) > SHOWN else "") + ":", "bold")
         yield from (Text(f"  {growth_text(growth)}") for growth in memory.growth[-SHOWN:])
+
+
+def _allocation_lines(allocations: Allocations) -> Iterator[Text]:
+    about = "about " if allocations.is_estimated else ""
+    for place, leak in enumerate(allocations.leaks):
+        amount = f"{about}{format_size(leak.live_bytes)} in {count(leak.count, 'block')}"
+        yield Text(one_line(f"⚠ Leak: {amount}, and growing, allocated {leak.stack.headline}"), "bold yellow")
+        yield from stack_lines(leak.stack) if place < STACKS_SHOWN else ()
+    if not allocations.leaks:
+        yield (
+            Text(f"? {allocations.unknown}", "yellow")
+            if allocations.unknown
+            else Text("✓ No allocation keeps growing.", "green")
+        )
+
+
+def _allocations_json(allocations: Allocations | None) -> dict[str, Any]:
+    if allocations is None:
+        return {}
+    leaks = [
+        {"live_bytes": leak.live_bytes, "count": leak.count, "frames": list(map(frame_json, leak.stack.frames))}
+        for leak in allocations.leaks
+    ]
+    return {"leaks": leaks, "leaks_unknown": allocations.unknown or None, "leaks_estimated": allocations.is_estimated}
 
 
 def memory_json(memory: Memory | None) -> dict[str, Any] | None:
@@ -65,4 +92,8 @@ def memory_json(memory: Memory | None) -> dict[str, Any] | None:
         }
         for growth in memory.growth
     ]
-    return sizes | {"threshold_exceeded": bool(memory.alert), "leak": memory.leak or None, "growth": growth}
+    return (
+        sizes
+        | _allocations_json(memory.allocations)
+        | {"threshold_exceeded": bool(memory.alert), "leak": memory.leak or None, "growth": growth}
+    )

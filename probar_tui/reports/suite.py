@@ -10,14 +10,18 @@ from typing import Any
 from rich.text import Text
 
 from probar_tui.config.browsers import BrowserConfig
-from probar_tui.core.errors import Location, short_path
+from probar_tui.core.errors import Location, Problem, short_path
 from probar_tui.core.text import count, one_line, shorten
 from probar_tui.core.units import format_ms
+from probar_tui.instruments.coverage import CodeCoverage
+from probar_tui.instruments.stored import coverage_json
 from probar_tui.jobs.suite.plan import Plan
 from probar_tui.jobs.suite.results import SuiteResult
 from probar_tui.jobs.suite.stored import FORMAT_VERSION
+from probar_tui.reports.coverage import coverage_lines
 from probar_tui.reports.failure import error_json
 from probar_tui.reports.github import annotation, problem_annotation
+from probar_tui.reports.imports import import_lines, imports_json
 from probar_tui.reports.runs import full_message, run_json, title
 from probar_tui.reports.steps import MARKS
 from probar_tui.runner.results import RunResult
@@ -80,6 +84,14 @@ def recap_lines(runs: Sequence[RunResult]) -> Iterator[Text]:
             yield Text()
 
 
+def measured_lines(result: SuiteResult) -> Iterator[Text]:
+    """What --trace and --coverage have found."""
+    if result.trace:
+        yield from import_lines(result.trace)
+    if result.code_coverage or result.min_coverage is not None:
+        yield from coverage_lines(result.code_coverage or CodeCoverage(), result.min_coverage)
+
+
 def total_text(result: SuiteResult) -> str:
     tally = [f"{number} {status}" for status, number in Counter(run.status for run in result.runs).items()]
     tally += [f"{result.not_run} not run"] if result.not_run else []
@@ -105,6 +117,10 @@ def suite_json(result: SuiteResult, stored_runs: Sequence[Any] | None = None) ->
             "duration_ms": round(result.duration_ms, 1),
         }
     data["runs"] = list(map(run_json, result.runs)) if stored_runs is None else stored_runs
+    if result.code_coverage:
+        data["code_coverage"] = coverage_json(result.code_coverage)
+    if result.trace:
+        data["imports"] = imports_json(result.trace)
     if result.shard.total > 1:
         paths = (path for run in result.runs for path in _pictures_of(run))
         data["pictures"] = {short_path(path): address for path in paths if (address := inlined(path))}
@@ -132,3 +148,5 @@ def annotations(result: SuiteResult) -> Iterator[str]:
             level = "warning" if run.status == "flaky" else "error"
             yield annotation(level, f"{title(run)}: {run.status}", f"{said}\n{run.rerun}".strip(), place_of(run))
     yield from map(problem_annotation, result.troubles)
+    if result.coverage_shortfall:
+        yield problem_annotation(Problem(result.coverage_shortfall))

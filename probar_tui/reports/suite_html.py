@@ -11,6 +11,7 @@ from probar_tui.core.errors import short_path
 from probar_tui.core.text import count, printable
 from probar_tui.core.units import format_ms
 from probar_tui.jobs.suite.results import SuiteResult
+from probar_tui.reports.coverage import ReadSource, coverage_html
 from probar_tui.reports.formats import REPORT_MARK
 from probar_tui.reports.runs import coverage_summary, title
 from probar_tui.reports.stacks import stack_text
@@ -26,7 +27,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PICTURE = re.compile(r"data:image/(png|jpeg);base64,[\w+/=]+")
 
 
-def suite_html(result: SuiteResult, pictures: Pictures) -> str:
+def suite_html(result: SuiteResult, pictures: Pictures, read_source: ReadSource = lambda _name: ()) -> str:
     verdict, tally = "passed" if result.passed else "failed", Counter[str](run.status for run in result.runs)
     shown = [
         ("all", f"All {len(result.runs)}"),
@@ -36,6 +37,8 @@ def suite_html(result: SuiteResult, pictures: Pictures) -> str:
     troubles = "".join(
         f'<p class="said failed">{_text(f"{problem} {problem.hint}")}</p>' for problem in result.troubles
     )
+    troubles += f'<p class="said failed">{_text(result.coverage_shortfall)}</p>' if result.coverage_shortfall else ""
+    covered = coverage_html(result.code_coverage, read_source) if result.code_coverage else ""
     runs = sorted(result.runs, key=lambda run: _ORDER.index(run.status))
     style = Path(__file__).with_name("suite.css").read_text(encoding="utf-8")
     return f"""<!DOCTYPE html>
@@ -45,7 +48,7 @@ def suite_html(result: SuiteResult, pictures: Pictures) -> str:
 <body><header><h1 class="{verdict}">{MARKS[verdict][0]} {verdict.title()}</h1><p>{_text(" · ".join(facts))}</p>
 {_choice("show", "Show", shown)}{_choice("theme", "Theme", [("auto", "Auto"), ("light", "Light"), ("dark", "Dark")])}
 </header><main>{troubles}
-{"".join(_run(run, pictures, is_open=not run.passed or len(runs) == 1) for run in runs)}</main></body></html>
+{"".join(_run(run, pictures, is_open=not run.passed or len(runs) == 1) for run in runs)}{covered}</main></body></html>
 """
 
 

@@ -16,7 +16,7 @@ from probar_tui.reports import pauses, runs
 from probar_tui.reports.console import problem_text
 from probar_tui.reports.grid import grid_lines
 from probar_tui.reports.replay import replay_lines
-from probar_tui.reports.suite import recap_lines, total_line
+from probar_tui.reports.suite import measured_lines, recap_lines, total_line
 from probar_tui.runner.events import StepEnded
 from probar_tui.runner.results import RunResult
 from probar_tui.runner.runner import Runner
@@ -42,7 +42,7 @@ class Transcript:
         for problem in result.troubles:
             say_trouble([problem_text(problem)])
         is_several = len(result.runs) + result.not_run != 1 or result.shard.total > 1
-        if lines := [*recap_lines(result.runs), *([total_line(result)] if is_several else [])]:
+        if lines := [*measured_lines(result), *recap_lines(result.runs), *([total_line(result)] if is_several else [])]:
             self._say(lines)
 
     def _suite_started(self, event: SuiteStarted) -> None:

@@ -154,7 +154,8 @@ async def _measured(record: Record, unless: Callable[[Memory], object]) -> Memor
 
 async def _no_leak(record: Record) -> tuple[Verdict, ...]:
     memory = await _measured(record, unless=lambda seen: seen.leak)
-    if record.profile and record.profile.watched_ms < LEAK_AFTER_MS:
+    is_followed = memory.allocations and (memory.allocations.leaks or not memory.allocations.unknown)
+    if record.profile and record.profile.watched_ms < LEAK_AFTER_MS and not is_followed:
         hint = "Add steps that repeat the work, or a wait."
         raise Unverified(f"A leak cannot be told in less than {format_ms(LEAK_AFTER_MS)}.", hint)
     return _required("Expected", [_fact("memory does not grow steadily", not memory.leak, memory.leak)])

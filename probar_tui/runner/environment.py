@@ -35,6 +35,8 @@ class RunEnvironment:
     """What a page has said of its size, language and time zone, which a recording keeps."""
     served: set[Path] = field(default_factory=set)
     """The files that its own server has been asked for."""
+    give_workers: Callable[[str], object] = lambda _program: None
+    """Has its own server add this program to workers' scripts from now on."""
     reset_server: Callable[[], object] = lambda: None
     """Is called for each fresh page, so that it meets the same faults as the first."""
 

@@ -72,6 +72,8 @@ class Run:
         self.tracker: StateTracker | None = None
         self.watch: PageWatch | None = None
         """Hears what the current page logs and throws."""
+        self.instruments = ""
+        """A program for each page and its workers, which a hook sets before the first page opens."""
         self.hooks: list[RunHook] = []
         self.clock = PageClock()
         self.modules = LoadedModules(environment)

@@ -205,6 +205,10 @@ class DevServer:
             await self._pace.carry(0 if answer.response.prepared else answer.size_bytes)
         return answer._replace(holds_for=None, route=answer.route._replace(note=", ".join(notes)))
 
+    def give_workers(self, program: str) -> None:
+        """In place of the memory profiler, which it must include if that is wanted."""
+        self._site.profile = program
+
     async def _answer(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
         headers = self.policy.headers(origin)
         if self._settings.proxy and (prefix := self._proxy.prefix_of(url_path)) is not None:

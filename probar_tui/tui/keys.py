@@ -105,6 +105,7 @@ KEYS: dict[str, list[Binding]] = {
     ],
     "Score": [
         _key("enter,space", "fold", "criteria", "Show or hide the category's criteria"),
+        _key("enter", "source", "source", "Open the file, with the lines that ran and the mutants that survived"),
         _key("v", "verify", "verify", "Run the playbooks and replay the recordings"),
         _key("x", "stop", "stop", "Stop verifying"),
         _key("r", "read", "output", "Read the output of the last verification"),

@@ -84,6 +84,8 @@ class AppFiles:
         """`url` is the app's. It is asked for what the served folder does not have, as behind a proxy."""
         self._project, self._sources, self._own_server = project, sources, own_server
         self.url = url
+        self.embedded: dict[str, LoadedModule] = {}
+        """Modules whose bytes are known though no address has them, by the address that frames are given for them."""
         self._access = Access(project.root, project.settings)
         self._fetched: dict[str, tuple[float, bytes | None]] = {}
 
@@ -101,6 +103,8 @@ class AppFiles:
         return None
 
     def module(self, fetched: Fetched) -> LoadedModule | None:
+        if fetched.path in self.embedded:
+            return self.embedded[fetched.path]
         if file := self.file(fetched.path):
             return self.module_in(file, name_of(fetched.path))
         with suppress(OSError):

@@ -1,7 +1,7 @@
 """Gives each frame of a trace its function's name and its source line."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class Stacks:
 
     def __init__(self, project: Project, url: str = "", *, own_server: bool = True) -> None:
         self.sources = Sources(project)
+        self.restore: Callable[[Sequence[RawFrame]], Sequence[RawFrame]] = lambda frames: frames
+        """For a run whose modules are rewritten: gives the frames as they would be in the user's own."""
         self.files = AppFiles(project, self.sources, url, own_server=own_server)
 
     def read(self, trace: str, fetched: Sequence[Fetched] = ()) -> Stack:
@@ -36,6 +38,7 @@ class Stacks:
 
     def resolve(self, raw: Sequence[RawFrame], fetched: Sequence[Fetched] = ()) -> Stack:
         with READING:
+            raw = self.restore(raw)
             return self.resolve_in(raw, self.modules_of(raw, fetched))
 
     def modules_of(self, raw: Sequence[RawFrame], fetched: Sequence[Fetched]) -> dict[str, LoadedModule | None]:

@@ -87,6 +87,11 @@ class Sources:
             is_own = not (library_of(f"/{name}" if top else name) or _is_glue(path, stamp_of(str(path))))
         return Source(name, path, own=is_own, library=not is_own)
 
+    def read(self, name: str) -> list[str]:
+        """The lines of the file that `locate` gave this name; none if it may not be read."""
+        path = self.locate(SourceFile(name)).path
+        return read_lines(path) if path else []
+
     def _candidates(self, file: SourceFile, near: Path | None) -> Iterator[Path]:
         for prefix, folder in self._mapped.items():
             if file.path.startswith(f"{prefix.rstrip('/')}/"):

@@ -9,6 +9,7 @@ from probar_tui.config.browsers import BrowserConfig
 from probar_tui.config.project import Project
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.controller import Mode
+from probar_tui.instruments.rewriting import Instruments
 from probar_tui.jobs.selection import Selection
 from probar_tui.playbook.matrix import MatrixOverrides
 
@@ -44,6 +45,8 @@ class Options:
     overrides: MatrixOverrides = field(default_factory=MatrixOverrides)
     only_config: BrowserConfig | None = None
     """Run in this one, and not in the whole matrix."""
+    one_config_each: bool = False
+    """Run each playbook only in the first place of its matrix."""
     filters: Filters = Filters()
     shard: Shard = field(default_factory=Shard)
     parallel: bool = False
@@ -54,6 +57,9 @@ class Options:
     builds: bool = True
     keeps_details: bool = False
     """Keep a picture of each step, and every request."""
+    instruments: Instruments = field(default_factory=Instruments)
+    min_coverage: float | None = None
+    """In percent."""
     update_snapshots: bool = False
     headed: bool = False
     mode: Mode | None = None
@@ -63,8 +69,8 @@ class Options:
     """A running server to use in place of a new one."""
 
     def mode_in(self, project: Project) -> Mode:
-        if self.mode:
-            return self.mode
+        if self.mode or self.instruments:
+            return self.mode or "off"
         if project.settings.debug == "stepThrough":
             return "step"
         return "breakpoints" if project.settings.debug or project.settings.break_on else "off"

@@ -89,10 +89,11 @@ def _all_runs(options: Options, warnings: list[Problem]) -> Iterator[PlannedRun]
     for project, playbooks in options.selection.groups():
         matrix = Matrix(project, options.overrides)
         warnings += matrix.warnings
+        most = 1 if options.one_config_each else None
         runs = [
             PlannedRun(playbook, project, config)
             for playbook in playbooks
-            for config in ([options.only_config] if options.only_config else matrix.browser_configs(playbook))
+            for config in ([options.only_config] if options.only_config else matrix.browser_configs(playbook))[:most]
         ]
         for browser in dict.fromkeys(run.config.browser for run in runs):
             yield from (run for run in runs if run.config.browser == browser)

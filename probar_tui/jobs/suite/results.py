@@ -6,6 +6,8 @@ from pathlib import Path
 
 from probar_tui.core.errors import ProbarError, Problem
 from probar_tui.core.events import Event
+from probar_tui.instruments.coverage import CodeCoverage
+from probar_tui.instruments.trace import Trace
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.suite.options import Shard
 from probar_tui.jobs.suite.plan import PlannedRun
@@ -22,6 +24,14 @@ class SuiteResult(JobResult):
     suite: str = ""
     shard: Shard = field(default_factory=Shard)
     duration_ms: float = 0
+    code_coverage: CodeCoverage | None = None
+    min_coverage: float | None = None
+    trace: Trace | None = None
+
+    @property
+    def coverage_shortfall(self) -> str:
+        is_gated = self.min_coverage is not None
+        return (self.code_coverage or CodeCoverage()).shortfall(self.min_coverage or 0) if is_gated else ""
 
 
 @dataclass(frozen=True, slots=True)

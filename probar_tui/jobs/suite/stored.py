@@ -15,6 +15,7 @@ from probar_tui.config.validation import validate
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.frames import Frame, SourceLine, Stack
 from probar_tui.core.text import decode
+from probar_tui.instruments.stored import StoredCoverage
 from probar_tui.runner.results import RunResult, RunStatus, StepResult, StepStatus
 from probar_tui.runner.step import StepKind
 
@@ -171,6 +172,7 @@ class StoredResult:
     suite: _Suite | None = None
     """There is none if the command failed before it had a plan."""
     error: _Trouble | None = None
+    code_coverage: StoredCoverage | None = None
     pictures: dict[str, str] = field(default_factory=dict)
     """By path, as data: addresses."""
 

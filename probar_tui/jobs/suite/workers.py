@@ -10,6 +10,7 @@ from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import FailureKind, PageFailure
 from probar_tui.core.errors import InputError, Problem, SetupError
 from probar_tui.core.events import Bus
+from probar_tui.instruments.hook import Instrumented, Measurements
 from probar_tui.jobs.assembly import RunEnded, RunStarted, assemble
 from probar_tui.jobs.environment import open_environment, with_profiling_for
 from probar_tui.jobs.suite.options import Options
@@ -59,6 +60,7 @@ class Pool:
         self.results: dict[PlannedRun, RunResult] = {}
         self.troubles: list[Problem] = []
         self.interrupted = False
+        self.measurements = Measurements(options.instruments)
         self._options, self._bus = options, bus
         by_browser = options.parallel and options.workers == 1
         browsers = {(run.project.folder, run.config.browser) for run in plan.runs}
@@ -158,6 +160,8 @@ class Pool:
         mode = "off" if planned.for_storage else options.mode_in(run.environment.project)
         runner, debugger = assemble(run, mode, options.breakpoints)
         run.hooks.append(ProofKeeper(run))
+        if options.instruments:
+            run.hooks.append(Instrumented(run, self.measurements, planned))
         if options.keeps_details:
             run.hooks.append(Details(run))
 

@@ -22,7 +22,7 @@ from probar_tui.runner.step import Step
 
 LAST_WORDS_S = 0.15
 """A runtime goes on printing its report of a crash for a moment."""
-_INPUT = ("click", "tap", "type", "press", "select", "drag", "swipe", "upload", "check", "uncheck", "key_down")
+INPUT_ACTIONS = ("click", "tap", "type", "press", "select", "drag", "swipe", "upload", "check", "uncheck", "key_down")
 
 
 class AppErrors(RunHook):
@@ -38,12 +38,13 @@ class AppErrors(RunHook):
         """The first action that was sent to this page while it had no module."""
 
     async def prepare_page(self, tab: Tab) -> None:
-        run, watch = self._run, PageWatch(tab, self._run.settings)
+        run, watch = self._run, PageWatch(tab, self._run.settings, self._run.instruments)
+        run.environment.give_workers(watch.program)
         self._prepared = {other: known for other, known in self._prepared.items() if not other.gone} | {tab: watch}
         await watch.install(own_server=run.environment.own_server)
         if run.environment.watches_for_hangs:
             await tab.watch_for_hangs()
-        if run.profile and not run.environment.own_server:
+        if watch.program and not run.environment.own_server:
             await watch.intercept_workers()
 
     async def page_opened(self, tab: Tab) -> None:
@@ -60,7 +61,7 @@ class AppErrors(RunHook):
     async def around_action(self, action: Action, perform: Perform) -> None:
         was_loading = self._is_loading
         await perform()
-        if action.type in _INPUT and was_loading is not False and self._is_loading:
+        if action.type in INPUT_ACTIONS and was_loading is not False and self._is_loading:
             self._early_input = self._early_input or action.type
 
     @property

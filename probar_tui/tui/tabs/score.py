@@ -28,6 +28,7 @@ from probar_tui.score.scoring import Category, Judged, Score, fingerprint, proje
 from probar_tui.server.events import BuildStarted
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.base import BaseTab
+from probar_tui.tui.tabs.score_code import CodeFile, CodeResults, stamps
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows, spread
@@ -58,6 +59,7 @@ class ScoreTab(BaseTab):
         self._rows = Rows(self._draw, id="criteria")
         self._advice, self._trend = Notes(id="advice"), Trend(id="trend", classes="pane")
         self._score: Score | None = None
+        self._code: CodeResults | None = None
         self._open: set[str] = set()
         self._seen: object = None
         self._look_at_s, self._trouble = 0.0, ""
@@ -76,6 +78,8 @@ class ScoreTab(BaseTab):
 
     def available(self) -> set[str]:
         actions = {"stop" if self._is_verifying else "verify", "fold"} if self._score else set()
+        if isinstance(self._rows.selected, CodeFile):
+            actions = actions - {"fold"} | {"source"}
         return actions | ({"read"} if self._output else set())
 
     def pull(self) -> None:
@@ -83,6 +87,7 @@ class ScoreTab(BaseTab):
             self._looking = self.run_worker(self._look())
         score = self._score
         title = f"{score.grade}  {score.total}/{score.max}, {score.verified} verified" if score else "Score"
+        title += self._code.summary if score and self._code else ""
         entitle(self._rows, title, "█ verified ▒ claimed" if score else "")
         entitle(self._advice, "Verifying…" if self._is_verifying else "Next")
         self._trend.explain()
@@ -95,7 +100,7 @@ class ScoreTab(BaseTab):
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.clicks == 2:
-            self.action_fold()
+            (self.action_source if isinstance(self._rows.selected, CodeFile) else self.action_fold)()
         self.pull()
 
     def action_fold(self) -> None:
@@ -103,6 +108,10 @@ class ScoreTab(BaseTab):
         if category := next(above, None):
             self._open ^= {category.name}
             self._list(self._rows.items.index(category))
+
+    def action_source(self) -> None:
+        if self._code and isinstance(file := self._rows.selected, CodeFile):
+            self.app.push_screen(Reading(file.name, file.lines(self._code.project)))
 
     def action_verify(self) -> None:
         self._verifying = asyncio.create_task(self._verify())
@@ -126,8 +135,8 @@ class ScoreTab(BaseTab):
         began_s = time.monotonic()
         try:
             project = await asyncio.to_thread(self._project)
-            if self._seen != (seen := await asyncio.to_thread(fingerprint, project)):
-                self._seen = seen
+            if self._seen != (seen := (await asyncio.to_thread(fingerprint, project), stamps(project))):
+                self._seen, self._code = seen, await asyncio.to_thread(CodeResults, project)
                 score = (await job.run(job.Options(project=project), Bus())).score
                 entries = await asyncio.to_thread(history.read_history, history.usual_history(project))
                 self._score, self._trend.entries, self._trouble = score, entries, ""
@@ -159,12 +168,15 @@ class ScoreTab(BaseTab):
 
     def _list(self, cursor: int | None = None) -> None:
         categories = self._score.categories if self._score else []
-        rows: list[Category | Judged] = []
+        rows: list[Category | Judged | CodeFile] = []
         for category in categories:
             rows += [category, *category.criteria] if category.name in self._open else [category]
+        rows += self._code.files if rows and self._code else []
         self._rows.show(rows, cursor, self._trouble or "Scoring…")
 
-    def _draw(self, row: Category | Judged, width: int) -> Text:
+    def _draw(self, row: Category | Judged | CodeFile, width: int) -> Text:
+        if isinstance(row, CodeFile):
+            return row.row(width)
         if isinstance(row, Judged):
             left = Text.assemble("    ", words.mark_of(row), f" {row.name}")
             return spread(left, Text(f"{row.points_earned}/{row.points_possible}", "dim"), width)
@@ -179,6 +191,7 @@ class ScoreTab(BaseTab):
             yield from map(Text, [line for line in self._output if line][-max(1, self._advice.content_size.height) :])
         elif score := self._score:
             row = self._rows.selected
+            yield from self._code.lines(row) if self._code and isinstance(row, CodeFile) else ()
             if isinstance(row, Judged):
                 yield Text.assemble(words.mark_of(row), f" {one_line(row.evidence)}")
                 yield Text(f"  {row.verified} of its {row.points_earned} verified. {row.suggestion or ''}\n", "dim")

@@ -5,6 +5,8 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
   const MAX_PER_S = 200;
   const MAX_CHARS = 4000;
   const MAX_STACK_CHARS = 50000;
+  const MAX_REPEATS_PER_S = 20;
+  const repeats = new Map();
   const MAX_NAMES = 5000;
   const LAST_LINES = 30;
   const WORKER_GRACE_MS = 250;
@@ -132,6 +134,13 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
 
   // An app may handle an error and say so with preventDefault(), which is known only after its own listeners.
   function uncaught(event, facts) {
+    // The driver passes on each error, and an app that throws on every tick would bury it. Repeats add nothing.
+    if (globalThis.__probarDriven && !inWorker) {
+      if (!repeats.size) later(() => repeats.clear(), 1000);
+      const key = facts.text + facts.stack;
+      repeats.set(key, (repeats.get(key) ?? 0) + 1);
+      if (repeats.get(key) > MAX_REPEATS_PER_S) return event.preventDefault();
+    }
     if (mayChatter(2 * MAX_PER_S)) later(() => report("uncaught", { ...facts, handled: event.defaultPrevented }));
   }
   const place = (event) => (event.filename ? `at ${event.filename.slice(0, 500)}:${event.lineno}:${event.colno}` : "");

@@ -4,7 +4,8 @@ console, printer, tables, plot          the streams, and ways to draw
 formats, junit, html, failure           the files of `--report`
 serving, trace, debuglog, tree          the server
 boot, init, lint, memory                an app that starts, or does not
-stacks, size, stops                     a stack with its source; a module's bytes; a stop inside a module
+stacks, stack_rows, stops               a stack with its source; the same without Rich; a stop inside a module
+size                                    a module's bytes
 coverage, mutants, imports              what instrumented runs have found
 runs, steps, transcript, grid           runs
 suite, suite_html, github               a suite's last lines and JSON; its HTML report; annotations

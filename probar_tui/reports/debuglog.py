@@ -13,7 +13,7 @@ from probar_tui.core.text import count, ending
 from probar_tui.core.units import format_ms
 from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import Line, plain
-from probar_tui.reports.stacks import stack_lines
+from probar_tui.reports.stack_rows import frame_rows
 from probar_tui.reports.trace import Block, Tracer, problem_lines, startup_blocks
 from probar_tui.server import events
 
@@ -94,7 +94,7 @@ class DebugLog:
             logged.level, (VERBOSE, "CONSOLE")
         )
         lines = f"In {logged.source or 'the page'}: {logged.text}".splitlines()
-        self._say(level, logged.at, category, *lines, *(line.plain for line in stack_lines(logged.stack)))
+        self._say(level, logged.at, category, *lines, *(row.text for row in frame_rows(logged.stack)))
 
     def _on_build(self, build: events.BuildEnded) -> None:
         if build.exit_code:

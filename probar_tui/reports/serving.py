@@ -12,7 +12,7 @@ from probar_tui.core.text import count, ending, one_line, printable, shorten
 from probar_tui.core.units import format_clock, format_ms, format_size
 from probar_tui.jobs.serve import Workspace
 from probar_tui.reports.printer import Line, Printer
-from probar_tui.reports.stacks import excerpt_lines, stack_lines
+from probar_tui.reports.stack_rows import excerpt_rows, frame_rows
 from probar_tui.server.events import (
     BuildEnded,
     BuildStarted,
@@ -75,13 +75,13 @@ def page_line(at: float, page: Page, what: str, *, verbose: bool = False) -> Lin
 def console_line(logged: PageLogged) -> Line:
     style = CONSOLE_STYLES.get(logged.level, "")
     text = printable((f"[{logged.source}] " if logged.source else "") + logged.text).replace("\n", "\n  ")
-    frames = "".join(f"\n  {line.plain}" for line in stack_lines(logged.stack, with_source=False))
+    frames = "".join(f"\n  {row.text}" for row in frame_rows(logged.stack))
     return (*_row(logged.at, logged.level.upper(), style or "dim"), _BAR, (text, style), (frames, "dim"))
 
 
 def diagnosis_line(found: Diagnosed) -> Line:
     cause, remedy = one_line(found.problem.message), one_line(found.problem.hint)
-    source = "".join(f"\n  {line.plain}" for line in excerpt_lines(found.stack))
+    source = "".join(f"\n  {row.text}" for row in excerpt_rows(found.stack))
     return (*_row(found.at, "CAUSE", "bold reverse red"), _BAR, (cause, "bold"), f" {remedy}", source)
 
 

@@ -8,7 +8,7 @@ from probar_tui.core.frames import Stack
 from probar_tui.core.text import one_line, shorten
 from probar_tui.debugger.source.stop import Stop
 from probar_tui.diagnosis.stacks.resolver import excerpt
-from probar_tui.reports.stacks import excerpt_lines, frame_text
+from probar_tui.reports.stack_rows import excerpt_rows, frame_text
 from probar_tui.wasm.dwarf.variables import Variable
 
 SHOWN_VARIABLES = 20
@@ -35,7 +35,7 @@ def place_lines(stop: Stop) -> Iterator[Text]:
     """The selected frame, and its source."""
     thread = "" if stop.thread == "page" else f", in the {stop.thread}"
     yield Text(one_line(f"{frame_text(stop.frame)}{thread}"), "bold")
-    yield from excerpt_lines(Stack((stop.frame,), excerpt(stop.frame)))
+    yield from (Text(*row) for row in excerpt_rows(Stack((stop.frame,), excerpt(stop.frame))))
     if not stop.frame.path:
         yield from (Text(one_line(note), "yellow") for note in stop.stack.notes)
 

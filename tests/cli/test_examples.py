@@ -24,8 +24,8 @@ APP = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Editor</tit
 </script>"""
 # These wait for a person, a failure, another server or more browsers, or repeat for long. Each has tests of its own.
 UNATTENDED = re.compile(
-    r"probar (?!serve|demo|path/|--|record dist|bench(?! --metrics))"
-    r"(?!.*--(url|step|watch|debug|browsers|verify|last-failed))"
+    r"probar (?!serve|demo|path/|--|record dist|symbolize|mutate|bench(?! --metrics))"
+    r"(?!.*--(url|step|watch|debug|break-on|browsers|verify|last-failed))"
 )
 MAY_FAIL = re.compile("--min|--assert |compare|--scenario")
 
@@ -47,6 +47,7 @@ def test_a_pages_commands_run(chrome, probar, tmp_path, page):
         "dist/index.html": APP,
         "dist/app.wasm": module,
         "pkg/app.wasm": module,
+        "old/app.wasm": module,
         "editor.yaml": editor,
         "playbooks/tour.yaml": editor,
         "playbooks/app.yaml": editor,
@@ -78,7 +79,9 @@ def test_a_yaml_example_reads_with_no_warning(tmp_path, monkeypatch, text):
     write(tmp_path, {"shared.yaml": blocks(ROOT / "docs/reuse.md", "yaml")[0]})
     if "stages:" in text:
         assert read_scenario(write(tmp_path, {"a.yaml": text}) / "a.yaml")[0].assertions
-    elif text.startswith("- {type:") or re.search("(?m)^(machine|tests|media|functions|mocks|playbook):", text):
+    elif text.startswith("- {type:") or re.search(
+        "(?m)^(machine|tests|media|functions|mocks|performance|playbook):", text
+    ):
         if text.startswith("- {type:"):
             text = "playbook:\n  steps:\n  - actions:\n" + textwrap.indent(text, "    ")
         elif not re.search("(?m)^(machine|tests|playbook):", text):

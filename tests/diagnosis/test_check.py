@@ -144,6 +144,9 @@ async def test_the_command_with_no_server_or_a_failing_build(chrome, tmp_path):
             "code": "build-failed",
             "message": "The build exited with 1: echo no such crate; false",
             "hint": "no such crate",
+            "frames": [],
+            "excerpt": [],
+            "stack_notes": [],
         }
     ]
 

@@ -87,3 +87,10 @@ async def test_an_app_that_runs_too_far_ahead(site, monkeypatch):
     html = page("let n = 0; setInterval(() => go(++n % 2 ? 'busy' : 'idle'), 5)")
     playbook = machine("a: idle ~ busy", "b: busy ~ idle", steps=[{"actions": {"type": "wait", "selector": "#never"}}])
     assert "more than 5 times ahead" in failure(await site.play(playbook, html))
+
+
+async def test_an_error_on_every_tick_does_not_hide_another(site):
+    html = page("setInterval(() => null.x, 1); setTimeout(() => missing(), 400)")
+    playbook = {"allow_errors": ["reading 'x'"], "playbook": {"steps": [{"actions": {"type": "wait", "ms": 1500}}]}}
+    result = await site.play(playbook, html)
+    assert "missing is not defined" in failure(result) and 0 < sum(result.allowed_errors.values()) < 100

@@ -11,7 +11,9 @@ CACHE = ROOT / ".cache" / "real"
 CONDA, JUPYTER, WHEELS = CACHE / "conda", CACHE / "jupyter", CACHE / "wheels"
 NODE_MODULES = Path(__file__).with_name("node_modules")
 
-DEBIAN_PACKAGES = {"emcc": "emscripten", "go": "golang-go"}
+# By a file that each has. The last is clang's runtime for its own coverage.
+DEBIAN_PACKAGES = {"bin/emcc": "emscripten", "bin/go": "golang-go", "bin/llvm-symbolizer": "llvm"}
+DEBIAN_PACKAGES |= {"share/doc/libclang-rt-14-dev": "libclang-rt-14-dev"}
 CONDA_PACKAGES = ["rust=1.96", "rust-std-wasm32-unknown-unknown=1.96", "go-nocgo=1.26"]
 JUPYTER_PACKAGES = ["jupyterlite-core", "jupyterlite-pyodide-kernel"]
 # What JupyterLite's kernel imports as it starts. It would fetch them from the internet.
@@ -23,7 +25,7 @@ PINNED = ["--quiet", "--constraint", str(ROOT / "constraints.txt")]
 
 
 def install_debian_packages():
-    missing = [package for program, package in DEBIAN_PACKAGES.items() if not shutil.which(program)]
+    missing = [package for file, package in DEBIAN_PACKAGES.items() if not Path("/usr", file).exists()]
     if not missing:
         return
     if not (shutil.which("apt-get") and os.geteuid() == 0):

@@ -4,6 +4,7 @@ import pytest
 from textual.events import Key
 
 from probar_tui.core.errors import Problem
+from probar_tui.core.frames import Stack
 from probar_tui.server.events import Diagnosed, PageLogged, RequestServed
 from probar_tui.tui.tabs.files import tree
 from tests.helpers import until, write
@@ -164,7 +165,7 @@ async def test_a_held_request_is_released_or_failed_by_a_key(dashboard):
 async def test_the_console_and_the_cause_of_a_blank_page(dashboard):
     async with dashboard(SITE, prepare=pinned_url) as user:
         user.workspace.bus.publish(PageLogged("log", "[bold]starting", at=NOON))
-        stack = ("at divide (game_bg.wasm)", "at main (game.js:3)")
+        stack = Stack.of_texts(("at divide (game_bg.wasm)", "at main (game.js:3)"))
         user.workspace.bus.publish(PageLogged("error", "RuntimeError: unreachable", "worker.js", stack, at=NOON))
         user.workspace.diagnoses.append(
             Diagnosed("trap", Problem("The module trapped in divide.", "Check the divisor."))

@@ -1,0 +1,11 @@
+(module
+  (memory $wide i64 1)
+  (memory $second 1)
+  (func $load (result i32)
+    (i32.add (i32.load $wide offset=8 (i64.const 0)) (i32.load $second (i32.const 0))))
+  (func $spare (export "spare") (result i64)
+    (memory.size $wide))
+  (func $run (export "run") (param $n i32) (result i32)
+    (i32.store $wide offset=8 (i64.const 0) (i32.const 6))
+    (i32.store $second (i32.const 0) (local.get $n))
+    (return_call $load)))

@@ -61,7 +61,7 @@ async def main(folder: Path, chrome: str) -> None:
         debugger = app.tabs["Debugger"]
         await pilot.press("5")
         await until(lambda: "step" in debugger.available())
-        await pilot.press("end", "c")
+        await pilot.press("end", "up", "c")
         await until(lambda: "retry" in debugger.available())
         await pilot.press("v")
         await save(app, browser, "debugger")

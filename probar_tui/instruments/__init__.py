@@ -6,5 +6,5 @@ rewriting  the program for pages, and where its probes are in a module
 coverage   the lines and functions that ran
 leaks      live bytes by the stack that allocated them
 trace      calls of imports, steps, requests and memory on one line of time
-stored     the last coverage and mutants, for the Score tab
+stored     the last coverage, for the Score tab
 """

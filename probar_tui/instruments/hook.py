@@ -98,9 +98,12 @@ class Instrumented(RunHook):
 
     async def around_action(self, action: Action, perform: Perform) -> None:
         is_counted = self._instruments.leaks and action.type in (*INPUT_ACTIONS, "script")
-        if is_counted or action.type in ("navigate", "reload", "back", "forward"):
+        leaves_the_page = action.type in ("navigate", "reload", "back", "forward")
+        if is_counted or leaves_the_page:
             with self._run.deadline.paused():
                 await self._collect()
+                if leaves_the_page:
+                    await self._collect_modules()
         if is_counted:
             self._leaks.note_action()
         await perform()
@@ -115,8 +118,7 @@ class Instrumented(RunHook):
             return
         await self._collect()
         self._ended_ms = time.time() * 1000
-        if self._compiled and (missing := await asyncio.to_thread(self._find_modules)):
-            await self._collect(missing)
+        await self._collect_modules()
         if self._instruments.leaks and (profile := self._run.profile):
             profile.allocations = await asyncio.to_thread(
                 self._leaks.summary, self._run.environment.stacks.read, self._ended_ms
@@ -166,6 +168,10 @@ class Instrumented(RunHook):
             while min(self._rounds.values(), default=self._round) < self._round and time.monotonic() < end_s:
                 await asyncio.sleep(0.005)
         self._rounds = {context: answered for context, answered in self._rounds.items() if answered == self._round}
+
+    async def _collect_modules(self) -> None:
+        if self._compiled and (missing := await asyncio.to_thread(self._find_modules)):
+            await self._collect(missing)
 
     def _find_modules(self) -> list[str]:
         """Looks for the bytes of each module that was rewritten. Gives the marks of those that only the page has."""

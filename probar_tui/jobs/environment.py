@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from probar_tui.browser.launch import launched
+from probar_tui.browser.playwright.flags import FOR_DEBUGGING
 from probar_tui.config.browsers import BrowserConfig
 from probar_tui.config.project import Project, private
 from probar_tui.core.errors import SetupError
@@ -54,6 +55,7 @@ async def open_environment(
     url: str | None = None,
     *,
     headed: bool = False,
+    is_debugged: bool = False,
     browser_config: BrowserConfig = BrowserConfig(),
     server: "DevServer | None" = None,
     port: int = 0,
@@ -65,7 +67,8 @@ async def open_environment(
     importing = asyncio.create_task(asyncio.to_thread(import_module, "probar_tui.server.app")) if own_server else None
     async with AsyncExitStack() as stack:
         serving = await stack.enter_async_context(AsyncExitStack())  # The server outlives the browser.
-        launching = launched(browser_config.browser, project.settings.chrome_args, headed=headed)
+        chrome_args = f"{FOR_DEBUGGING if is_debugged else ''} {project.settings.chrome_args}"
+        launching = launched(browser_config.browser, chrome_args, headed=headed)
         browser = await stack.enter_async_context(launching)
         if importing:
             new_server: type[DevServer] = (await importing).DevServer

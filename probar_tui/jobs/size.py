@@ -103,7 +103,7 @@ def _modules_in(root: Path) -> Iterator[Path]:
 def _measure(path: Path, options: Options) -> ModuleSize:
     stacks = Stacks(options.project)
     with READING:
-        symbols, folder = open_module(path, stacks)
+        symbols, folder, _ = open_module(path, stacks)
         parts = list(size.parts(symbols, options.by, lambda file: stacks.sources.locate(file, folder).name))
         module, note = symbols.module, symbols.trouble
         is_vague = not (symbols.dwarf or symbols.source_map) if options.by == "file" else not symbols.has_names

@@ -1,30 +1,31 @@
 // The instruments' part for leaks. It keeps the live bytes of each stack that allocates.
 //
-// Taking a stack is slow. So past a rate, an allocation is sampled with a chance that grows with its size, and stands for
+// Taking a stack is slow. So past a share of the time, an allocation is sampled with a chance that grows with its size, and stands for
 // as many as were passed over.
 (now) => {
   "use strict";
-  const STACKS_PER_WINDOW = 200;
+  const BUDGET_MS = 16;
   const WINDOW_MS = 100;
   const MAX_SITES = 5000;
   const FRAMES = 40;
   const sites = new Map();
   const changed = new Set();
-  let [everyBytes, taken, windowStart, seed] = [0, 0, 0, 1];
+  let [everyBytes, spentMs, windowStart, seed] = [0, 0, 0, 1];
 
   function chance() {
     seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
     return seed / 2 ** 32;
   }
 
-  function pace() {
+  /** Is told of each stack that was taken. One through a large function can take milliseconds. */
+  function pace(began) {
     const time = now();
     if (time - windowStart > WINDOW_MS) {
-      if (taken < STACKS_PER_WINDOW / 4) everyBytes = Math.floor(everyBytes / 2);
-      [taken, windowStart] = [0, time];
-    } else if (++taken > STACKS_PER_WINDOW) {
-      [everyBytes, taken, windowStart] = [Math.max(256, everyBytes * 4), STACKS_PER_WINDOW / 2, time];
+      if (spentMs < BUDGET_MS / 4) everyBytes = Math.floor(everyBytes / 2);
+      [spentMs, windowStart] = [0, time];
     }
+    spentMs += Math.min(time - began, BUDGET_MS / 8); // One pause of the machine's does not start the sampling.
+    if (spentMs > BUDGET_MS) [everyBytes, spentMs, windowStart] = [Math.max(256, everyBytes * 2), BUDGET_MS / 2, time];
   }
 
   function siteHere() {
@@ -55,8 +56,9 @@
         }
         const share = everyBytes ? Math.min(1, (size >>> 0) / everyBytes) : 1;
         if (block === 0 || (share < 1 && chance() >= share)) return;
-        pace();
+        const began = now();
         const allocation = { site: siteHere(), size: size >>> 0, weight: 1 / share };
+        pace(began);
         if (!allocation.site) return;
         live.set(block, allocation);
         change(allocation, 1);

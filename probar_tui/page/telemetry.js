@@ -153,9 +153,10 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
       const facts = { text: event.target?.localName, handled: event.target?.async === true, type: event.target?.integrity ? "integrity" : "" };
       if (mayChatter(2 * MAX_PER_S)) report("unloaded", { url: String(url).slice(0, 500), ...facts });
     } else if (!fromWorkers.delete(event.message)) {
-      const { text, stack } = thrown(event.error ?? event.message.replace(/^Uncaught /, ""));
+      const cause = event.error instanceof ErrorEvent ? event.error : event; // Emscripten throws a worker's event.
+      const { text, stack } = thrown(cause.error ?? cause.message.replace(/^Uncaught /, ""));
       const type = globalThis.DedicatedWorkerGlobalScope ? "cancellable" : ""; // By whoever started the worker.
-      uncaught(event, { text, type, stack: /:\d+:\d+|wasm-function/.test(stack) ? stack : place(event) });
+      uncaught(event, { text, type, stack: /:\d+:\d+|wasm-function/.test(stack) ? stack : place(cause) });
     }
   }
   addEventListener("error", onError, true);

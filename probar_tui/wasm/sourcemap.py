@@ -58,9 +58,13 @@ class SourceMap:
         rows = self._lines.get(0, [])
         return rows[bisect_left(rows, within.start, key=_OFFSET) : bisect_left(rows, within.stop, key=_OFFSET)]
 
+    def line(self, number: int) -> list[Row]:
+        """Of a script, from 1."""
+        return self._lines.get(number - 1, [])
+
     def at(self, line: int, column: int) -> Row | None:
         """Of a script. Both count from 1, as in a stack trace."""
-        rows = self._lines.get(line - 1, [])
+        rows = self.line(line)
         after = bisect_right(rows, column - 1, key=_OFFSET)
         return rows[after - 1] if after and rows[after - 1].file else None
 

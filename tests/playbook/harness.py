@@ -151,7 +151,8 @@ class Site:
 async def site(browser, tmp_path):
     project = Project(tmp_path, tmp_path, Settings(port=0, watch=False))
     async with DevServer(project, Bus()) as server:
-        yield Site(RunEnvironment(browser, server.url, project, Viewport(), give_workers=server.give_workers))
+        environment = RunEnvironment(browser, server.url, project, Viewport(), give_workers=server.give_workers)
+        yield Site(replace(environment, watches_for_hangs=False))  # It costs each page a profiler.
 
 
 @pytest.fixture

@@ -127,12 +127,26 @@ def debugged(folder, call, module, place, *answers, browser="chrome"):
 
 def test_rusts_values(chrome, folder):
     run(folder, *RUSTC)
-    done = debugged(folder, "wasm.run(1)", "orders.wasm", "source=orders.rs:10", "p order.sizes[at]", "i", "o", "c")
+    done = debugged(
+        folder,
+        "wasm.run(1)",
+        "orders.wasm",
+        "source=orders.rs:10",
+        "p tax::RATE",
+        "p RATE",
+        "p order.sizes[at]",
+        "i",
+        "o",
+        "c",
+    )
     for shown in (
         'Order {name: "pears", sizes: [10, 20, 30], note: Some("ripe")}',
         'label: &str = "héllo"',
         "some: Option<i32> = Some(-3)",
         "= None",
+        "wide: Option<u128> = Some(9)",
+        "tax::RATE: u32 = 20",
+        " RATE: u32 = 300",
         "[Dot, Circle {radius: 1.5}, Pair(1, 2)]",
         "part: &[u32] = [20, 30]",
         "order.sizes[at]: u32 = 20",
@@ -140,6 +154,41 @@ def test_rusts_values(chrome, folder):
         "at run (orders.rs:17:",
     ):
         assert shown in done.stdout, done.stdout + done.stderr
+
+
+def with_emscripten(folder, place, *answers):
+    book = {"playbook": {"steps": [{"actions": [{"type": "wait", "condition": "window.Module?.calledRun"}]}]}}
+    book["playbook"]["steps"].append({"actions": [{"type": "script", "code": "Module.asm.run(3)"}]})
+    write(folder, {"index.html": "<script src=a.js></script>", "a.yaml": json.dumps(book)})
+    command = [*PROBAR, "test", "a.yaml", "--no-tui", "--break-on", place]
+    return subprocess.run(command, cwd=folder, input="\n".join(answers), capture_output=True, text=True, check=False)
+
+
+def test_the_scopes_and_values_of_cpp(chrome, folder):
+    emcc(folder, "scopes.cpp", "-g", "-o", "a.js")
+    names = ("level", "config::level", "south::wind", "wind", "Counter::total")
+    done = with_emscripten(folder, "source=scopes.cpp:14", *(f"p {name}" for name in names), "c")
+    for shown in (
+        " level: int = 112",
+        "config::level: int = 5",
+        "south::wind: int = 2",
+        "'wind' may be north::wind or south::wind",
+        "Counter::total: int = 7",
+        '= "pear"',
+        '= "a text that is too long to be kept in place"',
+        "wide: long double = -1.5",
+        "= <its length is not in its type",
+    ):
+        assert shown in done.stdout, done.stdout + done.stderr
+
+
+def test_the_debugger_stops_at_an_access_out_of_bounds(chrome, folder):
+    write(
+        folder, {"far.c": 'int a[4];\n__attribute__((export_name("run"))) int run(int n) { return a[n * 10000000]; }'}
+    )
+    emcc(folder, "far.c", "-g", "-o", "a.js")
+    done = with_emscripten(folder, "trap", "c", "c")
+    assert "Paused: trap: memory access out of bounds" in done.stdout and "n: int = 3" in done.stdout, done.stdout
 
 
 def test_an_inlined_function_of_optimised_code(chrome, folder):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -39,6 +40,7 @@ async def test_a_trap_has_its_line_also_in_a_stored_result(site, button):
 
 @pytest.mark.parametrize(("button", "kind"), [("spin", FailureKind.HANG), ("far_spin", FailureKind.TIMEOUT)])
 async def test_a_hang_names_its_loop(site, button, kind):
+    site.environment = replace(site.environment, watches_for_hangs=True)
     result = await site.play(doing(button, timeout_ms=1500))
     loop = line_of("while (is_taken")
     assert re.search(rf"spinning in spin \(shop.c(:|, near line )({loop}|{loop + 1})\b", failure(result))

@@ -1,7 +1,9 @@
 """From a trace's text to its source lines, with no browser."""
 
 import json
+import os
 import random
+import time
 
 import pytest
 from hypothesis import given
@@ -204,6 +206,26 @@ def test_a_scripts_map_and_folded_libraries(read):
         "  at b (src/a.ts:2:3)",
         "  … the same 1 more time",
     ]
+
+
+@pytest.mark.parametrize("column", [11, 15])
+def test_a_column_of_a_script_that_was_not_read_as_utf_8(read, column):
+    rows = [(0, 1, 1), (10, 2, 3), (13, 3, 1)]
+    files = {"a.js": 'a("😀éé");b();c()\n//# sourceMappingURL=a.map', "a.map": apps.source_map(rows, "a.ts")}
+    assert read(files, f"at b (http://h/a.js:1:{column})").frames[0].line == 2
+
+
+def test_a_map_of_another_script_is_not_used(read):
+    rows = [(0, 1, 1), (4, 2, 3)]
+    files = {"a.js": "rebuilt();b()\n//# sourceMappingURL=a.map", "a.map": apps.source_map(rows, "a.ts")}
+    stack = read(files, "at b (http://h/a.js:1:11)")
+    assert stack.texts == ("at b (a.js:1:11)",) and "is for other code" in stack.notes[0]
+
+
+def test_a_source_that_is_newer_than_its_module(read, tmp_path):
+    assert not read({"shop.wasm": WASM}).notes
+    os.utime(tmp_path / "app/shop.c", (time.time() + 60,) * 2)
+    assert "shop.c is newer" in Stacks(open_folder(tmp_path / "app")).read(trace()).notes[0]
 
 
 def test_gos_traceback(read):

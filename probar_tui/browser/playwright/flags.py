@@ -16,6 +16,16 @@ _WEBGPU = ("--enable-unsafe-webgpu",)
 """Without it, a machine with no GPU has no WebGPU adapter."""
 
 
+FOR_DEBUGGING = "--disable-features=WebAssemblyTrapHandler"
+"""V8 finds a bad address by a signal, and the page crashes if a debugger is attached then. Plain checks are slower."""
+_LISTS = {"--disable-features": ",", "--js-flags": " "}
+"""Flags of which Chromium reads only the last, and what stands between their items."""
+
+
 def chromium_flags(users_flags: Sequence[str]) -> list[str]:
     disabled = [*_PLAYWRIGHTS_DISABLED_FEATURES.split(), *_UNUSED_PROCESSES.split()]
-    return [f"--disable-features={','.join(disabled)}", *users_flags, "--use-fake-device-for-media-stream", *_WEBGPU]
+    flags = [f"--disable-features={','.join(disabled)}", *users_flags, "--use-fake-device-for-media-stream", *_WEBGPU]
+    for name, separator in _LISTS.items():
+        if items := [flag.partition("=")[2] for flag in flags if flag.startswith(f"{name}=")]:
+            flags = [f"{name}={separator.join(items)}", *(flag for flag in flags if not flag.startswith(f"{name}="))]
+    return flags

@@ -95,7 +95,11 @@ class PlaywrightTab(Tab):
 
     async def prepare(self, script: str) -> None:
         with translated():
-            await self._page.add_init_script(script)
+            await self._page.add_init_script(self._named(script))
+
+    def _named(self, script: str) -> str:
+        """Firefox would give its frames the address of the page."""
+        return f"{script}\n//# sourceURL=/__probar/driver.js\n" if self.engine == "firefox" else script
 
     async def expose(self, name: str, receive: Callable[[Any], object]) -> None:
         with translated():
@@ -117,7 +121,7 @@ class PlaywrightTab(Tab):
         context = self._page.context
         with translated():
             await context.expose_binding(name, hear)
-            await context.add_init_script(script)
+            await context.add_init_script(self._named(script))
             if self.engine == "chromium":
                 context.on("serviceworker", reach)
                 self._page.on("worker", reach)

@@ -55,7 +55,7 @@ class Stop:
                 for level, frame in enumerate(stacks.frames_of(halted_frame(call), module.loaded if module else None)):
                     frames.append(frame)
                     origins.append(_Origin(call, module, level))
-            notes = notes_on(frames, [module.symbols for module in found.values() if module])
+            notes = notes_on(frames, [module.loaded for module in found.values() if module])
             return Stack(tuple(frames), (), notes), origins
 
         return cls(modules, *await reading(resolve), is_trap=is_trap)

@@ -16,6 +16,7 @@ from urllib.parse import unquote, urljoin
 from urllib.request import urlopen
 
 from probar_tui.config.project import Project
+from probar_tui.diagnosis.stacks.script_map import ScriptMap
 from probar_tui.diagnosis.stacks.sources import Sources
 from probar_tui.diagnosis.visit import Fetched, name_of, path_of
 from probar_tui.files.access import Access
@@ -41,15 +42,12 @@ class LoadedModule(NamedTuple):
     symbols: Symbols
     folder: Path | None
     """What a relative path in its source map starts from."""
-
-
-class LoadedMap(NamedTuple):
-    source_map: SourceMap
-    folder: Path
+    file: Path | None = None
+    """Where it was read from, if that is on this machine."""
 
 
 _modules: OrderedDict[Hashable, LoadedModule | None] = OrderedDict()
-_maps: OrderedDict[Hashable, LoadedMap | None] = OrderedDict()
+_maps: OrderedDict[Hashable, ScriptMap | None] = OrderedDict()
 
 
 def _kept(cache: OrderedDict[Hashable, T], most: int, key: Hashable, make: Callable[[], T]) -> T:
@@ -116,7 +114,8 @@ class AppFiles:
     def module_in(self, file: Path, name: str) -> LoadedModule | None:
         def load() -> LoadedModule | None:
             with suppress(OSError, ValueError):
-                return self._loaded(read_module(file), name, file.parent, partial(self._read_beside, file))
+                loaded = self._loaded(read_module(file), name, file.parent, partial(self._read_beside, file))
+                return loaded._replace(file=file)
             return None
 
         key = file, stamp_of(str(file)), self._project.folder
@@ -132,10 +131,10 @@ class AppFiles:
 
         return _kept(_modules, _MODULES_KEPT, (hashlib.sha256(content).digest(), url, self.url), load)
 
-    def script_map(self, url: str) -> LoadedMap | None:
+    def script_map(self, url: str) -> ScriptMap | None:
         file = self.file(url)
 
-        def load() -> LoadedMap | None:
+        def load() -> ScriptMap | None:
             script = (self.read(url) or b"").rstrip()
             if not (link := _MAP_LINK.match(script, max(0, script.rfind(b"sourceMappingURL=") - 4))):
                 return None
@@ -143,7 +142,7 @@ class AppFiles:
             folder = file.parent if file else self._folder_for(url)
             with suppress(ValueError):
                 if content := self._read_beside(file, address) if file else self._read_linked(url, address):
-                    return LoadedMap(SourceMap(content), _folder_of(address, folder))
+                    return ScriptMap(SourceMap(content), script, _folder_of(address, folder))
             return None
 
         key = (file, stamp_of(str(file))) if file else hashlib.sha256(self._fetch(url) or b"").digest()

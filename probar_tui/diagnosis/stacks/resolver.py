@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,8 @@ LINES_AROUND = 2
 _MAX_LINE_CHARS = 160
 _MINIFIED_CHARS = 500
 _MAX_CANDIDATES = 12
+_CHECKOUT_S = 10
+"""Files that are checked out or copied together may be so far apart."""
 
 
 class Stacks:
@@ -56,7 +59,10 @@ class Stacks:
             frames: list[Frame] = []
             for callee, frame in zip([None, *raw], raw, strict=False):
                 frames += self.frames_of(frame, modules.get(frame.url), callee)
-            notes = notes_on(frames, [loaded.symbols for loaded in modules.values() if loaded])
+            notes = notes_on(frames, [loaded for loaded in modules.values() if loaded])
+            for url in dict.fromkeys(frame.url for frame in raw if not frame.is_wasm and frame.url.startswith("http")):
+                if (script_map := self.files.script_map(url)) and script_map.is_stale:
+                    notes += (f"The source map of {name_of(url)} is for other code, so it is not used. Build again.",)
             return Stack(tuple(frames), excerpt(Stack(tuple(frames)).headline), notes)
 
     def frames_of(self, raw: RawFrame, loaded: LoadedModule | None, callee: RawFrame | None = None) -> list[Frame]:
@@ -89,9 +95,9 @@ class Stacks:
         if not raw.url.startswith("http"):
             return _at(frame, Source(raw.url, library=not raw.url.startswith("blob:")), place)
         loaded = self.files.script_map(raw.url)
-        if loaded and raw.line and (row := loaded.source_map.at(raw.line, raw.column or 1)) and row.file:
+        if loaded and raw.line and (row := loaded.at(raw.line, raw.column or 1)) and row.file:
             source = self.sources.locate(row.file, loaded.folder)
-            if row.file in loaded.source_map.ignored:
+            if row.file in loaded.ignored:
                 source = source._replace(own=False, library=True)
             return _at(frame, source, place._replace(line=row.line, column=row.column))
         if file := self.files.file(raw.url):
@@ -180,13 +186,15 @@ def excerpt(frame: Frame | None, around: int = LINES_AROUND) -> tuple[SourceLine
     return tuple(SourceLine(at, shorten(lines[at - 1].rstrip(), _MAX_LINE_CHARS)) for at in numbers)
 
 
-def notes_on(frames: list[Frame], modules: list[Symbols]) -> tuple[str, ...]:
+def notes_on(frames: list[Frame], modules: list[LoadedModule]) -> tuple[str, ...]:
     """Why some frames have no source, and what to do."""
     return tuple(dict.fromkeys(_notes(frames, Stack(tuple(frames)).headline, modules)))
 
 
-def _notes(frames: list[Frame], headline: Frame | None, modules: list[Symbols]) -> Iterator[str]:
-    for symbols in modules:
+def _notes(frames: list[Frame], headline: Frame | None, modules: list[LoadedModule]) -> Iterator[str]:
+    for symbols, _, file in modules:
+        if headline and headline.module == symbols.name and headline.path and file and _is_newer(headline.path, file):
+            yield f"{headline.file} is newer than {symbols.name}, so its lines may have moved. Build again."
         inside = [frame for frame in frames if frame.module == symbols.name and not frame.library]
         if symbols.trouble:
             yield symbols.trouble
@@ -195,3 +203,9 @@ def _notes(frames: list[Frame], headline: Frame | None, modules: list[Symbols]) 
     if headline and headline.module and headline.file and not (headline.path or headline.library):
         folder = Path(headline.file).parent.as_posix()
         yield f"Its source is not in the project. Under source_roots in probar.yaml, map '{folder}' to a folder here."
+
+
+def _is_newer(source: Path, module: Path) -> bool:
+    with suppress(OSError):
+        return source.stat().st_mtime > module.stat().st_mtime + _CHECKOUT_S
+    return False

@@ -41,6 +41,7 @@ class _Seat:
                 planned.project,
                 options.selection.url,
                 headed=options.headed,
+                is_debugged=options.is_debugged,
                 browser_config=planned.config,
                 server=options.server,
             )

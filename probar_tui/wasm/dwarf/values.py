@@ -114,11 +114,15 @@ class Values:
         if kind.tag == types.ENUMERATION:
             number, modulus = self.number(value), 256 ** types.size_of(self._dwarf, kind)
             names = self._dwarf.children(kind, "DW_TAG_enumerator")
-            same = (name_of(name) for name in names if (attribute(name, "DW_AT_const_value") - number) % modulus == 0)
+            same = (
+                name_of(name) for name in names if ((_constant(name, "DW_AT_const_value") or 0) - number) % modulus == 0
+            )
             return next(same, str(number))
         if kind.tag in types.POINTERS:
             return self._pointer(value, kind, depth, most)
         if elements := self._elements(value):
+            if kind.tag == types.ARRAY and not elements.length and not is_rust(kind):
+                raise Unavailable("its length is not in its type: name an element")
             if _RUST_TEXT.match(name_of(kind)) or _is_char(elements.first.type):
                 return self._text(elements.first, elements.length, ends_at_zero=not is_rust(kind))
             shown = (
@@ -187,22 +191,40 @@ class Values:
             return self._run_of(members["data_ptr"], self.number(members["length"]))
         if name.startswith("Vec<") and members.keys() == {"buf", "len"}:
             element = type_of(self._dwarf.children(kind, "DW_TAG_template_type_param")[0])
-            return self._run_of(self._pointer_in(members["buf"]), self.number(members["len"]), element)
+            return self._run_of(
+                self._unwrapped(members["buf"], "inner", "ptr", "pointer"), self.number(members["len"]), element
+            )
+        if name.startswith("basic_string<"):
+            return self._characters(value, types.size_of(self._dwarf, kind))
         if name.startswith("vector<") and {"__begin_", "__end_"} <= members.keys():
             found = self._run_of(members["__begin_"], self.number(members["__end_"]) - self.number(members["__begin_"]))
             return found._replace(length=max(0, found.length) // max(1, found.stride))
         return None
+
+    def _characters(self, value: Value, size_bytes: int) -> _Elements | None:
+        """Of libc++'s string, which holds a short text in itself. A bit at the far end from its pointer says so."""
+        inner = self._unwrapped(value, "__r_", "__value_", "__rep_")
+        if not {"__l", "__s"} <= (forms := self._all_members(inner)).keys():
+            return None
+        long, data = self._all_members(forms["__l"]), self._bytes(value, size_bytes)
+        length, is_long = (
+            (data[-1] & 127, data[-1] >> 7) if long["__data_"].storage == value.storage else divmod(data[0], 2)
+        )
+        if is_long:
+            return self._run_of(long["__data_"], self.number(long["__size_"]))
+        short = self._elements(self._all_members(forms["__s"])["__data_"])
+        return short and short._replace(length=min(length, short.length))
 
     def _run_of(self, pointer: Value, length: int, element: DIE | None = None) -> _Elements:
         kind = plain(pointer.type)
         element = element or (type_of(kind) if kind else None)
         return _Elements(Value(element, Storage(self.number(pointer))), types.size_of(self._dwarf, element), length)
 
-    def _pointer_in(self, value: Value) -> Value:
-        """The layers around a Vec's pointer differ between versions of Rust."""
+    def _unwrapped(self, value: Value, *names: str) -> Value:
+        """Through the members with these names. A library's layers differ between its versions."""
         for _ in range(_MAX_WRAPPERS):
             members = self._all_members(value)
-            value = next((members[name] for name in ("inner", "ptr", "pointer") if name in members), value)
+            value = next((members[name] for name in names if name in members), value)
         return value
 
     def _followed(self, value: Value) -> Value:
@@ -216,7 +238,7 @@ class Values:
         kind = plain(value.type)
         for part in self._dwarf.children(kind, "DW_TAG_variant_part") if kind else ():
             variants = {
-                attribute(one, "DW_AT_discr_value"): one for one in self._dwarf.children(part, "DW_TAG_variant")
+                _constant(one, "DW_AT_discr_value"): one for one in self._dwarf.children(part, "DW_TAG_variant")
             }
             chosen = variants.get(None)
             if "DW_AT_discr" in part.attributes:
@@ -258,6 +280,12 @@ class Values:
         return known(data, size_bytes) if address is None else self._machine.memory(address, size_bytes)
 
 
+def _constant(entry: DIE, name: str) -> int | None:
+    """One of more than 64 bits is stored as a block of bytes."""
+    found: int | list[int] | None = attribute(entry, name)
+    return int.from_bytes(found, "little") if isinstance(found, list) else found
+
+
 def _is_char(kind: DIE | None) -> bool:
     """C's `char`. A `uint8_t` is a number."""
     kind = plain(kind)
@@ -274,6 +302,11 @@ def float_text(data: bytes) -> str:
     """With as few digits as give the same number back."""
     if len(data) == 8:
         return repr(struct.unpack("<d", data)[0])
+    if len(data) == 16:  # A long double. One that a double has the range for is shown as that.
+        bits = int.from_bytes(data, "little")
+        exponent = (bits >> 112 & 0x7FFF) - 16383
+        if abs(exponent) < 1023 or not bits % 2**127:
+            return repr(math.ldexp((1 + bits % 2**112 / 2**112) * (-1) ** (bits >> 127), exponent))
     if len(data) != 4:
         return f"0x{data[::-1].hex()}"
     number = struct.unpack("<f", data)[0]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from elftools.dwarf.die import DIE
 
 from probar_tui.core.text import did_you_mean
+from probar_tui.wasm.demangle import demangle
 from probar_tui.wasm.dwarf.entries import attribute, name_of, owner_of
 from probar_tui.wasm.dwarf.info import Dwarf
 from probar_tui.wasm.dwarf.locations import Locations, Machine, Unavailable
@@ -45,6 +46,8 @@ class Variables:
                     shown = self._values.show(self._value(entry), *_BRIEF)
                 except Unavailable as why:
                     shown = f"<{why}>"
+                except (ArithmeticError, LookupError, TypeError, ValueError):
+                    shown = "<probar cannot read its debug information>"
                 found.append(Variable(name, type_name(self._dwarf, type_of(entry)), shown))
         return found
 
@@ -91,7 +94,7 @@ class Variables:
         with suppress(Unavailable):
             if "this" in known:
                 return self._values.member(self._value(known["this"]), name)
-        if entry := next(self._globals(name.rpartition("::")[2]), None):
+        if entry := self._global(name):
             return self._value(entry)
         raise Unavailable(f"there is no variable '{name}' here. {did_you_mean(name, known, _SYNTAX)}")
 
@@ -103,22 +106,41 @@ class Variables:
         function = self._scopes[0]
         original = owner_of(function, "DW_AT_inline") or function
         entries = (entry for scope in (original, *self._scopes) for entry in self._dwarf.children(scope, *_DECLARED))
-        return {name: entry for entry in entries if (name := name_of(entry))}
+        return {name: entry for entry in entries if (name := name_of(entry)) and not name.startswith("__vla_expr")}
 
-    def _globals(self, name: str) -> Iterator[DIE]:
-        """The frame's own unit comes first."""
-        if not self._dwarf.has_name(name):
-            return
-        own = self._scopes[0].cu
-        for unit in (own, *(other for other in self._dwarf.units if other is not own)):
-            for entry in self._top_level(unit.get_top_DIE()):
-                is_defined = "DW_AT_location" in entry.attributes or "DW_AT_const_value" in entry.attributes
-                if name_of(entry) == name and (is_defined or not attribute(entry, "DW_AT_declaration")):
-                    yield entry
+    def _global(self, name: str) -> DIE | None:
+        """As the language would find it: in the function's own namespace, and then outwards. Else the only such one."""
+        if not self._dwarf.has_name(name.rpartition("::")[2]):
+            return None
+        function, own = self._scopes[0], self._scopes[0].cu
+        around = demangle(name_of(function, "DW_AT_linkage_name")).split("::")[:-1]
+        visible = ["::".join([*around[:depth], name]) for depth in range(len(around), -1, -1)]
+        found: dict[str, DIE] = {}
+        for units in ([own], [other for other in self._dwarf.units if other is not own]):
+            for unit in units:
+                for path, entry in self._top_level(unit.get_top_DIE(), ""):
+                    if f"::{path}".endswith(f"::{name}") and _is_defined(entry):
+                        found.setdefault(path, entry)
+            if seen := next((found[path] for path in visible if path in found), None):
+                return seen
+        if len(found) > 1:
+            raise Unavailable(f"'{name}' may be {' or '.join(sorted(found)[:5])}")
+        return next(iter(found.values()), None)
 
-    def _top_level(self, scope: DIE) -> Iterator[DIE]:
+    def _top_level(self, scope: DIE, prefix: str) -> Iterator[tuple[str, DIE]]:
+        """Each with its namespaces."""
         for entry in self._dwarf.children(scope, "DW_TAG_variable", "DW_TAG_namespace"):
-            yield from [entry] if entry.tag == "DW_TAG_variable" else self._top_level(entry)
+            if entry.tag != "DW_TAG_variable":
+                yield from self._top_level(entry, f"{prefix}{name_of(entry)}::" if name_of(entry) else prefix)
+            elif "DW_AT_specification" in entry.attributes:  # A class's static member.
+                yield demangle(name_of(entry, "DW_AT_linkage_name")) or name_of(entry), entry
+            else:
+                yield prefix + name_of(entry), entry
+
+
+def _is_defined(entry: DIE) -> bool:
+    has_value = "DW_AT_location" in entry.attributes or "DW_AT_const_value" in entry.attributes
+    return has_value or not attribute(entry, "DW_AT_declaration")
 
 
 def _next(tokens: list[str], expected: str = "") -> str:

@@ -1,5 +1,5 @@
 // Threads, SIMD and exceptions, as the flags allow.
-#include <emscripten/threading.h>
+#include <emscripten.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -7,8 +7,8 @@ typedef float Four __attribute__((vector_size(16)));
 volatile int never, gate;
 
 static void *work(void *) {
-  puts("done");
   gate = never;  // in a thread
+  EM_ASM(console.log("done"));
 #ifdef __EMSCRIPTEN_PTHREADS__
   __builtin_wasm_memory_atomic_wait32((int *)&gate, 0, -1);
 #endif

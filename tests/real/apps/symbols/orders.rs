@@ -6,8 +6,8 @@ fn weigh(order: &Order, at: usize) -> u32 {
     let label = "héllo";
     let (some, none): (Option<i32>, Option<String>) = (Some(-3), None);
     let shapes = [Shape::Dot, Shape::Circle { radius: 1.5 }, Shape::Pair(1, 2)];
-    let part = &order.sizes[1..];
-    let extra = label.len() + shapes.len() + part.len() + some.is_some() as usize + none.is_some() as usize;
+    let (part, wide) = (&order.sizes[1..], Some(9u128));
+    let extra = label.len() + wide.is_some() as usize + *std::hint::black_box([&tax::RATE, &RATE])[0] as usize + shapes.len() + part.len() + some.is_some() as usize + none.is_some() as usize;
     order.sizes[at] + extra as u32
 }
 
@@ -16,3 +16,6 @@ pub extern "C" fn run(at: usize) -> u32 {
     let order = Order { name: "pears".to_string(), sizes: vec![10, 20, 30], note: Some("ripe") };
     weigh(&order, if at == 0 { 9 } else { at })
 }
+
+static RATE: u32 = 300;
+mod tax { pub static RATE: u32 = 20; }

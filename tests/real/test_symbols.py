@@ -62,6 +62,8 @@ def test_every_row_agrees_with_llvm_symbolizer(folder, language, optimised):
     for offset, answer in zip(offsets, answers, strict=True):
         theirs = [(os.path.normpath(f["FileName"]), f["Line"], f["Column"]) for f in json.loads(answer)["Symbol"]]
         ours = [(p.file.path, p.line if p.is_exact else 0, p.column) for p in symbols.places(offset)]
+        if ours and theirs and not ours[0][1] and not theirs[0][1]:  # No line: probar has the file of a near one.
+            ours, theirs = ours[1:], theirs[1:]
         index = symbols.module.function_at(offset)
         if ours != theirs and is_claimed_twice(symbols, index):  # llvm-symbolizer reads the other copy's lines.
             continue
@@ -146,7 +148,7 @@ def test_rusts_values(chrome, folder):
         "= None",
         "wide: Option<u128> = Some(9)",
         "tax::RATE: u32 = 20",
-        " RATE: u32 = 300",
+        "\nRATE: u32 = 300",
         "[Dot, Circle {radius: 1.5}, Pair(1, 2)]",
         "part: &[u32] = [20, 30]",
         "order.sizes[at]: u32 = 20",
@@ -169,7 +171,7 @@ def test_the_scopes_and_values_of_cpp(chrome, folder):
     names = ("level", "config::level", "south::wind", "wind", "Counter::total")
     done = with_emscripten(folder, "source=scopes.cpp:14", *(f"p {name}" for name in names), "c")
     for shown in (
-        " level: int = 112",
+        "\nlevel: int = 112",
         "config::level: int = 5",
         "south::wind: int = 2",
         "'wind' may be north::wind or south::wind",

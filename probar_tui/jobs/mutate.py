@@ -27,6 +27,7 @@ from probar_tui.mutation.mutants import Mutant, mutants_of
 from probar_tui.mutation.results import Mutation, Status, Tried
 from probar_tui.mutation.trial import trial
 from probar_tui.runner.environment import RunEnvironment
+from probar_tui.runner.results import RunResult
 from probar_tui.wasm.places import SourceFile
 
 
@@ -86,10 +87,8 @@ async def run(options: Options, bus: Bus) -> MutateResult:
     chosen = choosing.sample(possible, options.most, options.seed)
     own = chosen[options.shard.number - 1 :: options.shard.total]
     bus.publish(MutantsChosen(len(own), len(possible)))
-    usual_s = {
-        planned: result.duration_ms / 1000 for planned, result in pool.results.items() if not planned.for_storage
-    }
-    trials = _Trials(options, pool.measurements, usual_s, bus)
+    usual = {planned: result for planned, result in pool.results.items() if not planned.for_storage}
+    trials = _Trials(options, pool.measurements, usual, bus)
     interrupted, trouble = await trials.try_all(own)
     mutation = Mutation(
         mutants=[trials.tried[mutant.id] for mutant in own if mutant.id in trials.tried],
@@ -159,10 +158,10 @@ class _Trials:
     """Tries mutants on as many workers as the settings say."""
 
     def __init__(
-        self, options: Options, measurements: Measurements, usual_s: dict[PlannedRun, float], bus: Bus
+        self, options: Options, measurements: Measurements, usual: dict[PlannedRun, RunResult], bus: Bus
     ) -> None:
         self.tried: dict[str, Tried] = {}
-        self._options, self._measurements, self._usual_s, self._bus = options, measurements, usual_s, bus
+        self._options, self._measurements, self._usual, self._bus = options, measurements, usual, bus
 
     async def try_all(self, mutants: Sequence[Mutant]) -> tuple[bool, str]:
         """Whether it was interrupted, and what else has kept it from its end."""
@@ -206,7 +205,7 @@ class _Trials:
                 status: Status = "not_covered"
                 for planned in self._reaching(mutant):
                     status = await trial(
-                        planned.playbook, await environment_for(planned), mutant.patch, self._usual_s[planned]
+                        planned.playbook, await environment_for(planned), mutant.patch, self._usual[planned]
                     )
                     ran_by.append(planned.playbook.name)
                     if status != "survived":
@@ -220,5 +219,5 @@ class _Trials:
         """Quickest first."""
         mark, offset, _ = mutant.patch
         code, reached = self._measurements.code[mark], self._measurements.reached_in
-        runs = [planned for planned in self._usual_s if code.has_run(offset, reached[planned].get(mark, {}))]
-        return sorted(runs, key=self._usual_s.__getitem__)
+        runs = [planned for planned in self._usual if code.has_run(offset, reached[planned].get(mark, {}))]
+        return sorted(runs, key=lambda planned: self._usual[planned].duration_ms)

@@ -1,6 +1,7 @@
 """One playbook's run with one mutant. It leaves nothing behind."""
 
 import asyncio
+import math
 import shutil
 from dataclasses import replace
 from typing import Literal
@@ -12,6 +13,8 @@ from probar_tui.instruments.rewriting import Instruments, Patch
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.runner.hook import RunHook
+from probar_tui.runner.monitor import holding
+from probar_tui.runner.results import RunResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner
 
@@ -19,7 +22,9 @@ Outcome = Literal["killed", "survived", "timeout"]
 
 SLOWER, GRACE_S = 3, 3
 """A run may take so many times as long as it did unchanged, and so much more."""
-_ANSWER_S = 1
+CHECK_GRACE_S = 0.4
+"""The same for a check that is false, by the time of its step. It would wait for seconds, in most mutants' runs."""
+_ANSWER_S, _POLL_S = 1, 0.02
 
 
 class _EndsAtAFailure(RunHook):
@@ -34,7 +39,7 @@ class _EndsAtAFailure(RunHook):
         return failure
 
 
-async def trial(playbook: CompiledPlaybook, environment: RunEnvironment, patch: Patch, usual_s: float) -> Outcome:
+async def trial(playbook: CompiledPlaybook, environment: RunEnvironment, patch: Patch, usual: RunResult) -> Outcome:
     definition = replace(playbook.definition, storage=replace(playbook.definition.storage, save=None))
     run = Run(replace(playbook, definition=definition), replace(environment, watches_for_hangs=False))
     run.hooks.append(hook := Instrumented(run, Measurements(Instruments(patch=patch))))
@@ -42,8 +47,7 @@ async def trial(playbook: CompiledPlaybook, environment: RunEnvironment, patch: 
     run.hooks.insert(0, _EndsAtAFailure(run))
     playing = asyncio.create_task(runner.play())
     try:
-        await asyncio.wait([playing], timeout=SLOWER * usual_s + GRACE_S)
-        late = None if playing.done() else await _why_late(run)
+        late = await _watch(runner, playing, usual)
     finally:
         runner.stop()
         if run.tracker and not playing.done() and not playbook.teardown:
@@ -59,6 +63,25 @@ async def trial(playbook: CompiledPlaybook, environment: RunEnvironment, patch: 
     if not hook.was_patched:
         raise SetupError("A mutant did not reach the page, or is not valid.", "Do not rebuild while `mutate` runs.")
     return "killed" if result.status == "failed" else "survived"
+
+
+async def _watch(runner: Runner, playing: asyncio.Task[RunResult], usual: RunResult) -> Outcome | None:
+    """`None` if the run ends in time."""
+    run, now = runner.run, asyncio.get_running_loop().time
+    end_s = now() + SLOWER * usual.duration_ms / 1000 + GRACE_S
+    steps_s = {step.id: step.duration_ms / 1000 for step in sorted(usual.steps, key=lambda step: step.duration_ms)}
+    false_since_s, watched = now(), None
+    while not (await asyncio.wait([playing], timeout=_POLL_S))[0]:
+        verdicts = run.tracker.monitor.last_verdicts if run.tracker else ()
+        doing = (runner.running, run.tracker.doing) if run.tracker and not holding(verdicts) else None
+        if doing is None or doing != watched:
+            false_since_s, watched = now(), doing
+        patience_s = SLOWER * steps_s.get(runner.running.id if runner.running else "", math.inf) + CHECK_GRACE_S
+        may_be_ignored = run.tracker and run.tracker.doing and run.tracker.doing.ignore_errors
+        if now() > end_s or (now() - false_since_s > patience_s and not may_be_ignored):
+            outcome = await _why_late(run)
+            return None if playing.done() else outcome
+    return None
 
 
 async def _why_late(run: Run) -> Outcome:

@@ -128,6 +128,7 @@
     }
     if (hasModule) tell({ type: "collected", round });
   }
+  Object.defineProperty(globalThis, Symbol.for("probar.flush"), { value: flush });
   const channel = new BroadcastChannel("__probar-instruments");
   channel.onmessage = ({ data }) => answer(data);
   const collect = (request) => (channel.postMessage(request), answer(request));

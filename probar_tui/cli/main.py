@@ -19,6 +19,7 @@ COMMANDS = (
     "dashboard",
     "demo",
     "doctor",
+    "explore",
     "init",
     "lint",
     "load-test",

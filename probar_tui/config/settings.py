@@ -167,6 +167,10 @@ class Settings(Shape):
     """How many more times a run that fails is tried. One that then passes is flaky."""
     timeout_ms: Milliseconds = 30_000
     """How long a playbook's step may take, where the playbook does not say."""
+    avoid: Texts = ()
+    """Selectors of what `probar explore` never touches."""
+    allow_requests: Texts = ()
+    """Globs of the requests to other origins, and of the writes to a backend, that `probar explore` lets through."""
     terminal_images: bool = True
     """Draw the page with Kitty's graphics or Sixel, where the terminal says that it has them."""
     chrome_args: Text = ""

@@ -53,6 +53,8 @@ class Measurements:
     reached: defaultdict[str, Words] = field(default_factory=lambda: defaultdict(dict))
     reached_in: dict[object, dict[str, Words]] = field(default_factory=dict)
     """The same for each run, by the key that its hook was given."""
+    blocks: int = 0
+    """How many probes are set in `reached`."""
     not_measured: dict[str, None] = field(default_factory=dict)
     trace: Trace = field(default_factory=Trace)
 
@@ -140,7 +142,11 @@ class Instrumented(RunHook):
                 with suppress(binascii.Error):
                     self._contents[message.mark] = b64decode(message.content)
             case messages.Reached() if message.mark in self._compiled:
-                for words in (self._reached.setdefault(message.mark, {}), self._measurements.reached[message.mark]):
+                known = self._measurements.reached[message.mark]
+                self._measurements.blocks += sum(
+                    (word & ~known.get(place, 0)).bit_count() for place, word in message.words
+                )
+                for words in (self._reached.setdefault(message.mark, {}), known):
                     words |= {place: word | words.get(place, 0) for place, word in message.words}
             case messages.Instantiated() | messages.Live():
                 self._rounds.setdefault(context, 0)

@@ -137,21 +137,25 @@ class StateTracker(ActionExecutor):
 
     async def judge_leftovers(self) -> None:
         """What the app did after the last step must be allowed too. It is no part of the run's path."""
-        graph, log = self.playbook.graph, self.monitor.log
         await asyncio.sleep(LAST_LOOK_S)
         await self.monitor.next_frame()
+        await self.judge_unplanned()
+
+    async def judge_unplanned(self, give_up: Callable[[], object] = bool) -> None:
+        """Judges the changes of state that no step has asked for. `give_up` ends the wait for invariants."""
+        graph, log = self.playbook.graph, self.monitor.log
         for _ in range(len(log) if graph.observed else 0):
             source, entry = [graph.initial, *self.path[-1:], *self.afterwards][-1], log.popleft()
             self.afterwards.append(entry.state)
             rules.declared(graph, source, entry.state)
             rules.require(graph, entry.state, await self.monitor.on_arrival(entry, graph.states[entry.state].checks()))
-        await self._hold_to([self.state, *self.afterwards][-1])
+        await self._hold_to([self.state, *self.afterwards][-1], give_up)
 
-    async def _hold_to(self, state: str | None) -> None:
+    async def _hold_to(self, state: str | None, give_up: Callable[[], object] = bool) -> None:
         """While the app says that it is still in a state, the state's invariants must still hold."""
         graph, monitor = self.playbook.graph, self.monitor
         if graph.observed and state in graph.states and not self.app_moved:
-            verdicts = await monitor.expect(graph.states[state].checks(), give_up=lambda: self.app_moved)
+            verdicts = await monitor.expect(graph.states[state].checks(), give_up=lambda: self.app_moved or give_up())
             if not (holding(verdicts) or self.app_moved) and (await monitor.observed())[0] == state:
                 rules.require(graph, state, verdicts)
 

@@ -30,7 +30,7 @@ def _address(name: str) -> IPv4Address | IPv6Address | None:
         return None
 
 
-def _is_loopback(name: str) -> bool:
+def is_loopback(name: str) -> bool:
     address = _address(name)
     return address.is_loopback if address else name == "localhost" or name.endswith(".localhost")
 
@@ -69,7 +69,7 @@ class Policy:
             headers["Access-Control-Allow-Origin"] = headers["Access-Control-Expose-Headers"] = "*"
             return headers
         # Only here, or a service worker's cache would miss a script that it stored from a request with no Origin.
-        if origin and _is_loopback(_split_origin(origin)[0]):
+        if origin and is_loopback(_split_origin(origin)[0]):
             headers["Vary"] = "Origin"
             headers["Access-Control-Allow-Origin"] = origin
             headers["Access-Control-Expose-Headers"] = "*"
@@ -78,7 +78,7 @@ class Policy:
     def _refuse_host(self, host: str) -> Problem | None:
         """A site can point its own name at this machine and then read as same-origin. It cannot with an address."""
         name, _ = _split(host)
-        if _is_loopback(name) or _address(name) or (name and name == self._own_name) or self._is_listed(name):
+        if is_loopback(name) or _address(name) or (name and name == self._own_name) or self._is_listed(name):
             return None
         name = shorten(name or host, 100)
         hint = f"If that name is yours, pass --allow-host {name} or add it to allow_hosts in probar.yaml."
@@ -87,7 +87,7 @@ class Policy:
     def refuse_reader(self, origin: str, host: str) -> Problem | None:
         """Why the browser will keep a page of `origin` from reading a file."""
         name, port = _split_origin(origin)
-        if self._cors or _is_loopback(name) or (name, port) == _split(host) or self._is_listed(name):
+        if self._cors or is_loopback(name) or (name, port) == _split(host) or self._is_listed(name):
             return None
         hint = "To let any site read the served files, pass --cors."
         return Problem(f"A page of '{shorten(origin, 100)}' may not read this file.", hint)
@@ -97,7 +97,7 @@ class Policy:
         if origin is None:
             return None
         (name, port), (own_name, own_port) = _split_origin(origin), _split(host)
-        is_same_name = name == own_name or (_is_loopback(name) and _is_loopback(own_name))
+        is_same_name = name == own_name or (is_loopback(name) and is_loopback(own_name))
         if (name and is_same_name and port == own_port) or self._is_listed(name):
             return None
         hint = "If it is your own proxy or tunnel, name it with --allow-host or allow_hosts in probar.yaml."

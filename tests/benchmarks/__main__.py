@@ -6,7 +6,19 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-SUITES = ("serving", "playbooks", "suite", "lint", "load", "replay", "symbols", "instruments", "dashboard", "soak")
+SUITES = (
+    "serving",
+    "playbooks",
+    "suite",
+    "lint",
+    "load",
+    "replay",
+    "symbols",
+    "instruments",
+    "explore",
+    "dashboard",
+    "soak",
+)
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"There is no benchmark '{unknown.pop()}'. There is: {', '.join(SUITES)}.")

@@ -1,0 +1,236 @@
+"""The loop: a fresh page, moves until it fails or has had its share, and each new failure shrunk and confirmed."""
+
+import asyncio
+import math
+import re
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from random import Random
+from typing import Any
+from urllib.parse import urlsplit
+
+from probar_tui.core.errors import SetupError
+from probar_tui.core.events import Bus, Event
+from probar_tui.core.text import shorten
+from probar_tui.diagnosis.stacks.app_files import READING
+from probar_tui.explore.choosing import Chooser
+from probar_tui.explore.corpus import Corpus
+from probar_tui.explore.drafts import SLOW_MS, Drafts, written
+from probar_tui.explore.findings import Finding, Identity, identity_of
+from probar_tui.explore.moves import Move, Moves
+from probar_tui.explore.page import Page, Setting, Sign
+from probar_tui.explore.shrinking import shrink
+from probar_tui.instruments.hook import Measurements
+from probar_tui.instruments.rewriting import Instruments
+from probar_tui.runner.results import StepResult
+from probar_tui.runner.run import Run
+from probar_tui.runner.runner import Runner
+
+MAX_SIGNS = 200_000
+MAX_VALUES = 50
+"""Of one place. A clock's text is new for ever."""
+MAX_FINDINGS = 30
+MAX_CAUSES = 3
+"""Of one broken rule."""
+MAX_CONFIRMATIONS = 2
+_PAGE_MOVES = (30, 100, 300, 600)
+_FIRST_PAGE_MOVES = 10
+_PROGRESS_S = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Explored(Event):
+    """How far it has got. The time that shrinking takes is not counted."""
+
+    spent_s: float
+    actions: int
+    blocks: int
+    """How many of the modules' blocks have run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shrinking(Event):
+    failure: StepResult
+    moves: int
+
+
+@dataclass(frozen=True, slots=True)
+class Found(Event):
+    finding: Finding
+
+
+@dataclass(kw_only=True)
+class Explorer:
+    """Several workers may `explore` at once. A module's words are known once its first page has closed."""
+
+    drafts: Drafts
+    corpus: Corpus
+    random: Random
+    duration_s: float
+    output: Path
+    scratch: Path
+    bus: Bus
+    findings: list[Finding] = field(default_factory=list)
+    measurements: Measurements = field(default_factory=lambda: Measurements(Instruments(coverage=True)))
+    actions: int = 0
+    """Those that acted on the app, which time passing and scrolling do not."""
+    spent_s: float = 0
+
+    def __post_init__(self) -> None:
+        self._chooser = Chooser(self.random, self.drafts.events)
+        self._values: dict[str, set[int | str]] = {}
+        self._signs = self._blocks = self._pages = 0
+        self._seen, self._causes = Counter[Identity](), set[tuple[Identity, str]]()
+        self._confirmed, self._read = set[Identity](), set[str]()
+        self._told_s = 0.0
+
+    async def explore(self, setting: Setting) -> None:
+        """Until this worker has had the whole duration, or the app turns out not to start."""
+        spent_s = 0.0
+        while spent_s < self.duration_s and len(self.findings) < MAX_FINDINGS:
+            page, start_s = Page(setting, self.measurements), time.monotonic() - spent_s
+            page.on_move = partial(self._note_move, page)
+            failure = await page.visit(partial(self._wander, page, setting, start_s))
+            await asyncio.to_thread(self._read_words)
+            spent_s = time.monotonic() - start_s
+            self._tell(spent_s)
+            if failure and (identity := identity_of(failure)):
+                await self._follow_up(identity, failure, page, setting)
+            elif failure and not page.has_opened:
+                raise SetupError(f"The app did not open: {failure.message}", failure.hint or "Try `probar check`.")
+            if not (page.has_opened or self.actions):
+                return
+
+    async def _wander(self, page: Page, setting: Setting, start_s: float) -> None:
+        random, self._pages = self.random, self._pages + 1
+        self._chooser.read_page(*await page.words())
+        start = self.corpus.start(random)
+        share = _FIRST_PAGE_MOVES if self._pages == 1 else random.choice(_PAGE_MOVES)
+        share *= math.ceil(setting.readiness.took_s / 2)  # A page that is slow to open has to last longer.
+        if random.random() < 0.3 and Move("slow") not in start:
+            start = (Move("slow"), *start)
+        for place in range(0, len(start), 20):
+            if time.monotonic() - start_s < self.duration_s:
+                await page.make(start[place : place + 20], is_patient=True)
+                self._note_blocks(page)
+        for _ in range(share):
+            if len(page.made) > len(start) + share or time.monotonic() - start_s > self.duration_s:
+                break
+            await page.make(self._chooser.next(page.controls, page.made))
+            self._note_blocks(page)
+            self._tell(time.monotonic() - start_s)
+        self._chooser.read_page(*await page.words())
+
+    def _note_move(self, page: Page, signs: list[Sign]) -> None:
+        self.actions += page.made[-1].type in ("click", "drag", "press", "type", "select", "do")
+        places = []
+        for place, value in signs if self._signs < MAX_SIGNS else ():
+            known = self._values.setdefault(place, set())
+            if value not in known and len(known) < MAX_VALUES:
+                known.add(value)
+                places.append(place)
+        self._signs += len(places)
+        self._note_news(places, page)
+
+    def _note_blocks(self, page: Page) -> None:
+        if self.measurements.blocks > self._blocks and page.made:
+            self._note_news(["code"], page)
+        self._blocks = self.measurements.blocks
+
+    def _note_news(self, places: list[str], page: Page) -> None:
+        if places:
+            self._chooser.note_news(places, page.made)
+            self.corpus.add(page.made)
+
+    def _read_words(self) -> None:
+        with READING:
+            for mark, code in list(self.measurements.code.items()):
+                if mark not in self._read:
+                    self._read.add(mark)
+                    self._chooser.learn(code)
+
+    def _tell(self, spent_s: float) -> None:
+        self.spent_s = max(self.spent_s, spent_s)
+        if self.spent_s - self._told_s >= _PROGRESS_S:
+            self._told_s = self.spent_s
+            self.bus.publish(Explored(self.spent_s, self.actions, self.measurements.blocks))
+
+    async def _follow_up(self, identity: Identity, failure: StepResult, page: Page, setting: Setting) -> None:
+        moves = tuple(page.made)
+        if moves:
+            self._chooser.note_failure(moves[-1])
+        if not self._is_new(identity, moves):
+            return
+        self.bus.publish(Shrinking(failure, len(moves)))
+        slowed = page.slowed
+
+        async def attempt(candidate: Moves) -> Moves | None:
+            nonlocal slowed
+            other = Page(setting)
+            if identity_of(await other.visit(partial(other.make, candidate, is_patient=True))) != identity:
+                return None
+            if identity.kind == "invariant" and _cause(other.made) != _cause(moves):
+                return None
+            slowed = other.slowed
+            return tuple(other.made)
+
+        shortest = await shrink(moves, attempt)
+        finding = await self._confirm(identity, failure, shortest, slowed, setting)
+        others = [known for known in self.findings if known.playbook or identity_of(known.failure) != identity]
+        if finding.playbook:
+            self._confirmed.add(identity)
+        elif identity in self._confirmed:
+            return
+        self.findings = [*others, finding]
+        self.bus.publish(Found(finding))
+
+    def _is_new(self, identity: Identity, moves: Moves) -> bool:
+        """One that did not repeat gets another chance. A broken rule has no line, so its last move stands for one."""
+        if identity.kind == "invariant":
+            is_new = (identity, _cause(moves)) not in self._causes and self._seen[identity] < MAX_CAUSES
+            self._causes.add((identity, _cause(moves)))
+        else:
+            is_new = identity not in self._confirmed and self._seen[identity] < MAX_CONFIRMATIONS
+        self._seen[identity] += is_new
+        return is_new
+
+    async def _confirm(
+        self, identity: Identity, failure: StepResult, moves: Moves, slowed: list[str], setting: Setting
+    ) -> Finding:
+        """With real input, in a page with nothing of the explorer's."""
+        mocks: list[dict[str, Any]] = [{"url": urlsplit(url).path, "delay_ms": SLOW_MS} for url in slowed]
+        actions = sum(len(move.actions()) for move in moves)
+        for is_patient in (False, True):
+            draft = self.drafts.finding(
+                shorten(failure.message.partition("\n")[0], 100).replace("${", "$ {"),
+                moves,
+                mocks=[*setting.guard.mocks(), *mocks],
+                has_module=bool(setting.readiness.instances),
+                is_patient=is_patient,
+            )
+            runner = Runner(Run(written(draft, self.scratch / "finding.yaml"), replace(setting.environment)))
+            runner.run.hooks.insert(0, setting.guard)
+            again = next((step for step in (await runner.play_to_the_end()).steps if step.status == "failed"), None)
+            if again and identity_of(again) == identity:
+                path = self._file_for(identity, again, moves)
+                written(draft, path)
+                return Finding(kind=identity.kind, failure=again, moves=moves, actions=actions, playbook=path)
+        return Finding(kind=identity.kind, failure=failure, moves=moves, actions=actions, playbook=None)
+
+    def _file_for(self, identity: Identity, failure: StepResult, moves: Moves) -> Path:
+        """A file that is there may have been edited, so it is never written over."""
+        frame = failure.stack.headline
+        where = frame.function if frame and frame.function else _cause(moves).removeprefix("role=")
+        stem = "-".join(re.findall(r"[a-z0-9]+", f"{identity.kind} {where}".lower()))[:60]
+        names = (f"{stem}{f'-{number}' if number > 1 else ''}.yaml" for number in count(1))
+        return next(self.output / name for name in names if not (self.output / name).exists())
+
+
+def _cause(moves: Sequence[Move]) -> str:
+    acts = [move for move in moves if move.type not in ("wait", "slow")]
+    return (acts[-1].selector or acts[-1].text) if acts else ""

@@ -1,0 +1,49 @@
+"""What went wrong, and when two failures are the same."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from probar_tui.browser.failure import FailureKind
+from probar_tui.explore.moves import Moves
+from probar_tui.runner.results import StepResult
+
+KINDS = {
+    FailureKind.APP_ERROR: "crash",
+    FailureKind.PAGE_CRASH: "crash",
+    FailureKind.HANG: "hang",
+    FailureKind.CHECK: "invariant",
+    FailureKind.TRANSITION: "forbidden",
+}
+"""Any other failure is of the move, and not of the app."""
+
+
+class Identity(NamedTuple):
+    kind: str
+    place: str
+    """The source line; where there is none, the function and the message without its values."""
+
+
+def identity_of(failure: StepResult | None) -> Identity | None:
+    kind = KINDS.get(failure.failure_kind) if failure and failure.failure_kind else None
+    if failure is None or kind is None:
+        return None
+    frame = failure.stack.headline
+    if kind == "hang":  # Only a slower run can tell where.
+        return Identity(kind, "")
+    if frame and frame.own and frame.line:
+        return Identity(kind, f"{frame.file}:{frame.line}")
+    words = failure.message if kind != "crash" else re.sub(r"\d+|\".*\"|'.*'", "", failure.message.partition("\n")[0])
+    return Identity(kind, f"{frame.function or frame.index if frame else ''} {words}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    kind: str
+    failure: StepResult
+    moves: Moves
+    actions: int
+    """How many its playbook has for those moves."""
+    playbook: Path | None
+    """`None` if it did not happen again with real input."""

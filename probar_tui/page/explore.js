@@ -1,0 +1,88 @@
+// The explorer's side in each document: it makes a list of moves, and says what came of them.
+(parts, options) => {
+  "use strict";
+  const { makeClock, makeControls, makeInput, makeSigns } = parts;
+  const { slowMs, sockets } = options;
+  const ANSWER_MS = 25;
+  const PATIENCE_MS = 1000;
+  const WORKER_MS = 150;
+  const clock = makeClock();
+  const controls = makeControls();
+  const input = makeInput(controls, clock);
+  const signs = makeSigns();
+  const slowed = new Set();
+  let [isSlow, hasThrown, fetching, workerCalls, instances] = [false, false, 0, 0, 0];
+
+  globalThis[Symbol.for("probar.modules")]?.subscribe({ instance: () => instances++ });
+  for (const name of ["error", "unhandledrejection"]) addEventListener(name, () => (hasThrown = true));
+  const around = (owner, name, traps) => (owner[name] = new Proxy(owner[name], traps));
+  around(Worker.prototype, "postMessage", { apply: (...call) => (workerCalls++, Reflect.apply(...call)) });
+  around(window, "fetch", {
+    async apply(...call) {
+      fetching++;
+      const response = await Reflect.apply(...call).finally(() => fetching--);
+      if (!isSlow || response.url.includes("/__probar/")) return response;
+      slowed.add(response.url);
+      return new Promise((resolve) => setTimeout(resolve, slowMs, response));
+    },
+  });
+  // A request can be answered by the driver, but a socket cannot. Port 1 is one that browsers refuse to connect to.
+  around(window, "WebSocket", {
+    construct(native, [address, ...rest], target) {
+      const { host, pathname } = new URL(address, location.href);
+      const isAllowed = pathname.includes("/__probar/") || sockets.some((pattern) => new RegExp(pattern).test(host));
+      return Reflect.construct(native, [isAllowed ? address : "ws://localhost:1/", ...rest], target);
+    },
+  });
+
+  /** The same in a frame of this origin. */
+  const explorerIn = (selector) => {
+    const frame = controls.find(selector);
+    return frame?.contentDocument ? frame.contentWindow.__probarExplorer : undefined;
+  };
+
+  async function pass(ms) {
+    await clock.until(() => !fetching, PATIENCE_MS);
+    await clock.advance(ms);
+    if (workerCalls) await clock.until(() => false, WORKER_MS);
+    workerCalls = 0;
+  }
+
+  async function make({ frame, ...move }, isPatient) {
+    if (frame.length) return (await explorerIn(frame[0])?.make({ ...move, frame: frame.slice(1) }, isPatient)) ?? false;
+    if (move.type === "slow") return (isSlow = true);
+    if (move.type === "wait") return (await pass(move.ms), true);
+    // Real input waits for its element, and a playbook gets that for nothing.
+    if (isPatient && move.selector && !controls.find(move.selector)) {
+      await clock.advance(PATIENCE_MS);
+      if (fetching || workerCalls) await clock.until(() => controls.find(move.selector), PATIENCE_MS);
+    }
+    const element = move.selector ? controls.find(move.selector) : null;
+    if ((move.selector && !element) || !(await input[move.type](element, move))) return false;
+    await clock.until(() => !fetching, ANSWER_MS);
+    await clock.advance();
+    return true;
+  }
+
+  function list() {
+    return controls.list().flatMap((control) => {
+      if (control.kind !== "frame") return [{ ...control, frame: [] }];
+      return (explorerIn(control.selector)?.list() ?? []).map((inner) => ({ ...inner, frame: [control.selector, ...inner.frame] }));
+    });
+  }
+
+  /** It stops at an error, and after `mostMs`. `made` has the signs of each move, or null for one that could not be made. */
+  async function play(moves, { isPatient, mostMs }) {
+    const [made, end] = [[], new Date().getTime() + mostMs];
+    hasThrown = false;
+    for (const move of moves) {
+      made.push((await make(move, isPatient)) ? signs() : null);
+      if (hasThrown || new Date().getTime() > end) break;
+    }
+    globalThis[Symbol.for("probar.flush")]?.();
+    return { made, has_thrown: hasThrown, slowed: [...slowed], controls: list(), instances };
+  }
+
+  const words = () => ({ keys: controls.keyWords(), text: document.body?.innerText.slice(0, 5000) ?? "" });
+  Object.defineProperty(window, "__probarExplorer", { value: { play, make, list, words } });
+}

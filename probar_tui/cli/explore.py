@@ -23,6 +23,7 @@ PROGRESS_EVERY_S = 10
 @url_option
 @click.option("--playbook", type=click.Path(path_type=Path), metavar="FILE", help="Use its set-up, events and rules.")
 @click.option("--duration", default="60s", metavar="TIME", callback=spelled(parse_ms), help="Without it, 60s.")
+@click.option("--max-actions", type=click.IntRange(1), metavar="N", help="End sooner, after about so many actions.")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Make the same choices as that run, from nothing.")
 @click.option(
     "--output",
@@ -73,6 +74,7 @@ def command(path: Path | None, url: str | None, **flags: Any) -> int:
         url=url,
         playbook=playbook,
         duration_ms=flags["duration"],
+        most_actions=flags["max_actions"],
         seed=flags["seed"],
         output=flags["output"],
         workers=flags["workers"],

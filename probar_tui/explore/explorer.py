@@ -64,6 +64,24 @@ class Found(Event):
     finding: Finding
 
 
+class _Stopwatch:
+    """It runs from the first move, and stands still while a failure is followed up."""
+
+    def __init__(self) -> None:
+        self._earlier_s = 0.0
+        self._began_s: float | None = None
+
+    @property
+    def spent_s(self) -> float:
+        return self._earlier_s + (0 if self._began_s is None else time.monotonic() - self._began_s)
+
+    def start(self) -> None:
+        self._began_s = self._began_s or time.monotonic()
+
+    def stop(self) -> None:
+        self._earlier_s, self._began_s = self.spent_s, None
+
+
 @dataclass(kw_only=True)
 class Explorer:
     """Several workers may `explore` at once. A module's words are known once its first page has closed."""
@@ -72,6 +90,7 @@ class Explorer:
     corpus: Corpus
     random: Random
     duration_s: float
+    most_actions: float
     output: Path
     scratch: Path
     bus: Bus
@@ -91,22 +110,27 @@ class Explorer:
 
     async def explore(self, setting: Setting) -> None:
         """Until this worker has had the whole duration, or the app turns out not to start."""
-        spent_s = 0.0
-        while spent_s < self.duration_s and len(self.findings) < MAX_FINDINGS:
-            page, start_s = Page(setting, self.measurements), time.monotonic() - spent_s
+        clock = _Stopwatch()
+        while self._may_go_on(clock) and len(self.findings) < MAX_FINDINGS:
+            page = Page(setting, self.measurements)
             page.on_move = partial(self._note_move, page)
-            failure = await page.visit(partial(self._wander, page, setting, start_s))
+            failure = await page.visit(partial(self._wander, page, setting, clock))
             await asyncio.to_thread(self._read_words)
-            spent_s = time.monotonic() - start_s
-            self._tell(spent_s)
+            clock.stop()
+            self._tell(clock.spent_s)
             if failure and (identity := identity_of(failure)):
                 await self._follow_up(identity, failure, page, setting)
             elif failure and not page.has_opened:
                 raise SetupError(f"The app did not open: {failure.message}", failure.hint or "Try `probar check`.")
             if not (page.has_opened or self.actions):
                 return
+            clock.start()
 
-    async def _wander(self, page: Page, setting: Setting, start_s: float) -> None:
+    def _may_go_on(self, clock: _Stopwatch) -> bool:
+        return clock.spent_s < self.duration_s and self.actions < self.most_actions
+
+    async def _wander(self, page: Page, setting: Setting, clock: _Stopwatch) -> None:
+        clock.start()
         random, self._pages = self.random, self._pages + 1
         self._chooser.read_page(*await page.words())
         start = self.corpus.start(random)
@@ -115,15 +139,15 @@ class Explorer:
         if random.random() < 0.3 and Move("slow") not in start:
             start = (Move("slow"), *start)
         for place in range(0, len(start), 20):
-            if time.monotonic() - start_s < self.duration_s:
+            if self._may_go_on(clock):
                 await page.make(start[place : place + 20], is_patient=True)
                 self._note_blocks(page)
         for _ in range(share):
-            if len(page.made) > len(start) + share or time.monotonic() - start_s > self.duration_s:
+            if len(page.made) > len(start) + share or not self._may_go_on(clock):
                 break
             await page.make(self._chooser.next(page.controls, page.made))
             self._note_blocks(page)
-            self._tell(time.monotonic() - start_s)
+            self._tell(clock.spent_s)
         self._chooser.read_page(*await page.words())
 
     def _note_move(self, page: Page, signs: list[Sign]) -> None:

@@ -1,6 +1,7 @@
 """The job behind `probar explore`: tries an app by itself, and writes a playbook for each way that it fails."""
 
 import asyncio
+import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ class Options:
     url: str | None = None
     playbook: CompiledPlaybook | None = None
     duration_ms: float = DURATION_MS
+    most_actions: int | None = None
     seed: int | None = None
     """With one, what earlier explorations have learnt is left out, so that the choices repeat."""
     output: Path | None = None
@@ -73,6 +75,7 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
             corpus=Corpus(project.state_folder / "explore.json", resumes=options.seed is None),
             random=Random(seed),
             duration_s=options.duration_ms / 1000,
+            most_actions=options.most_actions or math.inf,
             output=options.output or project.folder / PLAYBOOK_FOLDER / "found",
             scratch=project.state_folder / "explore" if options.playbook else Path(scratch),
             bus=bus,

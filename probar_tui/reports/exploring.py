@@ -72,6 +72,10 @@ def explore_lines(result: ExploreResult, flags: Sequence[str] = ()) -> Iterator[
         yield Text("These did not happen again with real input, and do not count:", "yellow")
     for finding in result.unconfirmed:
         yield from (*finding_lines(finding), Text())
+    yield from closing_lines(result)
+
+
+def closing_lines(result: ExploreResult) -> Iterator[Text]:
     yield from (Text(one_line(note), "yellow") for note in result.notes)
     if not (result.actions or result.findings or result.interrupted):
         yield Text(f"✗ {NOTHING_TO_DO}", "red")

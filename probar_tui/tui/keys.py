@@ -82,6 +82,7 @@ KEYS: dict[str, list[Binding]] = {
         _key("c", "go_on", "continue", "Run to the next breakpoint or failure"),
         _key("a", "run_all", "run all", "Run all of the playbooks, as `probar test` does"),
         _key("f", "run_failed", "run failed", "Run the playbooks that did not pass last time"),
+        _key("E", "explore", "explore", "Try the app by itself for a minute, and write a playbook for each failure"),
         _key("right,greater_than_sign", "open_failure", "failure", "Run to the step that failed last time", "→"),
         _key("left,less_than_sign", "back", "back", "Go back one step, or to before the selected one", "←"),
         _key("A", "accept", "accept", "Make the picture that differs the snapshot's baseline"),

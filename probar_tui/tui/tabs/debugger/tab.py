@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -14,10 +15,12 @@ from probar_tui.core.text import one_line
 from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.debugger.commands import Command
 from probar_tui.debugger.controller import Mode
+from probar_tui.jobs import explore
 from probar_tui.jobs.serve import Workspace
-from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.playbook.load import CompiledPlaybook, load
 from probar_tui.reports.steps import MARKS
 from probar_tui.tui.keys import bindings
+from probar_tui.tui.tabs.debugger.exploring import Exploring
 from probar_tui.tui.tabs.debugger.launch import Launch
 from probar_tui.tui.tabs.debugger.playbook_list import PlaybookList
 from probar_tui.tui.tabs.debugger.session import Moment, Session
@@ -120,6 +123,7 @@ class DebuggerTab(SourceKeys):
             return usable | {"stop"}
         if session is None:
             listed = self._playbook_list.playbooks or ()
+            usable |= {"explore"}
             usable |= {"run_all"} if any(item.playbook and item.in_suite for item in listed) else set()
             usable |= {"run_failed"} if any(item.last and not item.last.passed for item in listed) else set()
             has_failure = isinstance(selected, ListedPlaybook) and selected.last and selected.last.step
@@ -165,6 +169,23 @@ class DebuggerTab(SourceKeys):
     def action_open_failure(self) -> None:
         if isinstance(selected := self.panes.steps.selected, ListedPlaybook) and selected.playbook and selected.last:
             self._start(selected.playbook, "breakpoints", until=selected.last.step, config=selected.config)
+
+    def action_explore(self) -> None:
+        """With the rules of the selected playbook, if it has a machine."""
+
+        def open_finding(path: str | None) -> None:
+            self._list_read_at = float("-inf")
+            if path:
+                self._start(load(Path(path))[0], "breakpoints")
+
+        selected = self.panes.steps.selected
+        playbook = selected.playbook if isinstance(selected, ListedPlaybook) else None
+        options = explore.Options(
+            project=self.workspace.project,
+            playbook=playbook if playbook and playbook.graph.observed else None,
+            builds=False,
+        )
+        self.app.push_screen(Exploring(options), open_finding)
 
     async def action_text_view(self) -> None:
         if session := self.session:

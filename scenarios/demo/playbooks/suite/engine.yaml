@@ -11,6 +11,13 @@ functions:
       engine.release(picture);
       return sum;
     }
+  first_pixel: |
+    (width, rows, samples) => {
+      const picture = engine.allocate(8, 8), pixels = engine.pixels(picture).fill(7);
+      wasm.draw_rows(picture.pointer, width, 8, 0, rows, samples);
+      engine.release(picture);
+      return pixels.slice(0, 4).join();
+    }
 
 playbook:
   setup:
@@ -41,6 +48,11 @@ playbook:
         - {type: assert, condition: "checksum(2) === 1205109202"}
         - {type: assert, condition: "checksum(3) === 1795771217"}
         - {type: assert, condition: "checksum(4) === 3000316199"}
+    - name: Draw nothing
+      actions:
+        - {type: assert, condition: "first_pixel(0, 1, 1) === '7,7,7,7'"}
+        - {type: assert, condition: "first_pixel(1, 0, 1) === '7,7,7,7'"}
+        - {type: assert, condition: "first_pixel(1, 1, 0) === '0,0,0,255'"}
     - name: Go on to the next palette
       actions:
         - {type: assert, condition: "[0, 1, 2].map(wasm.next_palette).join() === '1,2,3'"}

@@ -1,0 +1,78 @@
+"""`probar explore` on small pages."""
+
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from tests.helpers import PROBAR, write
+from tests.instruments.apps import SOURCE, STREAMED, WASM
+from tests.playbook.harness import as_yaml, machine, page
+
+pytestmark = pytest.mark.timeout(150)
+BUGS = """<div id=host></div><script>
+host.attachShadow({mode: "open"}).innerHTML = "<button>Arm</button>";
+host.shadowRoot.firstChild.onclick = () => window.armed = true;
+</script><iframe srcdoc="<button onclick='if (parent.armed && parent.BUG) null.fire()'>Fire</button>"></iframe>"""
+
+
+def probar(folder, *arguments):
+    return subprocess.run([*PROBAR, *arguments], cwd=folder, capture_output=True, text=True, check=False)
+
+
+def explored(folder, files, *flags, actions=60):
+    done = probar(write(folder, files), "explore", "--seed=1", f"--max-actions={actions}", "--format=json", *flags)
+    assert done.stdout, done.stderr
+    return done.returncode, json.loads(done.stdout)
+
+
+def test_a_finding_is_short_and_fails_until_it_is_mended(chrome, tmp_path):
+    code, result = explored(tmp_path, {"index.html": page("window.BUG = true", body=BUGS, other="")})
+    (finding,) = result["findings"]
+    assert (code, finding["kind"], finding["actions"]) == (1, "crash", 2)
+    assert probar(tmp_path, "test", finding["playbook"]).returncode == 1
+    write(tmp_path, {"index.html": page(body=BUGS, other="")})
+    assert probar(tmp_path, "test", finding["playbook"]).returncode == 0
+
+
+def test_a_sound_app_passes_with_what_was_reached_and_sends_nothing_away(chrome, tmp_path):
+    start = f"(async () => {{ window.till = ({STREAMED}).exports }})()"
+    away = "if ((await fetch('http://localhost:1/a', {method: 'POST'})).status !== 204) throw Error('sent')"
+    files = {
+        "index.html": page(start, buy="till.price(1)", send=away, wipe="null.wipe()"),
+        "till.wasm": WASM,
+        "till.c": SOURCE,
+    }
+    code, result = explored(tmp_path, files, "--avoid", "#wipe")
+    assert code == 0 and result["lines"]["covered"] > 0 and not result["unconfirmed"], result
+    assert "http://localhost:1/*" in result["notes"][0]
+    assert json.loads((tmp_path / ".probar/explore.json").read_text())["sequences"]
+
+
+def test_what_only_a_made_up_event_causes_is_no_finding(chrome, tmp_path):
+    code, result = explored(tmp_path, {"index.html": page(go="if (!window.event.isTrusted) null.x")}, actions=1)
+    assert code == 0 and len(result["unconfirmed"]) == 1 and not (tmp_path / "playbooks").exists()
+
+
+def test_a_playbooks_rules_are_held(chrome, tmp_path):
+    rules = {"idle": ["text('#out') === '0'"]}
+    book = machine("start: idle > busy", "stop: busy > idle", states=rules, forbidden=[{"from": "idle", "to": "done"}])
+    book["machine"]["states"]["done"] = {}
+    book["machine"]["transitions"].append({"id": "end", "from": "busy", "to": "done"})
+    html = page(start="go('busy')", stop="go('idle')", skip="go('done')", count="say(1)")
+    _, result = explored(tmp_path, {"index.html": html, "a.yaml": as_yaml(book)}, "--playbook", "a.yaml")
+    shortest = {finding["kind"]: finding for finding in sorted(result["findings"], key=lambda one: -one["actions"])}
+    assert {kind: finding["actions"] for kind, finding in shortest.items()} == {"forbidden": 1, "invariant": 1}
+    with open(shortest["forbidden"]["playbook"]) as file:
+        assert yaml.safe_load(file)["machine"]["forbidden"]
+
+
+def test_nothing_to_act_on_is_no_pass(chrome, tmp_path):
+    code, result = explored(tmp_path, {"index.html": "<p>Hello"}, "--duration=1s")
+    assert (code, result["passed"], result["actions"]) == (1, False, 0)
+
+
+def test_another_machine_needs_a_flag(tmp_path):
+    done = probar(tmp_path, "explore", "--url", "http://app.invalid/")
+    assert done.returncode == 2 and "--allow-remote" in done.stderr

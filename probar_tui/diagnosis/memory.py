@@ -56,6 +56,8 @@ class Allocations:
 
     leaks: tuple[Leak, ...] = ()
     """Largest first."""
+    levelled_off: tuple[Leak, ...] = ()
+    """Those that grew for a while and freed nothing: caches, or leaks whose work has stopped."""
     unknown: str = ""
     """Why it cannot be said that there are none."""
     is_estimated: bool = False

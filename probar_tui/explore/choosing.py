@@ -127,7 +127,9 @@ class Chooser:
         random, roll = self._random, self._random.random()
         if roll < 0.004:
             return Move(random.choice(("reload", "reload", "back")))
-        if roll < 0.02:
+        if roll < 0.015:
+            return Move("slow")
+        if roll < 0.03:
             return Move("scroll", by=(0, random.choice((-600, 600))))
         if roll < 0.12 and self._events:
             return random.choice(self._events)

@@ -15,13 +15,18 @@ class _Shrinker:
     def __init__(self, moves: Moves, attempt: Attempt) -> None:
         self.best, self._attempt = moves, attempt
         self._tried, self._end_s = {moves}, time.monotonic() + MAX_S
+        self.ends_with_a_wait = True
+        """Moves take time too, and some may be there only for that."""
 
     async def takes(self, candidate: Moves) -> bool:
+        if self.ends_with_a_wait and candidate and candidate[-1].type != "wait":
+            candidate += (Move("wait", ms=1000),)
         if candidate in self._tried or time.monotonic() > self._end_s:
             return False
         self._tried.add(candidate)
         if (made := await self._attempt(candidate)) is not None:
             self.best = made
+            self._tried.add(made)
         return made is not None
 
     async def keep_the_end(self) -> None:
@@ -71,6 +76,9 @@ async def shrink(moves: Moves, attempt: Attempt) -> Moves:
         await shrinker.remove_runs()
         await shrinker.remove_pairs()
         await shrinker.simplify()
+    shrinker.ends_with_a_wait = False
+    if shrinker.best and shrinker.best[-1].type == "wait":
+        await shrinker.takes(shrinker.best[:-1])
     return shrinker.best
 
 

@@ -107,7 +107,7 @@ class Instrumented(RunHook):
                 if leaves_the_page:
                     await self._collect_modules()
         if is_counted:
-            self._leaks.note_action()
+            self._leaks.note_action(repr(action))
         await perform()
 
     async def after_step(self, step: Step, result: StepResult | None) -> None:

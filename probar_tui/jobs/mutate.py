@@ -62,6 +62,7 @@ class MutateResult(JobResult):
     """The suite's run with no mutant, if that did not pass."""
     trouble: str = ""
     """Why not all of the mutants were tried."""
+    not_measured: Sequence[str] = ()
 
 
 async def run(options: Options, bus: Bus) -> MutateResult:
@@ -106,6 +107,7 @@ async def run(options: Options, bus: Bus) -> MutateResult:
         mutation=mutation,
         min_score=options.min_score,
         trouble=trouble,
+        not_measured=list(pool.measurements.not_measured),
     )
 
 
@@ -161,6 +163,7 @@ class _Trials:
         self, options: Options, measurements: Measurements, usual: dict[PlannedRun, RunResult], bus: Bus
     ) -> None:
         self.tried: dict[str, Tried] = {}
+        self._controlled: set[PlannedRun] = set()
         self._options, self._measurements, self._usual, self._bus = options, measurements, usual, bus
 
     async def try_all(self, mutants: Sequence[Mutant]) -> tuple[bool, str]:
@@ -208,12 +211,22 @@ class _Trials:
                         planned.playbook, await environment_for(planned), mutant.patch, self._usual[planned]
                     )
                     ran_by.append(planned.playbook.name)
+                    if status != "survived" and planned not in self._controlled:
+                        await self._control(planned, await environment_for(planned), mutant)
                     if status != "survived":
                         break
                 killer = ran_by.pop() if status in ("killed", "timeout") else None
                 described = {name: value for name, value in vars(mutant).items() if name != "patch"}
                 self.tried[mutant.id] = Tried(**described, status=status, killed_by=killer, ran_by=tuple(ran_by))
                 self._bus.publish(MutantTried(self.tried[mutant.id]))
+
+    async def _control(self, planned: PlannedRun, environment: RunEnvironment, mutant: Mutant) -> None:
+        """Before a playbook's first kill counts: one that cannot be run twice would kill every mutant."""
+        no_change = mutant.patch._replace(content=b"")
+        if await trial(planned.playbook, environment, no_change, self._usual[planned]) != "survived":
+            message = f"'{planned.playbook.name}' fails when it is run again with no mutant, so its kills mean nothing."
+            raise SetupError(message, "Have it clean up after itself, or use fewer workers.")
+        self._controlled.add(planned)
 
     def _reaching(self, mutant: Mutant) -> list[PlannedRun]:
         """Quickest first."""

@@ -19,6 +19,7 @@ _BLOCK, _IF, _RETURN, _DROP, _SELECT = 0x02, 0x04, 0x0F, 0x1A, 0x1B
 _LOCAL_GET, _LOCAL_SET, _LOCAL_TEE, _GLOBAL_GET, _GLOBAL_SET = range(0x20, 0x25)
 _ADD, _MUL, _AND, _XOR, _SHL, _SHR_S = 0x6A, 0x6C, 0x71, 0x73, 0x74, 0x75
 _NARROW = (*_COMPARISONS, EQZ, 0x50, _AND, _XOR, *range(0x2C, 0x30))
+_RIGHT_SHIFTS = (_SHR_S, 0x76, 0x87, 0x88)
 _LOWEST_ADDRESS = 1024
 """The linker puts no data below this."""
 
@@ -130,6 +131,7 @@ class Bookkeeping:
         ways = [place + 1, *([self._targets[offset]] if offset in self._targets else [])]
         if any(map(self._ends_in_a_trap, ways)):
             self._own.add(offset)
+            self._sign_tests(condition)
             while condition.opcode in _NARROW and condition.operands:
                 self._own |= {
                     condition.offset,
@@ -138,6 +140,14 @@ class Bookkeeping:
                 condition = condition.operands[0]
         elif condition.opcode == EQZ:  # It only turns the branch round, and the branch has a mutant of its own.
             self._own.add(condition.offset)
+
+    def _sign_tests(self, value: _Value, depth: int = 0) -> None:
+        """A product is checked by comparing its upper half with the sign of its lower."""
+        amount = value.operands[1] if value.opcode in _RIGHT_SHIFTS else _UNKNOWN
+        if amount.opcode in CONSTANTS[:2] and signed(self._data, amount.offset + 1)[0] in (31, 32, 63):
+            self._own |= {value.offset, amount.offset}
+        for part in value.operands if depth < 5 else ():
+            self._sign_tests(part, depth + 1)
 
     def _ends_in_a_trap(self, start: int) -> bool:
         calls = 0

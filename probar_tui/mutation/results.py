@@ -65,7 +65,8 @@ class Mutation:
         # Those that were tried are known, so only the rest are in doubt.
         share, weight = self.score / 100, _Z_95**2 * (self.possible - tried) / (self.possible - 1) / tried
         middle, reach = share + weight / 2, math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-        return max(0, 100 * (middle - reach) / (1 + weight)), min(100, 100 * (middle + reach) / (1 + weight))
+        least, most = share * tried / self.possible, 1 - (1 - share) * tried / self.possible
+        return 100 * max(least, (middle - reach) / (1 + weight)), 100 * min(most, (middle + reach) / (1 + weight))
 
     def as_json(self) -> dict[str, Any]:
         score = None if self.score is None else round(self.score, 2)

@@ -14,6 +14,7 @@
   const [LOAD, CONST, EQZ, POPCNT, ADD, SUB, MUL, AND, OR] = [0x28, 0x41, 0x45, 0x69, 0x6a, 0x6b, 0x6c, 0x71, 0x72];
   // What follows one of these may not run, though it did; or may be reached from elsewhere.
   const ENDS_A_BLOCK = new Set([3, IF, ELSE, 7, END, 13, CALL, CALL_INDIRECT, 20, 24, 25, 0xd5, 0xd6, 0xfb0018, 0xfb0019]);
+  for (const division of [0x6d, 0x6e, 0x6f, 0x70, 0x7f, 0x80, 0x81, 0x82]) ENDS_A_BLOCK.add(division);
   const CLOSES = new Set([END, ELSE, 7, 24, 25]);
   const WAITS = new Set([0xfe0001, 0xfe0002]);
   const [BEFORE_WAITING, ALLOCATED] = [0, 1];

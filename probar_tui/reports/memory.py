@@ -58,6 +58,11 @@ def _allocation_lines(allocations: Allocations) -> Iterator[Text]:
         amount = f"{about}{format_size(leak.live_bytes)} in {count(leak.count, 'block')}"
         yield Text(one_line(f"⚠ Leak: {amount}, and growing, allocated {leak.stack.headline}"), "bold yellow")
         yield from stack_lines(leak.stack) if place < STACKS_SHOWN else ()
+    for kept in allocations.levelled_off[:STACKS_SHOWN]:
+        amount = f"{about}{format_size(kept.live_bytes)} in {count(kept.count, 'block')}"
+        yield Text(
+            one_line(f"? {amount} grew, stopped, and was never freed: allocated {kept.stack.headline}"), "yellow"
+        )
     if not allocations.leaks:
         yield (
             Text(f"? {allocations.unknown}", "yellow")

@@ -55,9 +55,11 @@ def mutate_lines(result: MutateResult, read_source: ReadSource) -> Iterator[Text
         yield Text("✗ The suite does not pass unchanged, so no mutant was tried.", "bold red")
         return
     yield from _missed_lines(mutation.mutants, read_source)
+    for why in result.not_measured:
+        yield Text(one_line(f"{why} Mutants that only it runs count as not covered."), "yellow")
     if mutation.mutants:
         yield Text.assemble("\n", (score_text(mutation), "bold"), f": {tally(mutation.mutants)}.")
-    elif not result.interrupted:
+    elif not (result.interrupted or result.trouble):
         yield Text("No mutant was tried: none is in the chosen lines, or in this shard.", "yellow")
     if result.interrupted or result.trouble:
         yield Text(one_line(result.trouble or "It was interrupted, so this is only the mutants so far."), "yellow")

@@ -158,6 +158,8 @@ async def _no_leak(record: Record) -> tuple[Verdict, ...]:
     if record.profile and record.profile.watched_ms < LEAK_AFTER_MS and not is_followed:
         hint = "Add steps that repeat the work, or a wait."
         raise Unverified(f"A leak cannot be told in less than {format_ms(LEAK_AFTER_MS)}.", hint)
+    if memory.allocations and not (is_followed or memory.leak):
+        raise Unverified(memory.allocations.unknown, "Without --leaks, only the memory's size is judged.")
     return _required("Expected", [_fact("memory does not grow steadily", not memory.leak, memory.leak)])
 
 

@@ -49,7 +49,9 @@ _RUNTIME_NAMES = re.compile(
     r"|<[^ ]+ as (?:core|std|alloc)::(?:slice|ops::function|panic)|rust_(?:panic|begin_unwind|oom)|_?_[a-z_]|~lib/"
     r"|runtime[._]|syscall[_/]js\.|wasm_(?:pc_f_loop|export_)|panic$|dynCall_|legal(?:stub|func)\$|emscripten_"
     r"|(?:dl)?(?:malloc|calloc|realloc|free|memalign)$|(?:abort|sbrk|exit|memcpy|memset|memmove|strlen)$"
-    r"|operator (?:new|delete)"
+    r"|operator (?:new|delete)|(?:go[_:]buildid|gcWriteBarrier|callRet|memeqbody|cmpbody|memchr)$"
+    r"|(?:type|internal|sync|syscall|fmt|strconv|strings|bytes|errors|time|os|io|math|unicode|reflect|sort|slices)"
+    r"(?:[_/:][\w/]*)?\.\D"
 )
 _PACKAGE_IN_NAME = re.compile(r"^<*&?(?:mut |dyn )?(\w+)::| as (\w+)::|^(~lib)/|^([\w./-]+?)\.[\w(_]")
 

@@ -19,7 +19,7 @@ console.log(WebAssembly.validate(made.bytes) && performance.now() - began)"""
 ALLOCATING = """const {instance} = await WebAssembly.instantiateStreaming(fetch('a.wasm'));
 for (let call = 0; call < 50000; call++) instance.exports.run(call % 18, 1)"""
 TOUR, ENGINE = "playbooks/fractal-tour.yaml", "playbooks/suite/engine.yaml"
-MUTANTS, ROUNDS = 30, 5
+MUTANTS, ROUNDS = 20, 5
 
 
 def run(scratch):

@@ -99,3 +99,9 @@ def test_a_samples_interval_is_wilsons():
     ]
     assert Mutation(mutants=tried, possible=10**9, chosen=20).interval == pytest.approx((53.1, 88.8), abs=0.1)
     assert Mutation(mutants=tried, possible=20, chosen=20).interval is None
+
+
+def test_a_playbook_that_cannot_run_twice_kills_nothing(probar, chrome, tmp_path):
+    write(tmp_path, project(once=[holds("till.price(1) > -999"), {"type": "shell", "command": "mkdir made"}]))
+    done = probar("mutate", "playbooks/once.yaml", "--only", "price", "--min", "50")
+    assert done.code == 3 and "run again with no mutant" in done.out and "100%" not in done.out

@@ -78,8 +78,9 @@ async def test_a_leak_is_told_from_a_cache_and_from_scratch_space(site, work, le
 
 
 async def test_with_no_allocator_it_says_so(site):
-    site.set(memory_profile=True)
+    site.set(fail_on=("leak",))
     result, _ = await measure(site, doing(), app() | {"till.wasm": rebuilt(lambda *_: None, WASM)}, leaks=True)
+    assert not result.passed
     assert "No allocator was found" in result.memory.allocations.unknown
 
 

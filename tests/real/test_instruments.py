@@ -133,3 +133,13 @@ def test_only_the_function_that_leaks_is_named(probar, folder, language):
     leaks = done.json["runs"][0]["memory"]["leaks"]
     names = [next(frame["function"] for frame in leak["frames"] if frame["own"]) for leak in leaks]
     assert done.code == 1 and [name.rpartition("::")[2] for name in names] == ["load_texture"], json.dumps(leaks)
+
+
+def test_rusts_check_of_a_product_is_not_mutated(probar, tmp_path):
+    call = "WebAssembly.instantiateStreaming(fetch('a.wasm')).then((made) => window.app = made.instance.exports)"
+    book = "playbook: {steps: [{actions: [{type: assert, condition: 'window.app?.weeks(3) === 21'}]}]}"
+    source = '#[no_mangle]\npub extern "C" fn weeks(count: i32) -> i32 {\n    count * 7\n}\n'
+    write(tmp_path, {"index.html": f"<script>{call}</script>", "a.yaml": book, "a.rs": source})
+    run(tmp_path, CONDA / "bin/rustc", "-g", "--target", "wasm32-unknown-unknown", "--crate-type", "cdylib", "a.rs")
+    done = probar(tmp_path, "mutate", "a.yaml", "--format", "json")
+    assert done.json["score"] == 100, done.text

@@ -53,7 +53,14 @@ class Drafts:
         return self._top | {"playbook": {"setup": self._setup, "steps": steps}}
 
     def finding(
-        self, name: str, moves: Sequence[Move], *, mocks: list[dict[str, Any]], has_module: bool, is_patient: bool
+        self,
+        name: str,
+        moves: Sequence[Move],
+        *,
+        mocks: list[dict[str, Any]],
+        has_module: bool,
+        is_patient: bool,
+        is_leak: bool,
     ) -> dict[str, Any]:
         """A patient one holds each key for a moment, and pauses after each move."""
         ready: list[Any] = [{"type": "wait", "condition": "wasm_instances() > 0"}] if has_module else []
@@ -66,7 +73,7 @@ class Drafts:
         }
         top = {
             "name": name,
-            "description": "Written by `probar explore`. It fails until the bug is mended.",
+            "description": f"Written by `probar explore`. It fails{' with --leaks' * is_leak} until the bug is mended.",
             **self._top,
         }
         if mocks := [*top.get("mocks", []), *mocks]:

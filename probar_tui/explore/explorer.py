@@ -21,12 +21,11 @@ from probar_tui.diagnosis.stacks.app_files import READING
 from probar_tui.explore.choosing import Chooser
 from probar_tui.explore.corpus import Corpus
 from probar_tui.explore.drafts import SLOW_MS, Drafts, written
-from probar_tui.explore.findings import Finding, Identity, identity_of
+from probar_tui.explore.findings import Finding, Identity, failure_of, identity_of
 from probar_tui.explore.moves import Move, Moves
 from probar_tui.explore.page import Page, Setting, Sign
 from probar_tui.explore.shrinking import shrink
 from probar_tui.instruments.hook import Measurements
-from probar_tui.instruments.rewriting import Instruments
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner
@@ -94,8 +93,8 @@ class Explorer:
     output: Path
     scratch: Path
     bus: Bus
+    measurements: Measurements
     findings: list[Finding] = field(default_factory=list)
-    measurements: Measurements = field(default_factory=lambda: Measurements(Instruments(coverage=True)))
     actions: int = 0
     """Those that acted on the app, which time passing and scrolling do not."""
     spent_s: float = 0
@@ -151,7 +150,7 @@ class Explorer:
         self._chooser.read_page(*await page.words())
 
     def _note_move(self, page: Page, signs: list[Sign]) -> None:
-        self.actions += page.made[-1].type in ("click", "drag", "press", "type", "select", "do")
+        self.actions += page.made[-1].is_act
         places = []
         for place, value in signs if self._signs < MAX_SIGNS else ():
             known = self._values.setdefault(place, set())
@@ -236,10 +235,11 @@ class Explorer:
                 mocks=[*setting.guard.mocks(), *mocks],
                 has_module=bool(setting.readiness.instances),
                 is_patient=is_patient,
+                is_leak=identity.kind == "leak",
             )
             runner = Runner(Run(written(draft, self.scratch / "finding.yaml"), replace(setting.environment)))
-            runner.run.hooks.insert(0, setting.guard)
-            again = next((step for step in (await runner.play_to_the_end()).steps if step.status == "failed"), None)
+            setting.instrument(runner.run)
+            again = failure_of(await runner.play_to_the_end())
             if again and identity_of(again) == identity:
                 path = self._file_for(identity, again, moves)
                 written(draft, path)

@@ -1,13 +1,13 @@
 """What went wrong, and when two failures are the same."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from probar_tui.browser.failure import FailureKind
 from probar_tui.explore.moves import Moves
-from probar_tui.runner.results import StepResult
+from probar_tui.runner.results import RunResult, StepResult
 
 KINDS = {
     FailureKind.APP_ERROR: "crash",
@@ -25,11 +25,22 @@ class Identity(NamedTuple):
     """The source line; where there is none, the function and the message without its values."""
 
 
+def failure_of(result: RunResult) -> StepResult | None:
+    """The step that failed. A leak's gets the stack that has allocated the most."""
+    failure = next((step for step in result.steps if step.status == "failed"), None)
+    allocations = result.memory and result.memory.allocations
+    if failure and failure.id == "leak" and allocations and allocations.leaks:
+        return replace(failure, stack=allocations.leaks[0].stack)
+    return failure
+
+
 def identity_of(failure: StepResult | None) -> Identity | None:
     kind = KINDS.get(failure.failure_kind) if failure and failure.failure_kind else None
     if failure is None or kind is None:
         return None
     frame = failure.stack.headline
+    if failure.kind == "check":  # The only checks on a whole run here are of its memory.
+        return Identity("leak" if failure.id == "leak" else "memory", str(frame or ""))
     if kind == "hang":  # Only a slower run can tell where.
         return Identity(kind, "")
     if frame and frame.own and frame.line:

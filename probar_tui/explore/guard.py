@@ -1,5 +1,6 @@
 """Answers the requests that exploring must not send: those to other origins, and writes to a real backend."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 
 from probar_tui.browser.tab import MockReply, Tab
 from probar_tui.core.globs import address_matches
+from probar_tui.page import script
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.runner.hook import RunHook
 
@@ -25,8 +27,7 @@ class Guard(RunHook):
         self._allowed: Sequence[str] = settings.allow_requests
         self._backends = tuple(settings.proxy) if environment.own_server else ("/",)
 
-    @property
-    def socket_hosts(self) -> list[str]:
+    def _socket_hosts(self) -> list[str]:
         """Patterns of the hosts that a page may open a WebSocket to."""
         hosts = [urlsplit(glob).netloc if "://" in glob else self._host for glob in self._allowed]
         hosts += [] if self._backends else [self._host]
@@ -41,6 +42,7 @@ class Guard(RunHook):
         ]
 
     async def prepare_page(self, tab: Tab) -> None:
+        await tab.prepare(f"({script('explore-sockets')})({json.dumps(self._socket_hosts())});")
         await tab.mock(self._may_be_kept_back, self._answer)
 
     def _may_be_kept_back(self, url: str) -> bool:

@@ -26,6 +26,11 @@ class Move:
         """The driver makes it. The page makes all others by itself."""
         return self.type in ("reload", "back", "do")
 
+    @property
+    def is_act(self) -> bool:
+        """It acts on the app, which time passing and scrolling do not."""
+        return self.type in ("click", "drag", "press", "type", "select", "do")
+
     def actions(self, *, holds_keys: bool = False) -> list[dict[str, Any]]:
         place = {"selector": self.selector, "frame": list(self.frame)}
         own: dict[str, Any] = {"at": self.at and list(self.at), "by": self.by and list(self.by), "ms": self.ms}

@@ -18,9 +18,11 @@ from probar_tui.config.validation import adapter
 from probar_tui.core.errors import SetupError
 from probar_tui.core.waiting import within
 from probar_tui.explore.drafts import SLOW_MS
+from probar_tui.explore.findings import failure_of
 from probar_tui.explore.guard import Guard
 from probar_tui.explore.moves import Control, Move
 from probar_tui.instruments.hook import Instrumented, Measurements
+from probar_tui.instruments.rewriting import Instruments
 from probar_tui.page import script
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Transition
@@ -70,6 +72,14 @@ class Setting:
     guard: Guard
     readiness: Readiness = field(default_factory=Readiness)
 
+    def instrument(self, run: Run, measurements: Measurements | None = None) -> Instrumented | None:
+        """Gives the run its guard and its instruments. With no `measurements`, it gets only those that a leak needs."""
+        run.hooks.insert(0, self.guard)
+        if measurements is None and "leak" not in run.settings.fail_on:
+            return None
+        run.hooks.append(hook := Instrumented(run, measurements or Measurements(Instruments(leaks=True))))
+        return hook
+
 
 class Page(RunHook):
     def __init__(self, setting: Setting, measurements: Measurements | None = None) -> None:
@@ -82,6 +92,7 @@ class Page(RunHook):
         self._setting, self._measurements, self._history = setting, measurements, 0
         self._instances = 0
         self._run: Run
+        self._leaks: Instrumented | None = None
 
     async def visit(self, work: Callable[[], Awaitable[None]]) -> StepResult | None:
         """Opens the app, does the work and closes the page. Gives the step that failed, if one did."""
@@ -96,14 +107,12 @@ class Page(RunHook):
         playbook, environment = self._setting.playbook, self._setting.environment
         steps = _Steps(playbook, Step("explore", "actions", ("playbook",), timeout_ms=3_600_000, work=once_ready))
         run = self._run = Run(playbook, replace(environment, watches_for_hangs=False), steps)
-        if self._measurements:
-            run.hooks.append(Instrumented(run, self._measurements))
         runner = Runner(run)
-        run.hooks.insert(0, self._setting.guard)
+        instrumented = self._setting.instrument(run, self._measurements)
+        self._leaks = instrumented if "leak" in run.settings.fail_on else None
         run.hooks.append(self)
         environment.browser.open_ahead()
-        result = await runner.play_to_the_end()
-        failure = next((step for step in result.steps if step.status == "failed"), None)
+        failure = failure_of(await runner.play_to_the_end())
         if failure and failure.is_setup_failure:
             raise SetupError(failure.message, failure.hint or "Run it again.")
         return failure
@@ -112,8 +121,7 @@ class Page(RunHook):
         avoid = json.dumps(self._setting.environment.project.settings.avoid)
         controls = f"() => ({script('explore-controls')})({script('outline')}, {avoid})"
         parts = ", ".join(f"make{name.title()}: {script(f'explore-{name}')}" for name in ("clock", "input", "signs"))
-        options = json.dumps({"slowMs": SLOW_MS, "sockets": self._setting.guard.socket_hosts})
-        start = f"({script('explore')})({{{parts}, makeControls: {controls}}}, {options});"
+        start = f"({script('explore')})({{{parts}, makeControls: {controls}}}, {SLOW_MS});"
         await tab.prepare(f"{selector_engine.installation()}\n{start}")
 
     async def explain_failure(self, failure: PageFailure) -> PageFailure:
@@ -130,8 +138,10 @@ class Page(RunHook):
 
     async def make(self, moves: Sequence[Move], *, is_patient: bool = False) -> None:
         """Those that cannot be made are left out. `is_patient` waits for a control, as a playbook does."""
-        most = 1 if self._run.playbook.graph.observed else len(moves)
+        most = 1 if self._run.playbook.graph.observed or self._leaks else len(moves)
         while moves:
+            if self._leaks and moves[0].is_act and not moves[0].is_real:
+                await self._leaks.count_action(repr(moves[0]))
             batch = list(takewhile(lambda move: not move.is_real, moves[:most]))
             done = await self._make_in_page(batch, is_patient) if batch else await self._make_really(moves[0])
             moves = moves[done:]

@@ -99,16 +99,19 @@ class Instrumented(RunHook):
         self._step_began_ms = time.time() * 1000
 
     async def around_action(self, action: Action, perform: Perform) -> None:
-        is_counted = self._instruments.leaks and action.type in (*INPUT_ACTIONS, "script")
-        leaves_the_page = action.type in ("navigate", "reload", "back", "forward")
-        if is_counted or leaves_the_page:
+        if self._instruments.leaks and action.type in (*INPUT_ACTIONS, "script"):
+            await self.count_action(repr(action))
+        if action.type in ("navigate", "reload", "back", "forward"):
             with self._run.deadline.paused():
                 await self._collect()
-                if leaves_the_page:
-                    await self._collect_modules()
-        if is_counted:
-            self._leaks.note_action(repr(action))
+                await self._collect_modules()
         await perform()
+
+    async def count_action(self, what: str) -> None:
+        """Before something that a user does, so that a leak can be told by what repeats."""
+        with self._run.deadline.paused():
+            await self._collect()
+        self._leaks.note_action(what)
 
     async def after_step(self, step: Step, result: StepResult | None) -> None:
         if self._instruments.trace and result:

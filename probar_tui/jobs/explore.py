@@ -19,6 +19,8 @@ from probar_tui.explore.findings import Finding
 from probar_tui.explore.guard import Guard
 from probar_tui.explore.page import Setting
 from probar_tui.instruments.coverage import CodeCoverage
+from probar_tui.instruments.hook import Measurements
+from probar_tui.instruments.rewriting import Instruments
 from probar_tui.jobs.build import build_project
 from probar_tui.jobs.environment import open_environment
 from probar_tui.jobs.result import JobResult
@@ -69,6 +71,7 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
     notes, interrupted, trouble = dict[str, None](), False, False
     if options.playbook and options.playbook.graph.states and not options.playbook.graph.observed:
         notes["The playbook's machine has no 'observe', so its invariants were not held."] = None
+    fail_on = (*project.settings.fail_on, *(options.playbook.definition.fail_on if options.playbook else ()))
     with TemporaryDirectory(prefix="probar-explore-") as scratch:
         explorer = Explorer(
             drafts=drafts,
@@ -79,6 +82,7 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
             output=options.output or project.folder / PLAYBOOK_FOLDER / "found",
             scratch=project.state_folder / "explore" if options.playbook else Path(scratch),
             bus=bus,
+            measurements=Measurements(Instruments(coverage=True, leaks="leak" in fail_on)),
         )
         playbook = written(drafts.opening(), explorer.scratch / "explore.yaml")
 

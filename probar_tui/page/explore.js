@@ -1,8 +1,7 @@
 // The explorer's side in each document: it makes a list of moves, and says what came of them.
-(parts, options) => {
+(parts, slowMs) => {
   "use strict";
   const { makeClock, makeControls, makeInput, makeSigns } = parts;
-  const { slowMs, sockets } = options;
   const ANSWER_MS = 25;
   const PATIENCE_MS = 1000;
   const WORKER_MS = 150;
@@ -26,12 +25,27 @@
       return new Promise((resolve) => setTimeout(resolve, slowMs, response));
     },
   });
-  // A request can be answered by the driver, but a socket cannot. Port 1 is one that browsers refuse to connect to.
-  around(window, "WebSocket", {
-    construct(native, [address, ...rest], target) {
-      const { host, pathname } = new URL(address, location.href);
-      const isAllowed = pathname.includes("/__probar/") || sockets.some((pattern) => new RegExp(pattern).test(host));
-      return Reflect.construct(native, [isAllowed ? address : "ws://localhost:1/", ...rest], target);
+  /** For each XMLHttpRequest that is open and not synchronous, a URL of its own. */
+  const opened = new WeakMap();
+  around(XMLHttpRequest.prototype, "open", {
+    apply(open, request, args) {
+      Reflect.apply(open, request, args);
+      opened.set(request, args.length < 3 || args[2] ? new URL(args[1], document.baseURI) : null);
+    },
+  });
+  around(XMLHttpRequest.prototype, "abort", { apply: (...call) => (opened.delete(call[1]), Reflect.apply(...call)) });
+  around(XMLHttpRequest.prototype, "send", {
+    apply(send, request, args) {
+      const url = opened.get(request);
+      function start() {
+        if (opened.get(request) !== url) return;
+        Reflect.apply(send, request, args);
+        if (url) fetching++;
+        if (url) request.addEventListener("loadend", () => fetching--, { once: true });
+      }
+      if (!isSlow || !url) return start();
+      slowed.add(url.href);
+      setTimeout(start, slowMs);
     },
   });
 

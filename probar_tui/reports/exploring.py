@@ -46,6 +46,7 @@ def finding_lines(finding: Finding, flags: Sequence[str] = ()) -> Iterator[Text]
     yield Text(f"  After {count(finding.actions, 'action')}:" if finding.actions else "  As the app starts.")
     yield from (Text(f"    {text}") for text in move_texts(finding.moves))
     if finding.playbook:
+        flags = [*flags, "--leaks"] if finding.kind == "leak" else flags
         yield Text(f"  {shlex.join(['probar', 'test', short_path(finding.playbook), *flags])}", "cyan")
 
 

@@ -65,6 +65,8 @@ def test_a_pages_commands_run(chrome, probar, tmp_path, page):
             arguments[2:] = ["load.json"] * 2
         elif arguments[0] == "load-test" and "--scenario" not in arguments:
             arguments += ["--duration", "1s"]
+        elif arguments[0] == "explore":
+            arguments += ["--max-actions", "5"]
         done = probar(*arguments)
         assert done.code in ((0, 1) if MAY_FAIL.search(line) else (0,)), f"{line}\n{done.out}{done.err}"
 

@@ -76,3 +76,11 @@ def test_nothing_to_act_on_is_no_pass(chrome, tmp_path):
 def test_another_machine_needs_a_flag(tmp_path):
     done = probar(tmp_path, "explore", "--url", "http://app.invalid/")
     assert done.returncode == 2 and "--allow-remote" in done.stderr
+
+
+def test_a_leak_is_a_finding_where_fail_on_names_it(chrome, tmp_path):
+    html = page(f"(async () => {{ window.till = ({STREAMED}).exports }})()", serve="till.serve(1)")
+    files = {"index.html": html, "till.wasm": WASM, "till.c": SOURCE, "probar.yaml": "fail_on: [leak]"}
+    _, result = explored(tmp_path, files, actions=8)
+    (finding,) = result["findings"]
+    assert (finding["kind"], finding["frames"][0]["function"]) == ("leak", "keep_receipt") and finding["actions"] <= 6

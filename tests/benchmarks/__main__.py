@@ -16,6 +16,7 @@ SUITES = (
     "symbols",
     "instruments",
     "explore",
+    "explore_large",
     "dashboard",
     "soak",
 )

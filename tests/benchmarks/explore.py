@@ -8,7 +8,7 @@ from statistics import median
 
 from probar_tui.browser.launch import provided
 from tests.benchmarks.peers import from_npm, server, show
-from tests.helpers import PROBAR
+from tests.helpers import PROBAR, write
 from tests.real.defects import DEFECTS, build
 from tests.real.install import CONDA
 
@@ -28,12 +28,15 @@ def peer_finds(folder):
         command += ["--time-limit", f"{SECONDS}s", "--output-path", folder / ".bombadil", served.url("index.html")]
         environment = os.environ | {"CHROME": provided("chrome")}
         done = subprocess.run(command, env=environment, capture_output=True, timeout=4 * SECONDS, check=False)
+    assert done.returncode in (0, 2), done.stderr[-2000:]
     return done.returncode == 2
 
 
 def run(scratch):
     if not CONDA.is_dir():
         sys.exit("Run `make test-real` first: it installs Rust and Go.")
+    control = write(scratch / "control", {"index.html": "<!doctype html><button onclick='null.x'>Go</button>"})
+    assert peer_finds(control), "Bombadil misses a crash at the first click, so it is not set up fairly."
     found, by_peer, rates, extra, alarms = 0, 0, [], [], 0
     for name, defect in DEFECTS.items():
         result, mended = (

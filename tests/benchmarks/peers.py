@@ -19,6 +19,7 @@ VITE = "vite@8.4.6"
 _NGINX = """daemon off; worker_processes 1; pid nginx.pid; error_log stderr;
 events { worker_connections 4096; }
 http { access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;
+  types { text/html html; text/javascript js; application/wasm wasm; }
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
   server { listen 127.0.0.1:%d backlog=4096; root "%s"; } }"""
 

@@ -29,9 +29,14 @@ _BY_TYPE = {
     "datetime-local": ("2038-01-19T03:15", "1969-12-31T23:59", ""),
     "month": ("2024-12", ""),
     "week": ("2020-W53", ""),
+    "email": ("ann@example.com", "bob@example.org", "a+b@c.example", "a@b", ""),
+    "url": ("https://example.com/", "http://example.org:8080/a?b=c#d", "a:b", ""),
+    "tel": ("+1 202 555 0100", "2025550100", "0", ""),
     "color": ("#000000", "#ffffff", "#ff0000"),
 }
 _REPEATS = (2, 3, 5, 12, 12, 25, 45)
+_HOLDS_MS = (0, 0, 0, 0, 300, 2000)
+"""A game may only look at which keys are down, now and then."""
 _WAITS_MS = (100, 1000, 1000, 1000, 5000)
 
 
@@ -54,6 +59,10 @@ class Chooser:
         """By the place where each made its news, so that a counter that keeps rising has only one."""
         self._uses, self._failures = Counter[tuple[str, str]](), Counter[Move]()
         self._untried: dict[str, list[str]] = {}
+        self._to_repeat: Move | None = None
+        """The first time that a button or key does something new, it is pressed many times more."""
+        self._repeated: set[tuple[Move, bool]] = set()
+        """With whether it was new code, which earns a second turn."""
 
     def learn(self, code: OwnCode) -> None:
         self.words.add(code)
@@ -70,6 +79,9 @@ class Chooser:
         last = moves[-1]
         if last.type == "press" and last.key not in self.keys and any(place == "code" for place in places):
             self.keys += (last.key,)
+        if last.type in ("click", "press", "do") and not last.at and (last, "code" in places) not in self._repeated:
+            self._repeated.add((last, "code" in places))
+            self._to_repeat = last
         phrase = _Phrase(tuple(move for move in moves[-PHRASE_MOVES:] if move.type not in ("reload", "back", "slow")))
         for place in places:
             name = f"code {hash(phrase.moves)}" if place == "code" else place
@@ -84,13 +96,15 @@ class Chooser:
 
     def next(self, controls: Sequence[Control], made: Sequence[Move]) -> Moves:
         """Moves that are made in one go."""
-        roll = self._random.random()
+        roll, again, self._to_repeat = self._random.random(), self._to_repeat, None
+        if again and again in made[-1:] and self._dares(again):
+            return (again,) * (1 if again.ms else PHRASE_MOVES)
         if roll < 0.45 and (moves := self._after_a_phrase(controls, made)):
             return moves
         move = self._any(controls)
         if move.type == "type":
             return self._with_its_button(move, controls)
-        if roll > 0.8 and move.type in ("click", "press", "scroll"):
+        if roll > 0.8 and move.type in ("click", "press", "scroll") and not move.ms:
             return (move,) * self._random.choice(_REPEATS)
         return (move,)
 
@@ -134,20 +148,23 @@ class Chooser:
         if roll < 0.12 and self._events:
             return random.choice(self._events)
         if self.keys and (not controls or roll > (0.4 if len(controls) < 4 else 0.75)):
-            return Move(
-                "press",
-                *self._keyboard(controls),
-                key=random.choice(random.choice((self.keys, self.keys, _OTHER_KEYS))),
-            )
+            keys = random.choice((self.keys, self.keys, _OTHER_KEYS))
+            (key,) = random.choices(keys, [self._freshness("key", key) for key in keys])
+            self._uses["key", key] += 1
+            is_game = keys is self.keys and any(one.kind == "canvas" for one in controls)
+            return Move("press", *self._keyboard(controls), key=key, ms=random.choice(_HOLDS_MS) if is_game else 0)
         if not controls or random.random() < 0.06:
             return Move("wait", ms=random.choice(_WAITS_MS))
         weights = [
-            (3 if one.kind in ("field", "canvas") else 1) * (1 + 10 / (1 + self._uses[one.kind, one.selector]))
-            for one in controls
+            (3 if one.kind in ("field", "canvas") else 1) * self._freshness(one.kind, one.selector) for one in controls
         ]
         (control,) = random.choices(controls, weights)
         self._uses[control.kind, control.selector] += 1
         return self._on(control)
+
+    def _freshness(self, kind: str, name: str) -> float:
+        """A weight that favours what has seldom been used."""
+        return 1 + 10 / (1 + self._uses[kind, name])
 
     def _on(self, control: Control) -> Move:
         random, place = self._random, Move("click", control.selector, control.frame)
@@ -180,7 +197,9 @@ class Chooser:
         if control.input_type in _BY_TYPE:
             return [*control.values, *_BY_TYPE[control.input_type]]
         given = [int(value) for value in control.values if re.fullmatch(r"-?\d{1,15}", value)]
-        near = [number + step for number in (*given, *self.words.numbers) for step in (0, 1, -1)]
+        near = [
+            number + step for number in (*given, *self.words.numbers, *self.words.other_numbers) for step in (0, 1, -1)
+        ]
         likely, usual = [*map(str, near)], [*map(str, _NUMBERS), *(str(self._random.randrange(200)) for _ in range(20))]
         if control.input_type not in ("number", "range"):
             likely = [text for pair in zip_longest(self.words.texts, likely) for text in pair if text]

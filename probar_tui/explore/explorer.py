@@ -39,6 +39,8 @@ MAX_CAUSES = 3
 MAX_CONFIRMATIONS = 2
 _PAGE_MOVES = (30, 100, 300, 600)
 _FIRST_PAGE_MOVES = 10
+_RUN_OF_MOVES_S = 1.5
+"""Repeating one slow move must not take all of the time."""
 _PROGRESS_S = 0.25
 
 
@@ -98,6 +100,7 @@ class Explorer:
     actions: int = 0
     """Those that acted on the app, which time passing and scrolling do not."""
     spent_s: float = 0
+    avoided: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self._chooser = Chooser(self.random, self.drafts.events)
@@ -114,6 +117,7 @@ class Explorer:
             page = Page(setting, self.measurements)
             page.on_move = partial(self._note_move, page)
             failure = await page.visit(partial(self._wander, page, setting, clock))
+            self.avoided |= page.avoided
             await asyncio.to_thread(self._read_words)
             clock.stop()
             self._tell(clock.spent_s)
@@ -144,7 +148,7 @@ class Explorer:
         for _ in range(share):
             if len(page.made) > len(start) + share or not self._may_go_on(clock):
                 break
-            await page.make(self._chooser.next(page.controls, page.made))
+            await page.make(self._chooser.next(page.controls, page.made), most_s=_RUN_OF_MOVES_S)
             self._note_blocks(page)
             self._tell(clock.spent_s)
         self._chooser.read_page(*await page.words())
@@ -190,20 +194,24 @@ class Explorer:
         if not self._is_new(identity, moves):
             return
         self.bus.publish(Shrinking(failure, len(moves)))
-        slowed = page.slowed
+        shown, shortest = page, moves
 
         async def attempt(candidate: Moves) -> Moves | None:
-            nonlocal slowed
+            nonlocal shown, shortest
             other = Page(setting)
             if identity_of(await other.visit(partial(other.make, candidate, is_patient=True))) != identity:
                 return None
             if identity.kind == "invariant" and _cause(other.made) != _cause(moves):
                 return None
-            slowed = other.slowed
-            return tuple(other.made)
+            shown, shortest = other, tuple(other.made)
+            return shortest
 
-        shortest = await shrink(moves, attempt)
-        finding = await self._confirm(identity, failure, shortest, slowed, setting)
+        try:
+            await shrink(moves, attempt)
+            finding = await self._confirm(identity, failure, shortest, shown, setting)
+        except asyncio.CancelledError:
+            self.findings.append(Finding(kind=identity.kind, failure=failure, moves=shortest, playbook=None))
+            raise
         others = [known for known in self.findings if known.playbook or identity_of(known.failure) != identity]
         if finding.playbook:
             self._confirmed.add(identity)
@@ -223,15 +231,21 @@ class Explorer:
         return is_new
 
     async def _confirm(
-        self, identity: Identity, failure: StepResult, moves: Moves, slowed: list[str], setting: Setting
+        self, identity: Identity, failure: StepResult, moves: Moves, shown: Page, setting: Setting
     ) -> Finding:
-        """With real input, in a page with nothing of the explorer's."""
-        mocks: list[dict[str, Any]] = [{"url": urlsplit(url).path, "delay_ms": SLOW_MS} for url in slowed]
-        actions = sum(len(move.actions()) for move in moves)
-        for is_patient in (False, True):
+        """With real input, in a page with nothing of the explorer's. `shown` is the page where these moves failed.
+
+        Real input is slower, so an answer that came after the next move there may have to be delayed here.
+        """
+        ways = [(moves, shown.slowed, False), (moves, shown.slowed, True)]
+        if set(shown.asked) - set(shown.slowed):
+            ways.append(((Move("slow"), *moves, Move("wait", ms=1000)), shown.asked, False))
+        for tried, slowed, is_patient in ways:
+            paths = dict.fromkeys(urlsplit(url).path for url in slowed)
+            mocks: list[dict[str, Any]] = [{"url": path, "delay_ms": SLOW_MS} for path in paths]
             draft = self.drafts.finding(
                 shorten(failure.message.partition("\n")[0], 100).replace("${", "$ {"),
-                moves,
+                tried,
                 mocks=[*setting.guard.mocks(), *mocks],
                 has_module=bool(setting.readiness.instances),
                 is_patient=is_patient,
@@ -243,8 +257,8 @@ class Explorer:
             if again and identity_of(again) == identity:
                 path = self._file_for(identity, again, moves)
                 written(draft, path)
-                return Finding(kind=identity.kind, failure=again, moves=moves, actions=actions, playbook=path)
-        return Finding(kind=identity.kind, failure=failure, moves=moves, actions=actions, playbook=None)
+                return Finding(kind=identity.kind, failure=again, moves=tried, playbook=path)
+        return Finding(kind=identity.kind, failure=failure, moves=moves, playbook=None)
 
     def _file_for(self, identity: Identity, failure: StepResult, moves: Moves) -> Path:
         """A file that is there may have been edited, so it is never written over."""

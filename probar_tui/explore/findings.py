@@ -54,7 +54,10 @@ class Finding:
     kind: str
     failure: StepResult
     moves: Moves
-    actions: int
-    """How many its playbook has for those moves."""
     playbook: Path | None
     """`None` if it did not happen again with real input."""
+
+    @property
+    def actions(self) -> int:
+        """How many a playbook has for its moves."""
+        return sum(len(move.actions()) for move in self.moves)

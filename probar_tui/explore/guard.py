@@ -42,7 +42,7 @@ class Guard(RunHook):
         ]
 
     async def prepare_page(self, tab: Tab) -> None:
-        await tab.prepare(f"({script('explore-sockets')})({json.dumps(self._socket_hosts())});")
+        await tab.prepare(f"({script('explore-guard')})({json.dumps(self._socket_hosts())});")
         await tab.mock(self._may_be_kept_back, self._answer)
 
     def _may_be_kept_back(self, url: str) -> bool:

@@ -20,6 +20,7 @@ class Move:
     at: Point | None = None
     by: Point | None = None
     ms: int = 0
+    """How long it waits, or holds the key."""
 
     @property
     def is_real(self) -> bool:
@@ -34,7 +35,9 @@ class Move:
     def actions(self, *, holds_keys: bool = False) -> list[dict[str, Any]]:
         place = {"selector": self.selector, "frame": list(self.frame)}
         own: dict[str, Any] = {"at": self.at and list(self.at), "by": self.by and list(self.by), "ms": self.ms}
-        own |= {"key": self.key, "hold_ms": holds_keys and HELD_MS} if self.type == "press" else {}
+        own |= (
+            {"key": self.key, "ms": 0, "hold_ms": self.ms or (holds_keys and HELD_MS)} if self.type == "press" else {}
+        )
         action = {"type": self.type} | {name: value for name, value in (place | own).items() if value}
         if name := {"type": "text", "select": "value", "do": "event"}.get(self.type):
             action[name] = self.text

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -50,8 +51,10 @@ class _Answer:
     made: list[list[Sign] | None]
     has_thrown: bool
     slowed: list[str]
+    asked: list[str]
     controls: list[Control]
     instances: int
+    avoided: list[str]
 
 
 @dataclass
@@ -86,6 +89,11 @@ class Page(RunHook):
         self.made: list[Move] = []
         self.controls: list[Control] = []
         self.slowed: list[str] = []
+        """The addresses whose answers it has held back."""
+        self.asked: list[str] = []
+        """Those that the app has asked for since the first move."""
+        self.avoided: set[str] = set()
+        """The selectors of `avoid` that have matched something."""
         self.on_move: Callable[[list[Sign]], object] = lambda _signs: None
         """Is called once each move is in `made`."""
         self.has_opened = False
@@ -136,10 +144,14 @@ class Page(RunHook):
             return str(found["text"]), found["keys"] and [*map(str, found["keys"])]
         return "", None
 
-    async def make(self, moves: Sequence[Move], *, is_patient: bool = False) -> None:
-        """Those that cannot be made are left out. `is_patient` waits for a control, as a playbook does."""
+    async def make(self, moves: Sequence[Move], *, is_patient: bool = False, most_s: float = math.inf) -> None:
+        """Those that cannot be made are left out, and so are any that remain after `most_s`.
+
+        `is_patient` waits for a control, as a playbook does.
+        """
+        end_s = time.monotonic() + most_s
         most = 1 if self._run.playbook.graph.observed or self._leaks else len(moves)
-        while moves:
+        while moves and time.monotonic() < end_s:
             if self._leaks and moves[0].is_act and not moves[0].is_real:
                 await self._leaks.count_action(repr(moves[0]))
             batch = list(takewhile(lambda move: not move.is_real, moves[:most]))
@@ -160,6 +172,8 @@ class Page(RunHook):
             return len(moves)
         del self.made[before:]
         self.controls, self.slowed, self._instances = answer.controls, answer.slowed, answer.instances
+        self.asked = answer.asked
+        self.avoided.update(answer.avoided)
         for move, signs in zip(moves, answer.made, strict=False):
             if signs is not None:
                 self.made.append(move)

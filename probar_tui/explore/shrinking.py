@@ -92,6 +92,8 @@ def _simpler(move: Move) -> Iterator[Move]:
             yield replace(move, key="")
         length = len(move.text)
         yield from (replace(move, text=move.text[:kept]) for kept in (1, length // 2, length * 7 // 8) if length > 8)
+    if move.type == "press" and move.ms:
+        yield replace(move, ms=0)
     if move.type == "drag":
         yield replace(move, type="click", by=None)
     if move.type == "wait" and move.ms > 1000:

@@ -18,6 +18,7 @@ MAX_WORDS, MAX_CHARS = 300, 40
 _I32_CONST, _I64_CONST = 0x41, 0x42
 _COMPARISONS = (*range(0x46, 0x50), *range(0x51, 0x5B))
 _PRINTABLE = re.compile(rb"[ -~]{2,%d}" % MAX_CHARS)
+_SMALL = 1024
 _NEAR = 3
 """A text's length, or its next part, is within so many constants of it."""
 
@@ -28,6 +29,8 @@ class Words:
 
     texts: dict[str, None] = field(default_factory=dict)
     numbers: dict[int, None] = field(default_factory=dict)
+    other_numbers: dict[int, None] = field(default_factory=dict)
+    """Small ones that it only calculates with."""
 
     def add(self, code: OwnCode) -> None:
         """Use it under `READING`."""
@@ -40,12 +43,14 @@ class Words:
                 constants = list(_constants(module.data, code.symbols.instructions(index)))
                 values = [value for value, _ in constants]
                 self.numbers |= dict.fromkeys(value for value, is_compared in constants if is_compared)
+                self.other_numbers |= dict.fromkeys(value for value in values if abs(value) < _SMALL)
                 self.texts |= dict.fromkeys(_pointed_at(values, data))
                 self.texts |= dict.fromkeys(_spelt_out([value for value, is_compared in constants if is_compared]))
                 guesses |= dict.fromkeys(_spelt_out(values))
                 guesses |= dict.fromkeys(_cut_to_length(values, data))
         self.texts = dict.fromkeys([*self.texts, *guesses][:MAX_WORDS])
         self.numbers = dict.fromkeys([*self.numbers][:MAX_WORDS])
+        self.other_numbers = dict.fromkeys([*self.other_numbers][:MAX_WORDS])
 
 
 class _Data:

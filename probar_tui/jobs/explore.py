@@ -10,7 +10,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from probar_tui.config.project import PLAYBOOK_FOLDER, Project
-from probar_tui.core.errors import SetupError
+from probar_tui.config.selectors import BadSelector, check_selector
+from probar_tui.core.errors import InputError, SetupError
 from probar_tui.core.events import Bus, Event
 from probar_tui.explore.corpus import Corpus
 from probar_tui.explore.drafts import Drafts, written
@@ -64,6 +65,11 @@ class ExploreResult(JobResult):
 async def run(options: Options, bus: Bus) -> ExploreResult:
     """When it is cancelled, it still gives what it has found."""
     project, drafts = options.project, Drafts(options.playbook)
+    for selector in project.settings.avoid:
+        try:
+            check_selector(selector)
+        except BadSelector as error:
+            raise InputError(f"'{selector}', which is to be avoided, is not a selector: {error}.", error.hint) from None
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
     if options.builds and options.url is None:
         await build_project(project, bus)
@@ -109,6 +115,9 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
                     worker.cancel()
             await asyncio.wait(workers)
     explorer.corpus.save()
+    for selector in project.settings.avoid:
+        if selector not in explorer.avoided:
+            notes[f"Nothing in the page matched '{selector}', which was to be avoided."] = None
     findings = [finding for finding in explorer.findings if finding.playbook]
     return ExploreResult(
         passed=bool(explorer.actions) and not (findings or interrupted or trouble),

@@ -14,7 +14,7 @@ databases                     copying IndexedDB out and in
 looks, sights                 snapshots; what `init` observes
 explore, explore-controls     the explorer's moves; what can be acted on
 explore-input, explore-clock  its events and its time
-explore-signs, -sockets       what is new after a move; the sockets that it holds back
+explore-signs, explore-guard  what is new after a move; what the page must not send
 tape, tape-player             turns, clocks and chance; playing a recording
 tape-input, tape-transfer     input events; the files and data that they carry
 tape-answers, tape-streams    responses and workers' messages; streams and sockets

@@ -23,6 +23,7 @@
   const parentOf = (element) => element.parentElement ?? element.getRootNode().host;
   const isWithin = (element, others) => Boolean(element) && (others.includes(element) || isWithin(parentOf(element), others));
   const avoided = () => avoid.flatMap((selector) => query().all(selector));
+  const matched = () => avoid.filter((selector) => query().all(selector).length);
   const leavesTheApp = (link) => link && (link.origin !== location.origin || link.target === "_blank");
   const hasPointer = (element) => Boolean(element) && getComputedStyle(element).cursor === "pointer";
 
@@ -98,5 +99,5 @@
     return listeners.length ? [...new Set(listeners.flatMap((listener) => String(listener).match(/\w+/g)?.slice(0, 500) ?? []))] : null;
   }
 
-  return { list, find, keyWords, isWithin, avoided };
+  return { list, find, keyWords, isWithin, avoided, matched };
 }

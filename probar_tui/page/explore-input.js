@@ -5,6 +5,7 @@
   Object.assign(CODES, { ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 });
   const COMMON = { bubbles: true, cancelable: true, composed: true, view: window };
   const DRAG_STEPS = 4;
+  const FRAME_MS = 16;
   /** The field that has been typed in, and has not yet told of its change. */
   let edited = null;
 
@@ -67,8 +68,8 @@
     return { ...COMMON, key, code, keyCode, which: keyCode };
   }
 
-  /** The key is down for a frame, since a game may only look then. */
-  async function press(element, { key }) {
+  /** The key is down for `ms`, or for a frame, since a game may only look then. */
+  async function press(element, { key, ms }) {
     if (element) focus(element);
     const [target, facts] = [focused(), keyFacts(key)];
     const isField = target.matches("input, textarea");
@@ -81,7 +82,7 @@
       if (key === "Enter" && target.matches("input")) submit(target.form);
       else if (/Enter|Space/.test(key) && target.matches("button")) target.click();
     }
-    await clock.advance();
+    for (let heldMs = 0; heldMs <= (ms ?? 0); heldMs += FRAME_MS) await clock.advance();
     target.dispatchEvent(new KeyboardEvent("keyup", facts));
     return true;
   }

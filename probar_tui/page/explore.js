@@ -5,12 +5,13 @@
   const ANSWER_MS = 25;
   const PATIENCE_MS = 1000;
   const WORKER_MS = 150;
+  const MAX_ASKED = 20;
   const clock = makeClock();
   const controls = makeControls();
   const input = makeInput(controls, clock);
   const signs = makeSigns();
-  const slowed = new Set();
-  let [isSlow, hasThrown, fetching, workerCalls, instances] = [false, false, 0, 0, 0];
+  const [slowed, asked] = [new Set(), new Set()];
+  let [isSlow, hasMoved, hasThrown, fetching, workerCalls, instances] = [false, false, false, 0, 0, 0];
 
   globalThis[Symbol.for("probar.modules")]?.subscribe({ instance: () => instances++ });
   for (const name of ["error", "unhandledrejection"]) addEventListener(name, () => (hasThrown = true));
@@ -20,7 +21,9 @@
     async apply(...call) {
       fetching++;
       const response = await Reflect.apply(...call).finally(() => fetching--);
-      if (!isSlow || response.url.includes("/__probar/")) return response;
+      if (response.url.includes("/__probar/")) return response;
+      if (hasMoved && asked.size < MAX_ASKED) asked.add(response.url);
+      if (!isSlow) return response;
       slowed.add(response.url);
       return new Promise((resolve) => setTimeout(resolve, slowMs, response));
     },
@@ -43,6 +46,7 @@
         if (url) fetching++;
         if (url) request.addEventListener("loadend", () => fetching--, { once: true });
       }
+      if (url && hasMoved && asked.size < MAX_ASKED) asked.add(url.href);
       if (!isSlow || !url) return start();
       slowed.add(url.href);
       setTimeout(start, slowMs);
@@ -90,11 +94,12 @@
     const [made, end] = [[], new Date().getTime() + mostMs];
     hasThrown = false;
     for (const move of moves) {
+      hasMoved = true;
       made.push((await make(move, isPatient)) ? signs() : null);
       if (hasThrown || new Date().getTime() > end) break;
     }
     globalThis[Symbol.for("probar.flush")]?.();
-    return { made, has_thrown: hasThrown, slowed: [...slowed], controls: list(), instances };
+    return { made, has_thrown: hasThrown, slowed: [...slowed], asked: [...asked], controls: list(), instances, avoided: controls.matched() };
   }
 
   const words = () => ({ keys: controls.keyWords(), text: document.body?.innerText.slice(0, 5000) ?? "" });

@@ -18,7 +18,7 @@ from probar_tui.reports.runs import full_message
 from probar_tui.reports.stacks import stack_json, stack_lines
 
 FORMAT_VERSION = 1
-NOTHING_TO_DO = "It found nothing to act on, so nothing was tested. Does the app start? Try `probar check`."
+NOTHING_TO_DO = "It found nothing to act on, so nothing was tested. Try `probar check`, or avoid less."
 
 
 def headline(finding: Finding) -> str:
@@ -59,8 +59,10 @@ def reach(result: ExploreResult) -> str:
 
 
 def summary(result: ExploreResult) -> str:
+    found = count(len(result.findings), "finding") if result.findings else "No findings"
+    found += f", and {len(result.unconfirmed)} unconfirmed," if result.unconfirmed else ""
     return (
-        f"{count(len(result.findings), 'finding') if result.findings else 'No findings'} in "
+        f"{'Interrupted. ' if result.interrupted else ''}{found} in "
         f"{count(result.actions, 'action')} and {format_ms(result.duration_s * 1000)}. "
         f"It reached {reach(result)}. Seed {result.seed}."
     )
@@ -70,7 +72,7 @@ def explore_lines(result: ExploreResult, flags: Sequence[str] = ()) -> Iterator[
     for finding in result.findings:
         yield from (*finding_lines(finding, flags), Text())
     if result.unconfirmed:
-        yield Text("These did not happen again with real input, and do not count:", "yellow")
+        yield Text("These were not confirmed with real input, and do not count:", "yellow")
     for finding in result.unconfirmed:
         yield from (*finding_lines(finding), Text())
     yield from closing_lines(result)

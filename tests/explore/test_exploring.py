@@ -2,13 +2,16 @@
 
 import json
 import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import yaml
 
 from tests.helpers import PROBAR, write
 from tests.instruments.apps import SOURCE, STREAMED, WASM
-from tests.playbook.harness import as_yaml, machine, page
+from tests.playbook.harness import as_yaml, machine, page, script, steps
 
 pytestmark = pytest.mark.timeout(150)
 BUGS = """<div id=host></div><script>
@@ -28,11 +31,11 @@ def explored(folder, files, *flags, actions=60):
 
 
 def test_a_finding_is_short_and_fails_until_it_is_mended(chrome, tmp_path):
-    code, result = explored(tmp_path, {"index.html": page("window.BUG = true", body=BUGS, other="")})
+    code, result = explored(tmp_path, {"index.html": page("window.BUG = true", body=BUGS)}, actions=150)
     (finding,) = result["findings"]
     assert (code, finding["kind"], finding["actions"]) == (1, "crash", 2)
     assert probar(tmp_path, "test", finding["playbook"]).returncode == 1
-    write(tmp_path, {"index.html": page(body=BUGS, other="")})
+    write(tmp_path, {"index.html": page(body=BUGS)})
     assert probar(tmp_path, "test", finding["playbook"]).returncode == 0
 
 
@@ -55,16 +58,17 @@ def test_what_only_a_made_up_event_causes_is_no_finding(chrome, tmp_path):
     assert code == 0 and len(result["unconfirmed"]) == 1 and not (tmp_path / "playbooks").exists()
 
 
-def test_a_playbooks_rules_are_held(chrome, tmp_path):
+@pytest.mark.parametrize(("code", "kind"), [("go('done')", "forbidden"), ("say(1)", "invariant")])
+def test_a_playbooks_rules_are_held(chrome, tmp_path, code, kind):
     rules = {"idle": ["text('#out') === '0'"]}
-    book = machine("start: idle > busy", "stop: busy > idle", states=rules, forbidden=[{"from": "idle", "to": "done"}])
+    book = machine("start: idle > busy", states=rules, forbidden=[{"from": "idle", "to": "done"}])
     book["machine"]["states"]["done"] = {}
     book["machine"]["transitions"].append({"id": "end", "from": "busy", "to": "done"})
-    html = page(start="go('busy')", stop="go('idle')", skip="go('done')", count="say(1)")
-    _, result = explored(tmp_path, {"index.html": html, "a.yaml": as_yaml(book)}, "--playbook", "a.yaml")
-    shortest = {finding["kind"]: finding for finding in sorted(result["findings"], key=lambda one: -one["actions"])}
-    assert {kind: finding["actions"] for kind, finding in shortest.items()} == {"forbidden": 1, "invariant": 1}
-    with open(shortest["forbidden"]["playbook"]) as file:
+    files = {"index.html": page(start=code), "a.yaml": as_yaml(book)}
+    _, result = explored(tmp_path, files, "--playbook", "a.yaml", actions=1)
+    (finding,) = result["findings"]
+    assert (finding["kind"], finding["actions"]) == (kind, 1)
+    with open(finding["playbook"]) as file:
         assert yaml.safe_load(file)["machine"]["forbidden"]
 
 
@@ -84,3 +88,40 @@ def test_a_leak_is_a_finding_where_fail_on_names_it(chrome, tmp_path):
     _, result = explored(tmp_path, files, actions=8)
     (finding,) = result["findings"]
     assert (finding["kind"], finding["frames"][0]["function"]) == ("leak", "keep_receipt") and finding["actions"] <= 6
+
+
+@pytest.fixture
+def backend(tmp_path):
+    """Another server for the folder. Gives its address, and the paths that were posted to it."""
+    posted = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_POST(self):
+            posted.append(self.path)
+            self.send_error(500)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/", posted
+        server.shutdown()
+
+
+def test_a_server_of_the_users_gets_no_write(chrome, tmp_path, backend):
+    url, posted = backend
+    save = "await fetch('/save', {method: 'POST'}); location.reload()"
+    html = page("onpagehide = () => navigator.sendBeacon('/bye')", save=save)
+    code, result = explored(tmp_path, {"index.html": html}, "--url", url, "--avoid", "#typo", actions=3)
+    assert (code, posted) == (0, [])
+    assert "POST /save" in result["notes"][0] and "#typo" in result["notes"][-1]
+
+
+def test_mocks_answer_for_a_server_of_the_users(chrome, tmp_path, backend):
+    url, posted = backend
+    book = steps(script("await fetch('/save', {method: 'POST'})"), top={"mocks": [{"url": "/save", "status": 200}]})
+    write(tmp_path, {"index.html": page(), "a.yaml": as_yaml(book)})
+    assert (probar(tmp_path, "test", "a.yaml", "--url", url).returncode, posted) == (0, [])
+
+
+def test_a_bad_selector_to_avoid_is_refused(tmp_path):
+    done = probar(tmp_path, "explore", "--avoid", "[[[")
+    assert done.returncode == 2 and "to be avoided" in done.stderr

@@ -2,6 +2,7 @@
 
 from random import Random
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -42,6 +43,6 @@ async def test_the_guard_keeps_back_other_origins_and_proxied_writes(method, url
         routes.extend(route)
 
     guard = Guard(SimpleNamespace(project=project, base_url="http://localhost:1/", own_server=True))
-    await guard.prepare_page(SimpleNamespace(mock=mock))
+    await guard.prepare_page(SimpleNamespace(mock=mock, prepare=AsyncMock()))
     matches, answer = routes
     assert (not matches(url) or await answer(method, url) is None) is is_sent

@@ -41,7 +41,7 @@ async def test_the_dashboard_fills_a_resized_terminal(dashboard):
 
 
 async def test_help_lists_every_key(dashboard):
-    async with dashboard(SITE, size=(120, 110)) as user:
+    async with dashboard(SITE, size=(120, 130)) as user:
         await user.press("question_mark")
         await user.sees(*(binding.tooltip for scope in KEYS.values() for binding in scope))
         await user.press("escape")

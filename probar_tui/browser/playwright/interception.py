@@ -30,12 +30,12 @@ async def watch_responses(
             if request.resource_type in ("script", "other"):
                 await asyncio.sleep(_NEWS_S)  # The page's word that this is a worker comes by another road.
             if not is_worker(request.url):
-                await route.continue_()
+                await route.fallback()  # `continue_` would pass by the mocks.
                 return
             try:
                 reply = await route.fetch()
             except Error:  # The driver fetches it, and may not trust a certificate that the browser does.
-                await route.continue_()
+                await route.fallback()
                 return
             if int(reply.headers.get("content-length") or 0) > _MAX_WORKER_BYTES:
                 await route.fulfill(response=reply)

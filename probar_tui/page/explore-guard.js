@@ -1,4 +1,5 @@
-// Keeps a page's WebSockets to the hosts that match one of the patterns. The driver can answer a request, but not a socket.
+// Holds back what the driver cannot answer: WebSockets to hosts that match none of the patterns, and all that a page
+// sends as it closes.
 (patterns) => {
   "use strict";
   const REFUSED = "ws://localhost:1/"; // Browsers never connect to port 1.
@@ -10,4 +11,11 @@
       return Reflect.construct(native, [isAllowed ? address : REFUSED, ...rest], target);
     },
   });
+
+  let isClosing = false;
+  addEventListener("pagehide", () => (isClosing = true), true);
+  const unlessClosing = (native, answer) =>
+    new Proxy(native, { apply: (...call) => (isClosing || document.hidden ? answer : Reflect.apply(...call)) });
+  Navigator.prototype.sendBeacon = unlessClosing(Navigator.prototype.sendBeacon, true);
+  window.fetch = unlessClosing(fetch, new Promise(() => {}));
 }

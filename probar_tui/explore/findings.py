@@ -17,6 +17,7 @@ KINDS = {
     FailureKind.TRANSITION: "forbidden",
 }
 """Any other failure is of the move, and not of the app."""
+_MEMORY_CHECKS = {"leak": "leak", "memory threshold": "memory"}
 
 
 class Identity(NamedTuple):
@@ -39,8 +40,8 @@ def identity_of(failure: StepResult | None) -> Identity | None:
     if failure is None or kind is None:
         return None
     frame = failure.stack.headline
-    if failure.kind == "check":  # The only checks on a whole run here are of its memory.
-        return Identity("leak" if failure.id == "leak" else "memory", str(frame or ""))
+    if of_memory := _MEMORY_CHECKS.get(failure.id):
+        return Identity(of_memory, str(frame or ""))
     if kind == "hang":  # Only a slower run can tell where.
         return Identity(kind, "")
     if frame and frame.own and frame.line:

@@ -40,9 +40,13 @@ class Inspector:
         self.thread = thread
         self.modules: dict[str, str] = {}
         """By its script's id, the address of each module that the thread has."""
+        self.halt: Halt | None = None
+        """Where it stands now. A worker's start may end a halt, so one that is being dealt with may be over."""
         self._urls: dict[str, str] = {}
+        self._on_halt = on_halt
         thread.on("Debugger.scriptParsed", self._parsed)
-        thread.on("Debugger.paused", lambda event: thread.start(on_halt(self, self._halt(event))))
+        thread.on("Debugger.paused", self._paused)
+        thread.on("Debugger.resumed", self._resumed)
         thread.on("Page.frameNavigated", self._navigated)
 
     async def enable(self) -> None:
@@ -94,6 +98,13 @@ class Inspector:
         if "exceptionDetails" in answer:
             raise PageFailure(answer["result"].get("description", "It threw.").partition("\n")[0])
         return answer["result"].get("value")
+
+    def _paused(self, event: Message) -> None:
+        self.halt = self._halt(event)
+        self.thread.start(self._on_halt(self, self.halt))
+
+    def _resumed(self, _event: Message) -> None:
+        self.halt = None
 
     def _parsed(self, event: Message) -> None:
         if event.get("scriptLanguage") == "WebAssembly":

@@ -41,7 +41,10 @@ class Thread(ABC):
         task.add_done_callback(self._tasks.discard)
 
     async def follow_workers(self, prepare: Callable[["Thread"], Awaitable[object]]) -> None:
-        """Has `prepare` set up each worker, and each worker's workers. A new one waits for that before it runs."""
+        """Has `prepare` set up each worker, and each worker's workers.
+
+        A new one waits for that before it runs, unless the driver starts it first.
+        """
         workers: dict[str, _Worker] = {}
 
         async def attach(worker: _Worker, kind: str) -> None:
@@ -49,7 +52,8 @@ class Thread(ABC):
                 if kind in _FOLLOWED:
                     await asyncio.gather(prepare(worker), worker.follow_workers(prepare))
             finally:
-                await worker.send("Runtime.runIfWaitingForDebugger")
+                if not worker.has_halted:  # Else the driver has started it, and this would end the halt.
+                    await worker.send("Runtime.runIfWaitingForDebugger")
 
         def attached(event: Message) -> None:
             kind, url = event["targetInfo"]["type"], event["targetInfo"]["url"]
@@ -70,6 +74,16 @@ class Thread(ABC):
         self.on("Target.detachedFromTarget", detached)
         await self.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True)
 
+    async def hold_modules(self, ready: Callable[[], Awaitable[object]]) -> None:
+        """Each request for a module, by this page or by a worker of it, first waits for `ready`."""
+
+        async def release(event: Message) -> None:
+            await ready()
+            await self.send("Fetch.continueRequest", requestId=event["requestId"])
+
+        self.on("Fetch.requestPaused", lambda event: self.start(release(event)))
+        await self.send("Fetch.enable", patterns=[{"urlPattern": "*.wasm*"}])
+
 
 class _Worker(Thread):
     """Playwright gives no session on a worker, so its messages go through its parent's."""
@@ -77,6 +91,7 @@ class _Worker(Thread):
     def __init__(self, name: str, parent: Thread, session_id: str) -> None:
         super().__init__(name, is_page=False)
         self._parent, self._session_id, self._numbers = parent, session_id, count(1)
+        self.has_halted = False
         self._answers: dict[int, asyncio.Future[Message]] = {}
         self._handlers: dict[str, Handler] = {}
 
@@ -92,6 +107,7 @@ class _Worker(Thread):
         self._handlers[event] = handler
 
     def receive(self, message: Message) -> None:
+        self.has_halted |= message.get("method") == "Debugger.paused"
         if (answer := self._answers.pop(message.get("id", 0), None)) and not answer.done():
             answer.set_result(message)
         elif handler := self._handlers.get(message.get("method", "")):

@@ -9,7 +9,7 @@ from functools import partial
 from probar_tui.browser.cdp.inspector import Halt, Inspector
 from probar_tui.browser.cdp.threads import Thread
 from probar_tui.browser.failure import PageFailure, Unsupported
-from probar_tui.browser.tab import Tab
+from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.config.allowed import allowing
 from probar_tui.config.break_on import BreakOn, CodePlace
 from probar_tui.debugger.commands import MOVES, STEPPING, Command
@@ -49,15 +49,25 @@ class SourceDebugger:
                 raise
             return
         hook = f"{module_hook()}\n{script('stops')}"
+        preparing: set[Thread] = set()
 
         async def follow(thread: Thread) -> None:
             inspector = Inspector(thread, self._halted)
             self._threads[inspector] = ThreadModules(inspector, self._run, self._modules)
-            await asyncio.gather(inspector.enable(), thread.send("Runtime.evaluate", expression=hook))
-            await self._threads[inspector].set_breakpoints(self._places)
+            preparing.add(thread)
+            try:
+                await asyncio.gather(inspector.enable(), thread.send("Runtime.evaluate", expression=hook))
+                await self._threads[inspector].set_breakpoints(self._places)
+            finally:
+                preparing.discard(thread)
+
+        async def all_are_prepared() -> None:
+            end_s = time.monotonic() + PATIENCE_S
+            while preparing and time.monotonic() < end_s:
+                await asyncio.sleep(0.005)
 
         await tab.prepare(hook)
-        await asyncio.gather(follow(page), page.follow_workers(follow))
+        await asyncio.gather(follow(page), page.follow_workers(follow), page.hold_modules(all_are_prepared))
         self.is_attached = True
 
     async def toggle(self, place: CodePlace) -> str:
@@ -127,6 +137,8 @@ class SourceDebugger:
         if halt.frames[0].name == _MODULE_IS_READY:
             with self._run.deadline.paused():
                 await modules.set_breakpoints(self._places)
+        if inspector.halt is not halt:
+            return
         may_stop, stepper = self._may_stop(inspector.thread), self._steppers.pop(inspector, None)
         reason = self._reason(halt, modules) if may_stop else ""
         if stepper and may_stop and not reason:

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from random import Random
 from typing import TypeVar
 
-from probar_tui.explore.moves import Control, Move, Moves
+from probar_tui.explore.moves import LONG_HOLD_MS, Control, Move, Moves
 from probar_tui.explore.words import Words
 from probar_tui.instruments.coverage import OwnCode
 
@@ -35,7 +35,7 @@ _BY_TYPE = {
     "color": ("#000000", "#ffffff", "#ff0000"),
 }
 _REPEATS = (2, 3, 5, 12, 12, 25, 45)
-_HOLDS_MS = (0, 0, 0, 0, 300, 2000)
+_HOLDS_MS = (0, 0, 0, 0, 300, LONG_HOLD_MS)
 """A game may only look at which keys are down, now and then."""
 _WAITS_MS = (100, 1000, 1000, 1000, 5000)
 

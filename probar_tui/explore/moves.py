@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Point = tuple[int, int]
-HELD_MS = 30
+HELD_MS, LONG_HOLD_MS = 30, 2000
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 
-from probar_tui.explore.moves import Move, Moves
+from probar_tui.explore.moves import LONG_HOLD_MS, Move, Moves
 
 MAX_S = 60
 Attempt = Callable[[Moves], Awaitable[Moves | None]]
@@ -40,6 +40,13 @@ class _Shrinker:
         for kind in dict.fromkeys(map(_kind, self.best)):
             await self.takes(tuple(move for move in self.best if _kind(move) != kind))
 
+    async def hold_keys(self) -> None:
+        """Many presses of a key may stand for holding it."""
+        for move in dict.fromkeys(self.best):
+            if move.type == "press" and self.best.count(move) > 3:
+                first, rest = self.best.index(move), tuple(other for other in self.best if other != move)
+                await self.takes((*rest[:first], replace(move, ms=LONG_HOLD_MS), *rest[first:]))
+
     async def remove_runs(self) -> None:
         size = max(1, len(self.best) // 2)
         while size:
@@ -73,6 +80,7 @@ async def shrink(moves: Moves, attempt: Attempt) -> Moves:
     while shrinker.best != before:
         before = shrinker.best
         await shrinker.remove_kinds()
+        await shrinker.hold_keys()
         await shrinker.remove_runs()
         await shrinker.remove_pairs()
         await shrinker.simplify()

@@ -50,8 +50,6 @@ Sign = tuple[str, int | str]
 class _Answer:
     made: list[list[Sign] | None]
     has_thrown: bool
-    slowed: list[str]
-    asked: list[str]
     controls: list[Control]
     instances: int
     avoided: list[str]
@@ -137,6 +135,10 @@ class Page(RunHook):
             await self._run.current_tracker.tab.close()
         return failure
 
+    async def before_page_closes(self, tab: Tab) -> None:
+        if self.has_opened and self._run.has_failed and not tab.gone and (found := await self._ask("requests()")):
+            self.slowed, self.asked = [*map(str, found["slowed"])], [*map(str, found["asked"])]
+
     async def words(self) -> tuple[str, list[str] | None]:
         """The page's text, and the words of its listeners for keys."""
         with suppress(DocumentChanged):
@@ -171,8 +173,7 @@ class Page(RunHook):
             await self._wait_for_a_document()
             return len(moves)
         del self.made[before:]
-        self.controls, self.slowed, self._instances = answer.controls, answer.slowed, answer.instances
-        self.asked = answer.asked
+        self.controls, self._instances = answer.controls, answer.instances
         self.avoided.update(answer.avoided)
         for move, signs in zip(moves, answer.made, strict=False):
             if signs is not None:

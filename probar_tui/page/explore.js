@@ -99,9 +99,10 @@
       if (hasThrown || new Date().getTime() > end) break;
     }
     globalThis[Symbol.for("probar.flush")]?.();
-    return { made, has_thrown: hasThrown, slowed: [...slowed], asked: [...asked], controls: list(), instances, avoided: controls.matched() };
+    return { made, has_thrown: hasThrown, controls: list(), instances, avoided: controls.matched() };
   }
 
   const words = () => ({ keys: controls.keyWords(), text: document.body?.innerText.slice(0, 5000) ?? "" });
-  Object.defineProperty(window, "__probarExplorer", { value: { play, make, list, words } });
+  const requests = () => ({ slowed: [...slowed], asked: [...asked] });
+  Object.defineProperty(window, "__probarExplorer", { value: { play, make, list, words, requests } });
 }

@@ -63,7 +63,9 @@ def test_a_game_with_webgl_and_sound(probar, tmp_path):
     folder = shutil.copytree(APPS / "arcade", tmp_path / "arcade")
     build_arcade(folder)
     result = record(probar, folder)
-    assert result["followed"] == "tape" and "memory" in result["compared"] and not result["left_out"]
+    assert result["followed"] == "tape" and "memory" in result["compared"]
+    # Nothing is unstable. A checkpoint covers only a window of a memory, and the report says so.
+    assert {piece["what"] for piece in result["left_out"]} <= {"parts of WebAssembly memory 1"}
     for flag, words in (
         ("-DPOINTS=11", '"11 points", and was "10 points"'),
         ('-DGREEN="0.7"', "the pixels of #view"),

@@ -9,11 +9,11 @@ from typing import Literal
 from probar_tui.actions.base import Action
 from probar_tui.actions.context import ActionContext
 from probar_tui.actions.output import SHOWN_CHARS, Codes, expect_text, keep_as
-from probar_tui.actions.variables import REFERENCE
 from probar_tui.browser.failure import PageFailure
 from probar_tui.config.fields import Text
 from probar_tui.core.process import Finished, run_shell
 from probar_tui.core.text import ending
+from probar_tui.core.variables import REFERENCE
 
 _SHELL_TOKEN = re.compile(r"""\\.|\$\{\w+\}|\$\(|<<|["'()]""", re.DOTALL)
 

@@ -1,21 +1,17 @@
 """A run's variables: captured ones over the environment's. They are inserted as values, and secrets are masked."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote
 
 from probar_tui.browser.failure import PageFailure
 from probar_tui.config.selectors import css_escaped, with_values
 from probar_tui.core.text import did_you_mean, one_line, shorten
+from probar_tui.core.variables import MASK, MIN_MASKED_CHARS, REFERENCE, as_text, looks_secret, spellings
 
-REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 SHOWN_CHARS = 50
-MASK = "••••••"
-# A shorter secret is masked by name only: replacing every "1" in a report would give it away, and garble the rest.
-MIN_MASKED_CHARS = 4
 # The environment has many short values under names such as XDG_SESSION_TYPE.
 MIN_UNUSED_SECRET_CHARS = 8
 # Linux starts no program that has a longer variable than 128 KB.
@@ -23,19 +19,6 @@ MAX_EXPORTED_CHARS = 30_000
 
 # Inside a logged object, Chromium keeps only the two ends of a longer text.
 _PREVIEW_CHARS = 100
-
-_SECRET = re.compile(
-    r"secret|token|passw|passphrase|credential|authorization|cookie|apikey|private"
-    r"|(^|[^a-z])(key|pass|pin|auth|jwt|session|otp|dsn)([^a-z]|$)|[a-z]_pwd"
-)
-
-
-def looks_secret(name: str) -> bool:
-    return bool(_SECRET.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 class Variables:
@@ -68,10 +51,7 @@ class Variables:
                 self._keep_secrets(name, inner)
         elif looks_secret(name) and not isinstance(value, bool | None) and len(as_text(value)) >= MIN_MASKED_CHARS:
             text = as_text(value)
-            raw = text.encode(errors="replace")
-            self._secrets |= {text, json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1], re.escape(text)}
-            self._secrets |= {quote(raw), quote(raw, safe=""), quote(raw, safe="!'()*"), quote_plus(raw)}
-            self._secrets.add(css_escaped(text))
+            self._secrets |= {*spellings(text), repr(text)[1:-1], re.escape(text), css_escaped(text)}
             if len(text) > _PREVIEW_CHARS:
                 self._secrets |= {text[: _PREVIEW_CHARS // 2], text[1 - _PREVIEW_CHARS // 2 :]}
 

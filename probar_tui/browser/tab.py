@@ -15,6 +15,7 @@ from probar_tui.browser.cdp.threads import Thread
 from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported, cannot
 from probar_tui.browser.input import Input
 from probar_tui.config.browsers import Viewport
+from probar_tui.core.exchange import Exchange
 from probar_tui.core.frames import Stack
 from probar_tui.core.ring import Ring
 from probar_tui.core.text import shorten
@@ -181,6 +182,10 @@ class Tab(ABC):
     ) -> None:
         """Has `answer(method, url)` reply to each request whose URL matches. With `None`, it goes to its server."""
         raise self.cannot("mock requests")
+
+    async def watch_exchanges(self) -> Callable[[], Awaitable[list[Exchange]]]:
+        """Returns a function that gives what servers have been asked, in order. Call this before `mock`."""
+        raise self.cannot("read requests with their replies")
 
     def unseen_requests(self, glob: str) -> str:
         """Which requests that match the glob may be neither in `sent` nor mocked. Empty if there are none."""

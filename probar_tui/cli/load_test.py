@@ -1,4 +1,4 @@
-"""`probar load-test`, and `compare` below it."""
+"""`probar load-test`, and `init` and `compare` below it."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from probar_tui.cli.group import DefaultGroup
-from probar_tui.cli.options import FILE, root_option, spelled, together, url_option
+from probar_tui.cli.options import FILE, new_file, root_option, spelled, together, url_option
 from probar_tui.cli.output import as_json, deliver_lines, output_options
 from probar_tui.core.errors import ExitCode
 from probar_tui.core.units import parse_ms
@@ -37,13 +37,15 @@ def _read(flag: str, name: str, metavar: str, read: Any, help_text: str, *, mult
         "assertions",
         "EXPR",
         lambda texts: tuple(map(read_assertion, texts)),
-        "Such as 'latency_p95 < 500ms', 'error_rate < 1%' or 'status == 200'.",
+        "Such as 'latency_p95 < 500ms', 'error_rate < 1%', 'status == 200' or 'json: ok == true'.",
         multiple=True,
     ),
     _read("--timeout", "timeout_s", "TIME", plan.read_timeout, "For a request, to its last byte. Without it, 30s."),
     _read("--apdex", "apdex_ms", "TIME", parse_ms, "The latency that satisfies a user. Without it, 100ms."),
 )
 @click.option("--keep-alive/--no-keep-alive", default=None, help="Use a connection again. On by default.")
+@click.option("--follow-redirects", is_flag=True, default=None, help="Follow redirects, and time the whole chain.")
+@click.option("--compressed", is_flag=True, default=None, help="Ask for compression, as a browser does.")
 @click.option("--insecure", is_flag=True, default=None, help="Do not verify the server's certificate.")
 @click.option("--ca-file", type=FILE, help="Trust this authority's certificate.")
 @click.option("--processes", type=click.IntRange(1, 256), default=1, metavar="N", help="Generators on each machine.")
@@ -58,11 +60,38 @@ def _load_test(**options: Any) -> int:
     Examples:
       probar load-test --url http://localhost:8080 --users 100 --duration 30s
       probar load-test --scenario scenarios/wasm-boot.yaml --report load.html
+      probar load-test init visit.har
       probar load-test compare before.json after.json
     """
     from probar_tui.cli.loading import load_test
 
     return load_test(**options)
+
+
+@click.command("init")
+@click.argument("source", type=FILE)
+@url_option
+@root_option
+@click.option("--output", "-o", type=FILE, callback=new_file, help="The scenario. Without it, scenarios/NAME.yaml.")
+@output_options()
+def _init(format_name: str, report: tuple[Path, ...], **options: Any) -> int:
+    """Write a scenario from a HAR file, or from the requests that a playbook's run makes.
+
+    With a HAR file, --url says which of its origins is the app's.
+
+    \b
+    Examples:
+      probar load-test init visit.har
+      probar load-test init playbooks/checkout.yaml --url http://localhost:3000
+    """
+    from probar_tui.cli import running
+    from probar_tui.cli.progress import progress_bus
+    from probar_tui.jobs import scenario
+    from probar_tui.reports.scenario import drafted_json, drafted_lines
+
+    result = running.run(scenario.run(scenario.Options(**options), progress_bus()))
+    deliver_lines(format_name, report, list(drafted_lines(result)), json=lambda: as_json(drafted_json(result)))
+    return ExitCode.OK
 
 
 @click.command("compare")
@@ -96,7 +125,7 @@ def _compare(before: Path, after: Path, format_name: str, report: tuple[Path, ..
 
 command = DefaultGroup(
     "load-test",
-    [_load_test, _compare],
+    [_load_test, _init, _compare],
     default="load-test",
     add_help_option=False,
     no_args_is_help=False,

@@ -10,7 +10,7 @@ from probar_tui.cli.output import as_json
 _SHAPES = {
     "config": "config.settings:Settings",
     "playbook": "playbook.model:Playbook",
-    "scenario": "load.scenario:Scenario",
+    "scenario": "load.shapes:Scenario",
 }
 
 

@@ -102,7 +102,7 @@ def holds(assertion: Assertion, evidence: Sequence[Sequence[float]]) -> bool:
     if assertion.metric == "latency":
         place = rank(assertion.percentile, whole)
         return bool(part >= (place if "<" in assertion.operator else whole - place + 1))
-    return not part if assertion.metric in ("status", "header") else assertion.holds(part / whole)
+    return not part if assertion.is_on_each_reply else assertion.holds(part / whole)
 
 
 def chance(assertion: Assertion, evidence: Sequence[Evidence]) -> float | None:

@@ -30,6 +30,8 @@ class Flags:
     assertions: tuple[Assertion, ...] | None = None
     timeout_s: float | None = None
     keep_alive: bool | None = None
+    follow_redirects: bool | None = None
+    compressed: bool | None = None
     insecure: bool | None = None
     ca_file: Path | None = None
     apdex_ms: float | None = None
@@ -41,7 +43,10 @@ class Flags:
         requests = [replace(request, headers=request.headers | (self.headers or {})) for request in plan.requests]
         if self.think_ms is not None:
             requests = [replace(request, think_s=self.think_ms / 1000) for request in requests]
-        given = {name: getattr(self, name) for name in ("url", "timeout_s", "keep_alive", "insecure", "apdex_ms")}
+        if self.follow_redirects is not None:
+            requests = [replace(request, follows_redirects=self.follow_redirects) for request in requests]
+        names = ("url", "timeout_s", "keep_alive", "compressed", "insecure", "apdex_ms")
+        given = {name: getattr(self, name) for name in names}
         plan = replace(
             plan,
             stages=self._stages(plan),

@@ -14,8 +14,11 @@ from time import perf_counter_ns
 
 from probar_tui.core.child import parents_messages, tell_parent
 from probar_tui.core.errors import ProbarError, SetupError
-from probar_tui.load.plan import Job, Plan
-from probar_tui.load.route import Route, allow_files, as_bytes, preflight
+from probar_tui.load.plan import Job
+from probar_tui.load.route import Route, allow_files, preflight
+from probar_tui.load.samples import secrets_among
+from probar_tui.load.session import SessionUser
+from probar_tui.load.step import endpoints_of
 from probar_tui.load.tally import NEVER, Tally, Tick
 from probar_tui.load.wire import Endpoint, User, UserPool
 
@@ -35,26 +38,25 @@ def _passes(endpoints: Sequence[Endpoint], weights: Sequence[float]) -> Iterator
                 yield endpoint
 
 
-def _endpoint(plan: Plan, place: int) -> Endpoint:
-    request, numbered = plan.requests[place], enumerate(plan.assertions)
-    checks = [
-        (number, assertion)
-        for number, assertion in numbered
-        if assertion.metric == "header" and assertion.request in (None, place)
-    ]
-    is_head = request.method == "HEAD"
-    return Endpoint(
-        as_bytes(plan, request), plan.statuses(place), request.think_s, is_head, checks, is_head or bool(checks)
-    )
-
-
 class Generator:
     """Runs one process's share of a plan, and reports a tick each second."""
 
     def __init__(self, job: Job, route: Route) -> None:
         self._job, self._plan, self._loop = job, job.plan, asyncio.get_running_loop()
-        self._pool = UserPool(route, int(job.plan.timeout_s * 1e9), job.plan.keep_alive, self._free)
-        self._endpoints = [_endpoint(job.plan, place) for place in range(len(job.plan.requests))]
+        self._has_sessions = job.plan.has_sessions
+        self._pool = UserPool(
+            route=route,
+            timeout_ns=int(job.plan.timeout_s * 1e9),
+            keep_alive=job.plan.keep_alive,
+            on_free=self._free_session if self._has_sessions else self._free,
+            secrets=secrets_among(job.plan.environment),
+        )
+        self._endpoints = endpoints_of(job.plan)
+        self._setup_count = sum(request.is_setup for request in job.plan.requests)
+        # Each user's number in the whole run. No two generators have the same, so they need not agree on rows.
+        self._numbers = count(job.place, job.generators)
+        self._given_up: list[User] = []
+        """Their setup failed. They keep their places, so that a wrong password is not tried without end."""
         self._shared_passes = self._new_passes()
         self._users: set[User] = set()
         self._idle: list[User] = []
@@ -78,7 +80,7 @@ class Generator:
                 (now_s := self._now_s()) < second or second >= duration_s
             ):
                 if now_s < duration_s:
-                    users.append(len(self._users))
+                    users.append(len(self._users) - len(self._given_up))
                 pause_s = max(0.001, min(BEAT_S, min(second, duration_s) - now_s if now_s < duration_s else 0.005))
                 await asyncio.sleep(pause_s)
                 lag_s = max(lag_s, self._now_s() - now_s - pause_s)
@@ -99,16 +101,23 @@ class Generator:
         return (perf_counter_ns() - self._start_ns) / 1e9
 
     def _new_passes(self) -> Iterator[Endpoint]:
-        weights = [request.weight for request in self._plan.requests]
-        return cycle(self._endpoints) if set(weights) == {1} else _passes(self._endpoints, weights)
+        endpoints = self._endpoints[self._setup_count :]
+        weights = [request.weight for request in self._plan.requests[self._setup_count :]]
+        return cycle(endpoints) if set(weights) == {1} else _passes(endpoints, weights)
+
+    def _share_of(self, users: int) -> int:
+        return (users + self._job.generators - 1 - self._job.place) // self._job.generators
 
     def _beat(self, duration_s: float) -> bool:
         """Brings the users in line with the plan, and ends what has timed out. True once all is over."""
-        job, now_s = self._job, self._now_s()
+        now_s = self._now_s()
         stage, part = self._plan.stage_at(now_s)
         users = round(stage.users.at(part)) if self._chosen is None else self._chosen
-        share = (users + job.generators - 1 - job.place) // job.generators
-        self._wanted = 0 if now_s >= duration_s else max(share, bool(stage.rate))
+        if self._given_up and len(self._given_up) >= self._share_of(max(users, self._plan.most_users)):
+            duration_s = 0  # No user is left to send anything.
+        self._wanted = 0 if now_s >= duration_s else max(self._share_of(users), bool(stage.rate))
+        while self._given_up and len(self._users) > self._wanted:
+            self._users.remove(self._given_up.pop())
         self._is_closed = stage.rate is None
         self._is_plain = self._is_closed and self._due_ns == NEVER and len(self._users) <= self._wanted
         overdue_ns = perf_counter_ns() - self._pool.timeout_ns
@@ -122,8 +131,26 @@ class Generator:
         return self._stopped or (now_s >= duration_s and not any(user.endpoint for user in self._users))
 
     def _new_user(self) -> User:
-        self._users.add(user := User(self._pool, self._new_passes()))
+        if self._has_sessions:
+            rows, setup = self._plan.rows or ({},), self._endpoints[: self._setup_count]
+            row = rows[next(self._numbers) % len(rows)]
+            user: User = SessionUser(self._pool, self._plan, row, setup, self._new_passes())
+        else:
+            user = User(self._pool, self._new_passes())
+        self._users.add(user)
+        self._pool.tick.users_started += 1
         return user
+
+    def _free_session(self, user: User) -> None:
+        assert isinstance(user, SessionUser)
+        if user.has_given_up:
+            user.leave()
+            self._given_up.append(user)
+            self._pool.tick.users_failed += 1
+        elif user.is_setting_up and not self._is_closed:
+            user.begin(next(user.passes))  # The arrival that it was started for is still to be made.
+        else:
+            self._free(user)
 
     def _free(self, user: User) -> None:
         if user.pause_s and self._is_closed:
@@ -136,7 +163,7 @@ class Generator:
     def _go_on(self, user: User) -> None:
         if len(self._users) > self._wanted:
             self._users.remove(user)
-            user.hang_up()
+            user.leave()
         elif self._due_ns <= perf_counter_ns():
             self._arrive(user, ON_TIME_NS if self._timer else 0)
         elif self._is_closed:
@@ -158,7 +185,7 @@ class Generator:
             self._arrive(self._idle.pop() if self._idle else self._new_user(), ON_TIME_NS)
 
     def _arrive(self, user: User, excused_ns: int) -> None:
-        user.begin(next(self._shared_passes))
+        user.begin(next(user.passes if self._has_sessions else self._shared_passes))
         if (late_ns := user.began_ns - self._due_ns) > excused_ns:
             user.early["queue"] = late_ns
         self._next_arrival()

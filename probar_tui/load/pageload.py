@@ -1,13 +1,11 @@
 """A project's scenarios, and a new one from the requests that a real page has just made."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from probar_tui.config.project import Project
-from probar_tui.core.storage import write_atomically
+from probar_tui.core.exchange import Exchange
 from probar_tui.files.access import Access
 from probar_tui.files.resolve import resolve, resolve_navigation
 from probar_tui.load.plan import Plan, Request
@@ -16,7 +14,7 @@ from probar_tui.server.inject import OWN_PREFIX, is_navigation
 
 SCENARIO_FOLDER = "scenarios"
 AS_A_PAGE = {"Accept": "text/html,*/*;q=0.8"}
-MOST_REQUESTS = 200
+_ANY_ADDRESS = "http://localhost"
 
 
 def scenario_files(project: Project) -> list[Path]:
@@ -59,29 +57,21 @@ def as_navigations(plan: Plan, project: Project) -> Plan:
     return replace(plan, requests=tuple(map(adapted, plan.requests)))
 
 
-def write_scenario(project: Project, requests: Iterable[RequestServed]) -> Path:
-    import yaml
+def write_scenario(project: Project, requests: Sequence[RequestServed]) -> Path:
+    from probar_tui.load.drafting.draft import draft, unused_path  # pydantic is slow to import.
 
-    requests = list(requests)
-    made = Counter(request.url for request in requests)
-    routes = {request.url for request in requests if request.route.rule == "fallback"}
-    scenario = {
-        "name": "Page load",
-        "stages": [
-            {"name": "ramp", "duration": "10s", "users": "1 -> 50"},
-            {"name": "steady", "duration": "10s", "users": 50},
-        ],
-        "requests": [
-            {
-                "path": url,
-                **({"weight": min(times, 1000)} if times > 1 else {}),
-                **({"headers": AS_A_PAGE} if url in routes else {}),
-            }
-            for url, times in list(made.items())[:MOST_REQUESTS]
-        ],
-        "assertions": ["error_rate < 1%", "latency_p95 < 500ms"],
-    }
-    names = (f"page-load-{number}.yaml" if number > 1 else "page-load.yaml" for number in count(1))
-    path = next(path for path in (project.folder / SCENARIO_FOLDER / name for name in names) if not path.exists())
-    write_atomically(path, yaml.safe_dump(scenario, sort_keys=False, allow_unicode=True))
+    exchanges = [
+        Exchange(
+            method=served.method,
+            url=_ANY_ADDRESS + served.url,
+            headers={name.lower(): value for name, value in served.request_headers.items()},
+            body=b"",
+            status=served.status,
+            reply_headers={name.lower(): value for name, value in served.response_headers.items()},
+            reply_text="",
+        )
+        for served in requests
+    ]
+    path = unused_path(project.folder / SCENARIO_FOLDER, "page-load")
+    draft("Page load", exchanges, _ANY_ADDRESS, {}, is_local=True).write(path)
     return path

@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 from probar_tui.config.parsers import header_pairs
 from probar_tui.core.units import parse_ms
 from probar_tui.load.assertions import Assertion
+from probar_tui.load.jsonpath import JsonPath
 
 MAX_USERS = 100_000
 MAX_RATE = 10_000_000
@@ -16,6 +18,7 @@ MAX_DURATION_S = 24 * 3600
 MAX_TIMEOUT_S = 3600
 MAX_BODY_BYTES = 64 * 1024 * 1024
 USERS_AT_A_RATE = 1000
+REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class Span(NamedTuple):
@@ -39,6 +42,31 @@ class Stage:
 
 
 @dataclass(frozen=True)
+class Capture:
+    """Takes a variable's value from a reply: from its JSON, a header or a cookie, or else from its body's text."""
+
+    name: str
+    json: JsonPath | None = None
+    header: str = ""
+    cookie: str = ""
+    pattern: re.Pattern[str] | None = None
+    """Narrows the value to its first group."""
+
+    @property
+    def reads_body(self) -> bool:
+        return not (self.header or self.cookie)
+
+
+class BodyKind(Enum):
+    FILE = auto()
+    """It is sent as it is."""
+    TEXT = auto()
+    """Its Content-Type says how a variable is escaped."""
+    DATA = auto()
+    """JSON, in which a text that is only `${name}` becomes the value, of whatever type."""
+
+
+@dataclass(frozen=True)
 class Request:
     name: str
     path: str = ""
@@ -48,6 +76,11 @@ class Request:
     body: bytes = b""
     weight: float = 1
     think_s: float = 0
+    body_kind: BodyKind = BodyKind.FILE
+    captures: tuple[Capture, ...] = ()
+    follows_redirects: bool = False
+    is_setup: bool = False
+    """Each user makes it once, before the others."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +99,24 @@ class Plan:
     authority: str = ""
     """Certificates to trust in place of the system's, as PEM."""
     apdex_ms: float = 100
+    cookies: bool = False
+    compressed: bool = False
+    rows: tuple[dict[str, Any], ...] = ()
+    """Each user starts with one of these as its variables."""
+    environment: dict[str, str] = field(default_factory=dict)
+    """The environment's variables that the scenario refers to."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_variables(self) -> bool:
+        """Otherwise `${name}` is plain text, as it was in the scenarios that came before these keys."""
+        return self.cookies or bool(self.rows) or any(request.is_setup or request.captures for request in self.requests)
+
+    @property
+    def has_sessions(self) -> bool:
+        """Whether a user has to read its replies, or to write its own requests."""
+        follows = any(request.follows_redirects for request in self.requests)
+        return self.has_variables or follows or any(assertion.is_on_body for assertion in self.assertions)
 
     @property
     def duration_s(self) -> float:
@@ -96,6 +147,16 @@ class Plan:
                 for number in range(first, math.ceil(round(rate.at(0.5) * stage.duration_s, 6)), step):
                     speed = math.sqrt(max(0, rate.start**2 + 2 * growth * number))
                     yield start_s + (number and 2 * number / (rate.start + speed))
+
+    def assertions_on(self, request: int) -> list[tuple[int, Assertion]]:
+        """A request's own and the general ones, each with its place in the plan."""
+        return [(place, found) for place, found in enumerate(self.assertions) if found.request in (None, request)]
+
+    def expects_redirect(self, request: int) -> bool:
+        """Whether the scenario asserts one, or reads where it leads."""
+        headers = {assertion.header for _, assertion in self.assertions_on(request)}
+        headers |= {capture.header for capture in self.requests[request].captures}
+        return "location" in headers or 200 not in self.statuses(request)
 
     def statuses(self, request: int) -> frozenset[int]:
         """Those that count as a success. A request's own assertions take the place of the general ones."""

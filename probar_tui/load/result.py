@@ -1,6 +1,6 @@
 """A run's result, as the plain data that every report is made from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -9,6 +9,7 @@ from probar_tui.core.text import count, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.load import analysis
 from probar_tui.load.latencies import Latencies
+from probar_tui.load.tally import WRONG_BODY
 from probar_tui.load.totals import Outcomes, Second, Totals
 
 FORMAT_VERSION = 1
@@ -32,17 +33,18 @@ def verdict(totals: Totals, number: int) -> Verdict:
     outcomes = totals.overall if assertion.request is None else totals.endpoints[assertion.request]
     part, whole = sum(second.part for second in evidence), sum(second.whole for second in evidence)
     if assertion.metric == "status" and part:
-        cause = outcomes.failures.most_common(1)[0][0]
+        cause = next(cause for cause, _ in outcomes.failures.most_common() if cause not in outcomes.faults)
         actual = int(cause[5:]) if cause.startswith("HTTP ") else cause
         return Verdict(assertion.name, False, actual, f"{part:,.0f} of {whole:,.0f} failed, most with {cause}")
+    if assertion.metric != "status" and assertion.is_on_each_reply and part:
+        seen = totals.seen[number]
+        example = f", as in '{seen}'" if assertion.metric == "header" else f", as with {seen}" if seen else ""
+        return Verdict(assertion.name, False, seen, f"{part:,.0f} of {whole:,.0f} differ{example}")
+    if assertion.is_on_each_reply and (outcomes.latencies.count or (outcomes.faults and assertion.metric == "status")):
+        return Verdict(assertion.name, True, assertion.limit, "")
     if not outcomes.latencies.count:
         return Verdict(
             assertion.name, False, 1 if whole and assertion.metric == "error_rate" else None, "no request succeeded"
-        )
-    if assertion.metric in ("status", "header"):
-        seen = totals.wrong_headers.get(number, assertion.limit)
-        return Verdict(
-            assertion.name, not part, seen, f"{part:,.0f} of {whole:,.0f} differ, as in '{seen}'" if part else ""
         )
     value = outcomes.latencies.at(assertion.percentile) if assertion.metric == "latency" else part / whole
     forms = {"error_rate": f"{value:.2%}", "throughput": f"{value:,.1f} req/s", "apdex": f"{value:.2f}"}
@@ -60,6 +62,20 @@ def _unasserted_errors(totals: Totals) -> Verdict | None:
         return None
     shown = f"{failed / sent:.2%}; assert an error_rate to allow more"
     return Verdict(f"error_rate <= {MOST_UNASSERTED_ERRORS:.0%} (the default)", False, failed / sent, shown)
+
+
+def _session_verdicts(totals: Totals) -> Iterator[Verdict]:
+    """What fails a run although nothing asserts it, because the load was not the one that the scenario describes."""
+    plan, started, failed = totals.plan, totals.counts["users_started"], totals.counts["users_failed"]
+    if failed > started * MOST_UNASSERTED_ERRORS:
+        yield Verdict("the users' setup succeeds", False, failed, f"it failed for {failed:,} of {started:,}")
+    for place, (request, outcomes) in enumerate(zip(plan.requests, totals.endpoints, strict=True)):
+        assertions = [assertion for _, assertion in plan.assertions_on(place)]
+        is_allowed_for = any(assertion.metric == "error_rate" for assertion in assertions)
+        missed = sum(times for cause, times in outcomes.faults.items() if not cause.startswith(WRONG_BODY))
+        if request.captures and missed and not is_allowed_for:
+            shown = f"{missed:,} of {outcomes.requests:,} did not; assert an error_rate to allow that"
+            yield Verdict(f"{request.name} gives its captures", False, missed, shown)
 
 
 def is_bottleneck(seconds: Sequence[Second]) -> bool:
@@ -84,6 +100,7 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         )
     if assertions and (unasserted := _unasserted_errors(totals)):
         assertions.append(unasserted._asdict() | {"chance": None})
+    assertions += (found._asdict() | {"chance": None} for found in _session_verdicts(totals))
     service, phases, knee = Latencies(), analysis.phases(totals), analysis.knee(totals)
     service.add(totals.buckets + totals.service)
     peak = max(
@@ -91,7 +108,10 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         key=lambda second: second.requests_per_s,
         default=None,
     )
-    has_passed = bool(overall.latencies.count) and all(assertion["passed"] for assertion in assertions)
+    # A setup alone is not the load that was asked for.
+    outcomes = zip(plan.requests, totals.endpoints, strict=True)
+    has_success = any(found.latencies.count for request, found in outcomes if not request.is_setup)
+    has_passed = has_success and all(assertion["passed"] for assertion in assertions)
     return {
         "format_version": FORMAT_VERSION,
         "name": plan.name or address,
@@ -102,6 +122,9 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         "successful_requests": overall.latencies.count,
         "failed_requests": overall.failures.total(),
         "unsent_requests": totals.counts["unsent"],
+        "skipped_requests": totals.counts["skipped"],
+        "redirects": {"followed": totals.counts["followed"], "unexpected": totals.counts["redirected"]},
+        "users": {"started": totals.counts["users_started"], "failed_setup": totals.counts["users_failed"]},
         "received_bytes": totals.counts["received_bytes"],
         "duration_s": totals.duration_s,
         "requests_per_s": overall.requests / totals.duration_s if seconds else 0,
@@ -109,7 +132,14 @@ def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: 
         "latency_ms": overall.latencies.figures(),
         "service_time_ms": service.figures() if any(stage.rate for stage in plan.stages) else None,
         "failed_latency_ms": totals.failed_latencies.figures(),
-        "errors": [{"cause": cause, "count": times} for cause, times in overall.failures.most_common()],
+        "errors": [
+            {
+                "cause": cause,
+                "count": times,
+                "sample": overall.samples[cause]._asdict() if cause in overall.samples else None,
+            }
+            for cause, times in overall.failures.most_common()
+        ],
         "endpoints": [
             _endpoint(request.name, found) for request, found in zip(plan.requests, totals.endpoints, strict=True)
         ],
@@ -170,16 +200,27 @@ def _notes(totals: Totals, lost: Sequence[str]) -> list[str]:
     if counts["unsent"]:
         due = count(counts["unsent"], "request")
         notes.append(f"The rate was not reached: {due} still waited at the end, so the true latencies are higher.")
-    if counts["redirected"] and not any(assertion.metric == "status" for assertion in totals.plan.assertions):
+    notes += totals.plan.notes
+    if counts["redirected"]:
         redirected = count(counts["redirected"], "request")
-        notes.append(f"{redirected} got a redirect, which is not followed. Give the final address, or assert a status.")
+        notes.append(
+            f"{redirected} got a redirect, which is not followed. Use --follow-redirects, or assert its status."
+        )
+    if counts["users_failed"]:
+        notes.append(f"{count(counts['users_failed'], 'user')} stopped, because a request of the setup failed.")
+    if counts["skipped"]:
+        notes.append(f"Left out: {count(counts['skipped'], 'request')}, for want of a value that was not captured.")
+    if counts["users_started"] > len(totals.plan.rows) > 0:
+        rows, users = count(len(totals.plan.rows), "row"), count(counts["users_started"], "user")
+        notes.append(f"The data has {rows} for {users}, so rows were given more than once.")
     idle = [
         request.name
         for request, found in zip(totals.plan.requests, totals.endpoints, strict=True)
         if not found.requests
     ]
     if idle and totals.overall.requests:
-        notes.append(f"Never sent: {shorten(', '.join(idle), 200)}. Run longer, or raise the weight.")
+        remedy = "" if counts["users_failed"] or counts["skipped"] else " Run longer, or raise the weight."
+        notes.append(f"Never sent: {shorten(', '.join(idle), 200)}.{remedy}")
     if counts["resent"]:
         notes.append(
             f"The server closed {count(counts['resent'], 'kept connection')} as a request set out; each was sent again."

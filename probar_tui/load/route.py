@@ -1,20 +1,22 @@
-"""The way to the target, which is tried before any load, and each request as the bytes that are sent."""
+"""The way to the target, which is tried before any load."""
 
 import asyncio
 import os
 import socket
 import ssl
 import sys
-from base64 import b64encode
+from functools import cache
 from typing import NamedTuple
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import urlsplit
 
-from probar_tui import __version__
 from probar_tui.core.errors import InputError, SetupError
-from probar_tui.load.plan import Plan, Request
+from probar_tui.load.plan import Plan
 
 PREFLIGHT_S = 10
 _SPARE_FILES = 64
+
+Origin = tuple[str, str, int]
+"""A scheme, a host and a port."""
 
 
 class Route(NamedTuple):
@@ -48,17 +50,34 @@ def why(error: BaseException) -> str:
     return str(getattr(error, "strerror", None) or error) or "no answer"
 
 
+def origin_of(url: str) -> Origin:
+    """Raises `ValueError` if it is no address that a browser would fetch."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError(f"'{url}' is not an address")
+    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def route_to(plan: Plan, url: str) -> Route:
+    scheme, host, port = origin_of(url)
+    return Route(host, port, host, _tls(plan.authority, insecure=plan.insecure) if scheme == "https" else None)
+
+
+@cache
+def _tls(authority: str, *, insecure: bool) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cadata=authority or None)
+    except ssl.SSLError as error:
+        raise InputError("The authority's certificate cannot be read.", "Give it as PEM.") from error
+    if insecure:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
 async def preflight(plan: Plan) -> Route:
     """Connects, shakes hands and hangs up. It sends no request, so the server's count and the report's agree."""
-    url, tls = urlsplit(plan.url), None
-    host, port = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
-    if url.scheme == "https":
-        try:
-            tls = ssl.create_default_context(cadata=plan.authority or None)
-        except ssl.SSLError as error:
-            raise InputError("The authority's certificate cannot be read.", "Give it as PEM.") from error
-        if plan.insecure:
-            tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    route = route_to(plan, plan.url)
+    host, port, tls = route.host, route.port, route.tls
     try:
         async with asyncio.timeout(PREFLIGHT_S):
             transport, _ = await asyncio.get_running_loop().create_connection(asyncio.Protocol, host, port, ssl=tls)
@@ -71,25 +90,4 @@ async def preflight(plan: Plan) -> Route:
         raise SetupError(f"Cannot connect to {host}:{port}: {reason}.", hint) from None
     peer = transport.get_extra_info("peername")
     transport.close()
-    return Route(peer[0] if peer else host, port, host, tls)
-
-
-def as_bytes(plan: Plan, request: Request) -> bytes:
-    """A path that starts with / is under the address's folder, as it is in a playbook."""
-    base = urlsplit(plan.url)
-    is_outside = request.path.startswith("/") and not request.path.startswith(urljoin(base.path, "."))
-    url = urlsplit(urljoin(plan.url, ("." if is_outside else "") + request.path))
-    target = quote(
-        url.path + (f"?{url.query}" if url.query else ""), safe="/?%&=:@!$'()*+,;[]~", errors="surrogateescape"
-    )
-    headers = {"Host": base.netloc.rpartition("@")[2].encode("idna").decode(), "User-Agent": f"probar/{__version__}"}
-    headers["Accept"] = "*/*"
-    if base.username:
-        secret = unquote(f"{base.username}:{base.password or ''}")
-        headers["Authorization"] = f"Basic {b64encode(secret.encode()).decode()}"
-    if request.body or request.method in ("POST", "PUT", "PATCH"):
-        headers["Content-Length"] = str(len(request.body))
-    if not plan.keep_alive:
-        headers["Connection"] = "close"
-    lines = {name.lower(): f"{name}: {value}\r\n" for name, value in (*headers.items(), *request.headers.items())}
-    return f"{request.method} {target} HTTP/1.1\r\n{''.join(lines.values())}\r\n".encode() + request.body
+    return route._replace(address=peer[0]) if peer else route

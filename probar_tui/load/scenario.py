@@ -1,116 +1,28 @@
-"""The scenario format, and the plan that a file comes to."""
+"""Reads a scenario file into a plan."""
 
 import json
-import os
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from urllib.parse import quote_plus
 
-from probar_tui.config import parsers
-from probar_tui.config.fields import Milliseconds, Read, Shape, Text, listed
 from probar_tui.config.validation import validate
 from probar_tui.config.yamlfile import Document, Keys, read_yaml
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.load import plan
 from probar_tui.load.assertions import read_assertion
 from probar_tui.load.flags import read_authority, read_body
-from probar_tui.load.plan import Plan, Span
+from probar_tui.load.jsonpath import read_path
+from probar_tui.load.plan import BodyKind, Plan, Span
+from probar_tui.load.shapes import Capture, Request, Scenario, Stage
+from probar_tui.load.template import FORM_TYPE, PLACEHOLDER
+from probar_tui.load.variables import with_variables
 
-MAX_REQUESTS = 500
-MAX_STAGES = 1000
 _NOT_YAML = re.compile(
     r"""(?m)^([ \t]*(?:- +)?(?:header|status|latency_[\w.]+|error_rate|throughput|apdex): +)"""
     r"""(["'][\w-]+["'] *(?:==|!=|contains) *(?:"[^"\n]*"|'[^'\n]*'|\S+)|[>!]=? *[\d.][^#\n]*)"""
 )
-
-
-def _checked(read: Callable[[object], object], accepts: Any) -> Read:
-    """The field keeps its text, so that a mistake in it is reported with the file's others."""
-    return Read(lambda value: value if value is None or read(value) is None else str(value), accepts)
-
-
-def _assertion(value: object) -> object:
-    read_assertion(value)
-    return value
-
-
-_Seconds = Annotated[float, Read(plan.read_seconds, float | str)]
-_Headers = Annotated[dict[str, str], Read(plan.read_headers)]
-_Assertions = Annotated[tuple[Annotated[str | dict[str, Any], Read(_assertion)], ...], Read(listed)]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Stage(Shape):
-    name: Text = ""
-    duration: _Seconds
-    users: Annotated[str | None, _checked(plan.read_users, int | str)] = None
-    """50, or 1 -> 50 for a ramp. With a rate, the most requests under way at once."""
-    rate: Annotated[str | None, _checked(plan.read_rate, float | str)] = None
-    """Requests a second, whether or not the earlier ones are answered: 100, or 10 -> 100."""
-
-    def __post_init__(self) -> None:
-        if self.users is None and self.rate is None:
-            raise ValueError("a stage needs 'users' or 'rate'")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request(Shape):
-    name: Text = ""
-    method: Annotated[str, Read(plan.read_method)] = "GET"
-    path: Text
-    weight: float = 1
-    """How often it is made in one pass through the requests, on average."""
-    headers: _Headers = field(default_factory=dict)
-    body: Any = None
-    """Text, or data to send as JSON."""
-    body_file: Text = ""
-    """From the scenario's folder."""
-    think_time: Milliseconds | None = None
-    assertions: _Assertions = ()
-
-    def __post_init__(self) -> None:
-        if not 0.001 <= self.weight <= 1000:
-            raise ValueError("weight must be from 0.001 to 1000")
-        if self.body is not None and self.body_file:
-            raise ValueError("it has both 'body' and 'body_file'; keep one")
-        if re.match(r"\w+://|//", self.path):
-            raise ValueError("'path' is a whole address; give the server as 'url' at the top, and only the path here")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scenario(Shape):
-    """A scenario file, as the user writes it."""
-
-    version: Text = "1.0"
-    name: Text = ""
-    description: Text = ""
-    citation: Text = ""
-    url: Annotated[str, Read(lambda value: parsers.address(str(value)))] = ""
-    """The server to test. Without it, the local app."""
-    root: Text = ""
-    """The local app's folder, from the scenario's. Without it, the project's."""
-    stages: tuple[Stage, ...]
-    requests: tuple[Request, ...]
-    assertions: _Assertions = ()
-    """On all requests together."""
-    headers: _Headers = field(default_factory=dict)
-    """For every request. ${NAME} inserts an environment variable."""
-    think_time: Milliseconds = 0
-    """A user's pause after each request."""
-    timeout: Annotated[float, Read(plan.read_timeout, float | str)] = 30
-    keep_alive: bool = True
-    insecure: bool = False
-    ca_file: Text = ""
-    apdex_ms: Milliseconds = 100
-    """The latency that satisfies a user."""
-
-    def __post_init__(self) -> None:
-        if not (0 < len(self.stages) <= MAX_STAGES and 0 < len(self.requests) <= MAX_REQUESTS):
-            raise ValueError(f"it needs 1 to {MAX_STAGES:,} stages, and 1 to {MAX_REQUESTS} requests")
-        if self.version.split(".")[0] != "1":
-            raise ValueError(f'version {self.version} is not one that this probar reads; use "1.0"')
 
 
 def read_scenario(path: Path) -> tuple[Plan, Path | None]:
@@ -123,10 +35,12 @@ def read_scenario(path: Path) -> tuple[Plan, Path | None]:
     scenario, unknown = validate(Scenario, document.data, document.locate)
     if unknown:  # A misspelt assertion would otherwise pass by not being there.
         raise InputError.of(unknown)
-    requests = [_request(document, scenario, place) for place in range(len(scenario.requests))]
+    written = {("setup", place): request for place, request in enumerate(scenario.setup)}
+    written |= {("requests", place): request for place, request in enumerate(scenario.requests)}
+    requests = [_request(document, scenario, request, keys) for keys, request in written.items()]
     assertions = [
         replace(assertion, name=f"{requests[place].name} {assertion.name}", request=place)
-        for place, request in enumerate(scenario.requests)
+        for place, request in enumerate(written.values())
         for assertion in map(read_assertion, request.assertions)
     ]
     made = Plan(
@@ -140,7 +54,10 @@ def read_scenario(path: Path) -> tuple[Plan, Path | None]:
         insecure=scenario.insecure,
         authority=scenario.ca_file and read_authority(path.parent / scenario.ca_file, document.locate(["ca_file"])),
         apdex_ms=scenario.apdex_ms,
+        cookies=scenario.cookies,
+        compressed=scenario.compressed,
     )
+    made = with_variables(made, document, list(written), scenario.data)
     return made, path.parent / scenario.root if scenario.root else None
 
 
@@ -150,33 +67,47 @@ def _stage(stage: Stage, number: int) -> plan.Stage:
     return plan.Stage(stage.name or f"stage {number}", stage.duration, users, rate)
 
 
-def _request(document: Document, scenario: Scenario, place: int) -> plan.Request:
-    request = scenario.requests[place]
-
-    def inserted(name: re.Match[str]) -> str:
-        if not (value := os.environ.get(name[1], "")) or not (value.isascii() and value.isprintable()):
-            where = document.locate(("requests", place, "headers") if name[0] in str(request.headers) else ("headers",))
-            raise InputError(f"{name[0]} is not set, or not one line of ASCII.", "Set it in the environment.", where)
-        return value
-
-    headers = {
-        name: re.sub(r"\$\{(\w+)\}", inserted, text) for name, text in (scenario.headers | request.headers).items()
-    }
-    body = b"" if request.body is None else str(request.body).encode()
+def _request(document: Document, scenario: Scenario, request: Request, keys: Keys) -> plan.Request:
+    headers, body, body_kind = scenario.headers | request.headers, b"", BodyKind.TEXT
     if request.body_file:
-        body = read_body(document.path.parent / request.body_file, document.locate(("requests", place, "body_file")))
-    elif request.body is not None and not isinstance(request.body, str):
+        body = read_body(document.path.parent / request.body_file, document.locate((*keys, "body_file")))
+        body_kind = BodyKind.FILE
+    elif request.form is not None:
+        fields = (f"{_for_a_form(name)}={_for_a_form(value)}" for name, value in request.form.items())
+        body, headers = "&".join(fields).encode(), {"Content-Type": FORM_TYPE} | headers
+    elif isinstance(request.body, str):
+        body = request.body.encode()
+    elif request.body is not None:
         body, headers = json.dumps(request.body).encode(), {"Content-Type": "application/json"} | headers
+        body_kind = BodyKind.DATA
     think_ms = scenario.think_time if request.think_time is None else request.think_time
-    name = request.name or f"{request.method} {request.path}".removeprefix("GET ")
     return plan.Request(
-        name=name,
+        name=request.name or f"{request.method} {request.path}".removeprefix("GET "),
         path=request.path,
         method=request.method,
         headers=headers,
         body=body,
+        body_kind=body_kind,
         weight=request.weight,
         think_s=think_ms / 1000,
+        captures=tuple(_capture(name, capture) for name, capture in request.capture.items()),
+        follows_redirects=scenario.follow_redirects if request.follow_redirects is None else request.follow_redirects,
+        is_setup=keys[0] == "setup",
+    )
+
+
+def _for_a_form(text: str) -> str:
+    """Percent-encoded, but for its variables."""
+    return re.sub(rf"{PLACEHOLDER.pattern}|(?s:.)", lambda found: found[0] if found[2] else quote_plus(found[0]), text)
+
+
+def _capture(name: str, capture: Capture) -> plan.Capture:
+    return plan.Capture(
+        name=name,
+        json=read_path(capture.json) if capture.json else None,
+        header=capture.header.lower(),
+        cookie=capture.cookie,
+        pattern=re.compile(capture.regex) if capture.regex else None,
     )
 
 
@@ -194,7 +125,7 @@ def _from_another_layout(document: Document, data: object, keys: Keys) -> Iterat
             hint = f"Write 'assertions: [{', '.join(_as_assertion(*pair) for pair in value.items())}]'."
         if hint:
             yield Problem(f"'{key}' is of another layout.", hint, document.locate((*keys, key)))
-        if key not in ("body", "headers"):
+        if key not in ("body", "headers", "form", "capture"):
             yield from _from_another_layout(document, value, (*keys, key))
 
 

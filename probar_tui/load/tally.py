@@ -6,10 +6,13 @@ A latency is kept to its 11 leading bits, which is an HDR histogram's bucket at 
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 BITS = 11
 PHASES = ("queue", "connect", "tls", "wait", "transfer")
 NEVER = 1 << 62
+WRONG_BODY = "wrong body: "
+"""With an assertion after it, a cause of failure."""
 
 
 def bucket(nanoseconds: int) -> int:
@@ -21,6 +24,15 @@ def middle(bucket_ns: int) -> int:
     return bucket_ns + (1 << max(0, bucket_ns.bit_length() - BITS) >> 1)
 
 
+class Sample(NamedTuple):
+    """A failed request, and the start of its reply."""
+
+    request: str
+    status: int | None
+    headers: dict[str, str]
+    body: str
+
+
 @dataclass(slots=True)
 class Tally:
     """Of one of the plan's requests."""
@@ -30,8 +42,14 @@ class Tally:
     least_ns: int = NEVER
     most_ns: int = 0
     failures: Counter[str] = field(default_factory=Counter)
-    wrong_headers: Counter[tuple[int, str]] = field(default_factory=Counter)
-    """By the assertion's place in the plan, and the value that was seen."""
+    faults: Counter[str] = field(default_factory=Counter)
+    """Those of the failures that had a good status, and the wrong content."""
+    samples: dict[str, Sample] = field(default_factory=dict)
+    """By cause, the first time that it comes up."""
+    wrong: Counter[int] = field(default_factory=Counter)
+    """The replies that an assertion on a header or a body did not accept, by its place in the plan."""
+    seen: dict[int, str] = field(default_factory=dict)
+    """What one of them had instead."""
 
 
 @dataclass(slots=True)
@@ -45,6 +63,13 @@ class Tick:
     received_bytes: int = 0
     resent: int = 0
     redirected: int = 0
+    """Redirects that were neither followed nor expected."""
+    followed: int = 0
+    skipped: int = 0
+    """Requests that were left out for want of a captured value."""
+    users_started: int = 0
+    users_failed: int = 0
+    """In their setup."""
     end_s: float = 0
     users: float = 0
     cpu: float = 0

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from probar_tui.load.assertions import Assertion
 from probar_tui.load.latencies import Latencies, percentiles_ms
 from probar_tui.load.plan import Plan
-from probar_tui.load.tally import Tick, middle
+from probar_tui.load.tally import Sample, Tick, middle
 
-_COUNTED = ("received_bytes", "resent", "redirected", "unsent", "abandoned")
+_COUNTED = ("received_bytes", "resent", "redirected", "followed", "skipped", "unsent", "abandoned")
+_COUNTED_USERS = ("users_started", "users_failed")
 
 
 class Usage(NamedTuple):
@@ -47,10 +48,23 @@ class Evidence(NamedTuple):
     successes: int
 
 
+class _Replies(NamedTuple):
+    """One second's, of the requests that an assertion is on."""
+
+    latencies: Counter[int]
+    failed: int
+    rejected: int
+    wrong: int
+
+
 @dataclass
 class Outcomes:
     latencies: Latencies = field(default_factory=Latencies)
     failures: Counter[str] = field(default_factory=Counter)
+    faults: Counter[str] = field(default_factory=Counter)
+    """Those of the failures that had a good status, and the wrong content."""
+    samples: dict[str, Sample] = field(default_factory=dict)
+    """By cause."""
 
     @property
     def requests(self) -> int:
@@ -68,7 +82,8 @@ class Totals:
         self.buckets: Counter[int] = Counter()
         self.service: Counter[int] = Counter()
         self.phases: Counter[tuple[int, str]] = Counter()
-        self.wrong_headers: dict[int, str] = {}
+        self.seen: dict[int, str] = {}
+        """By an assertion's place, what one reply had instead."""
         self.evidence: list[list[Evidence]] = [[] for _ in plan.assertions]
         self.counts: Counter[str] = Counter()
 
@@ -78,40 +93,42 @@ class Totals:
 
     def add(self, ticks: Sequence[Tick], server: Usage | None) -> Second:
         """Takes every generator's tick for the next second."""
-        counts, failed, wrong = Counter[int](), Counter[int](), Counter[int]()
+        counts, wrong = Counter[int](), Counter[int]()
+        failed, rejected = Counter[int | None](), Counter[int | None]()
         own: dict[int | None, Counter[int]] = {None: counts}
         for tick in ticks:
             for place, tally in tick.tallies.items():
                 for outcomes in (self.overall, self.endpoints[place]):
                     outcomes.latencies.add(tally.latencies, tally.least_ns, tally.most_ns)
                     outcomes.failures += tally.failures
+                    outcomes.faults += tally.faults
+                    outcomes.samples = tally.samples | outcomes.samples
                 counts.update(tally.latencies)
                 own.setdefault(place, Counter()).update(tally.latencies)
-                failed[place] += tally.failures.total()
-                for (number, value), times in tally.wrong_headers.items():
-                    wrong[number] += times
-                    self.wrong_headers.setdefault(number, value)
+                for key in (None, place):
+                    failed[key] += tally.failures.total()
+                    rejected[key] += tally.faults.total()
+                wrong += tally.wrong
+                self.seen = tally.seen | self.seen
             self.failed_latencies.add(tick.failed_latencies)
             self.service.update(tick.service)
             self.phases.update(tick.phases)
-            self.counts.update({name: getattr(tick, name) for name in _COUNTED})
+            self.counts.update({name: getattr(tick, name) for name in (*_COUNTED, *_COUNTED_USERS)})
         self.buckets.update(counts)
         end_s = max(self.duration_s + 0.001, *(tick.end_s for tick in ticks))
         duration_s = end_s - self.duration_s
         for number, assertion in enumerate(self.plan.assertions):
-            failures = failed.total() if assertion.request is None else failed[assertion.request]
-            found = self._evidence(
-                assertion, own.get(assertion.request, Counter()), failures, wrong[number], duration_s
-            )
-            self.evidence[number].append(found)
+            key = assertion.request
+            replies = _Replies(own.get(key, Counter()), failed[key], rejected[key], wrong[number])
+            self.evidence[number].append(self._evidence(assertion, replies, duration_s))
         p50, p95, p99 = percentiles_ms(counts, (50, 95, 99)) if counts else (None, None, None)
         second = Second(
             at_s=end_s,
             duration_s=duration_s,
             stage=self.plan.stage_at(end_s - duration_s / 2)[0].name,
             users=sum(tick.users for tick in ticks),
-            requests=counts.total() + failed.total(),
-            failed=failed.total(),
+            requests=counts.total() + failed[None],
+            failed=failed[None],
             p50_ms=p50,
             p95_ms=p95,
             p99_ms=p99,
@@ -131,9 +148,8 @@ class Totals:
             / 2
         )
 
-    def _evidence(
-        self, assertion: Assertion, counts: Counter[int], failed: int, wrong: int, duration_s: float
-    ) -> Evidence:
+    def _evidence(self, assertion: Assertion, replies: _Replies, duration_s: float) -> Evidence:
+        counts, failed, rejected, wrong = replies
         good = counts.total()
         match assertion.metric:
             case "latency":
@@ -146,4 +162,8 @@ class Totals:
                 return Evidence(good, duration_s, good)
             case "header":
                 return Evidence(wrong, good, good)
+            case "body_contains" | "json":
+                return Evidence(wrong, good + rejected, good)
+            case "status":
+                return Evidence(failed - rejected, good + failed, good)
         return Evidence(failed, good + failed, good)

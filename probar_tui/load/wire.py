@@ -3,36 +3,42 @@
 import asyncio
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from time import perf_counter_ns
 from typing import Any
 
-from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
+from httptools import HttpResponseParser
 
+from probar_tui.core.text import shorten
 from probar_tui.load.assertions import Assertion
+from probar_tui.load.head import BAD_REPLY, Head
+from probar_tui.load.plan import REDIRECTS
 from probar_tui.load.route import Route, why
+from probar_tui.load.samples import masked, sample_of
 from probar_tui.load.tally import BITS, Tally, Tick, bucket
 
 MAX_HEAD_BYTES = 64 * 1024
 AFTER_A_BREAK_S = 0.01
 """A user's pause once a connection has failed, or a dead server would be tried as fast as the CPU allows."""
 _BUFFER = memoryview(bytearray(512 * 1024))
-_BAD_REPLY = (HttpParserError, HttpParserUpgrade)
-_VALUES_KEPT = 5
+_SEEN_CHARS = 100
 _IDEMPOTENT = (b"GET ", b"HEAD ", b"OPTIONS ", b"PUT ", b"DELETE ", b"TRACE ")
-_REDIRECTS = (301, 302, 303, 307, 308)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Endpoint:
+    """One of the plan's requests, ready to be sent, and what came of it in this second."""
+
     data: bytes
     statuses: frozenset[int]
     think_s: float
     is_head: bool
     header_checks: list[tuple[int, Assertion]]
     reads_head: bool
+    expects_redirect: bool
     tally: Tally = field(default_factory=Tally)
+    sampled: set[str] = field(default_factory=set)
+    """The causes of failure for which an example has been sent."""
 
 
 @dataclass(slots=True)
@@ -43,38 +49,8 @@ class UserPool:
     timeout_ns: int
     keep_alive: bool
     on_free: Callable[["User"], object]
+    secrets: list[str]
     tick: Tick = field(default_factory=Tick)
-
-
-class Head:
-    """The final reply's status and headers, read only when they are needed."""
-
-    def __init__(self, data: bytes) -> None:
-        self.status, self.keep_alive = 0, False
-        self.headers: dict[str, str] = {}
-        self._parser = HttpResponseParser(self)
-        with suppress(*_BAD_REPLY):
-            self._parser.feed_data(data)
-        del self._parser
-
-    def on_header(self, name: bytes, value: bytes) -> None:
-        if not self.status:
-            key, text = name.decode("latin-1").lower(), value.decode("latin-1").strip()
-            self.headers[key] = f"{self.headers[key]}, {text}" if key in self.headers else text
-
-    def on_headers_complete(self) -> None:
-        if (status := self._parser.get_status_code()) < 200:
-            self.headers.clear()
-        elif not self.status:
-            self.status = status
-            connection = self.headers.get("connection", "").lower()
-            is_old = self._parser.get_http_version() == "1.0"
-            self.keep_alive = "keep-alive" in connection if is_old else "close" not in connection
-
-    @property
-    def ends_at_close(self) -> bool:
-        is_framed = "content-length" in self.headers or "chunked" in self.headers.get("transfer-encoding", "").lower()
-        return bool(self.status) and not is_framed
 
 
 class Wire(asyncio.BufferedProtocol):
@@ -102,34 +78,42 @@ class Wire(asyncio.BufferedProtocol):
         user.pool.tick.received_bytes += nbytes
         try:
             self.parser.feed_data(_BUFFER[:nbytes])
-        except _BAD_REPLY:
+        except BAD_REPLY:
             self.keep_alive = False
             if not self.status:
+                self.head = self.received(nbytes)
                 return user.fail("the reply is not valid HTTP/1")
         if not self.status or endpoint.reads_head:
             user.first_ns = user.first_ns or now_ns
             if len(self.head) < MAX_HEAD_BYTES:
-                self.head += _BUFFER[: min(nbytes, MAX_HEAD_BYTES)]
+                self.head = self.received(nbytes)
+            nbytes = 0
             if endpoint.is_head and (head := Head(self.head)).status:  # The parser would wait for a body.
-                self.status, self.keep_alive, self.parser = head.status, head.keep_alive, HttpResponseParser(self)
+                self.status, self.keep_alive = head.status, head.keep_alive
+                self.reset_parser()
         if self.status:
-            user.finish(self, endpoint, now_ns)
+            user.finish(self, endpoint, now_ns, nbytes)
         return None
+
+    def received(self, nbytes: int) -> bytes:
+        """The reply's start. `nbytes` of the last read are not in `head` yet."""
+        return self.head + _BUFFER[: min(nbytes, MAX_HEAD_BYTES)] if len(self.head) < MAX_HEAD_BYTES else self.head
+
+    def reset_parser(self) -> None:
+        self.parser = HttpResponseParser(self)
 
     def eof_received(self) -> bool:
         """A server may close an idle connection just as a request sets out. It then resets the connection, a round
         trip later at most, which a server that has read the request does not."""
         user = self.user
-        if not (user and user.endpoint and self.replies and not self.head and not user.pool.route.tls):
+        if not (user and user.endpoint and self.replies and not self.head and not user.route.tls):
             self.connection_lost(None)
             return False
 
         def decide(*, may_wait: bool) -> None:
             if self.user is user:
                 # One that hangs up after each reply may read on without listening.
-                is_one_shot = self.replies == 1 and bool(
-                    user.endpoint and user.endpoint.data.startswith((b"GET ", b"HEAD "))
-                )
+                is_one_shot = self.replies == 1 and user.outgoing().startswith((b"GET ", b"HEAD "))
                 if is_one_shot or self.transport.get_extra_info("socket").getsockopt(
                     socket.SOL_SOCKET, socket.SO_ERROR
                 ):
@@ -151,7 +135,7 @@ class Wire(asyncio.BufferedProtocol):
             user.resend()
         elif exc is None and (head := Head(self.head)).ends_at_close:
             self.status, self.keep_alive = head.status, False
-            user.finish(self, user.endpoint, perf_counter_ns())
+            user.finish(self, user.endpoint, perf_counter_ns(), 0)
         else:
             how = "in the middle of the reply" if self.head else "with no reply"
             user.fail(why(exc) if exc else f"the server closed the connection {how}")
@@ -160,8 +144,10 @@ class Wire(asyncio.BufferedProtocol):
 class User:
     """One simulated user, with one connection and one request at a time."""
 
+    new_wire: type[Wire] = Wire
+
     def __init__(self, pool: UserPool, passes: Iterator[Endpoint]) -> None:
-        self.pool, self.passes = pool, passes
+        self.pool, self.passes, self.route = pool, passes, pool.route
         self.endpoint: Endpoint | None = None
         """The request that is under way."""
         self.wire: Wire | None = None
@@ -176,25 +162,33 @@ class User:
         if self.wire:
             self.wire.transport.write(endpoint.data)
         else:
-            self.connecting = asyncio.create_task(self._connect(endpoint))
+            self.connecting = asyncio.create_task(self._connect())
 
-    def finish(self, wire: Wire, endpoint: Endpoint, now_ns: int) -> None:
+    def outgoing(self) -> bytes:
+        """The request that is under way."""
+        return self.endpoint.data if self.endpoint else b""
+
+    def finish(self, wire: Wire, endpoint: Endpoint, now_ns: int, nbytes: int, fault: str = "") -> None:
+        """A whole reply has come. `fault` is what is wrong with its content; `nbytes` is for `Wire.received`."""
         pool, status, latency_ns = self.pool, wire.status, now_ns - self.began_ns
         wire.status = 0
         wire.replies += 1
         if not (wire.keep_alive and pool.keep_alive):
             self.hang_up()
         if latency_ns > pool.timeout_ns:
-            self._count_failure("timeout")
+            self._count_failure("timeout", wire, nbytes)
+        elif fault:
+            endpoint.tally.faults[fault] += 1
+            self._count_failure(fault, wire, nbytes)
         elif status not in endpoint.statuses:
-            self._count_failure(f"HTTP {status}")
+            self._count_failure(f"HTTP {status}", wire, nbytes)
         else:
-            if status > 300 and status in _REDIRECTS:
+            if status > 300 and status in REDIRECTS and not endpoint.expects_redirect:
                 pool.tick.redirected += 1
             if self.first_ns or self.early:
                 latency_ns = self._count_phases(latency_ns, now_ns)
                 if endpoint.header_checks:
-                    _check_headers(endpoint, Head(wire.head).headers)
+                    self._check_headers(endpoint, Head(wire.head).headers)
             tally, shift = endpoint.tally, latency_ns.bit_length() - BITS
             tally.latencies[latency_ns >> shift << shift if shift > 0 else latency_ns] += 1
             if latency_ns > tally.most_ns:
@@ -206,7 +200,7 @@ class User:
 
     def fail(self, cause: str) -> None:
         assert self.endpoint
-        self._count_failure(cause)
+        self._count_failure(cause, self.wire, 0)
         self.hang_up()
         self.pause_s = max(self.endpoint.think_s, AFTER_A_BREAK_S)
         self.endpoint, self.first_ns = None, 0
@@ -217,13 +211,12 @@ class User:
 
         The server may have acted on the request, so only an idempotent one is sent again (RFC 9110, 9.2.2).
         """
-        assert self.endpoint
-        if not self.endpoint.data.startswith(_IDEMPOTENT):
+        if not self.outgoing().startswith(_IDEMPOTENT):
             self.fail("the server closed the connection with no reply")
             return
         self.pool.tick.resent += 1
         self.hang_up()
-        self.connecting = asyncio.create_task(self._connect(self.endpoint))
+        self.connecting = asyncio.create_task(self._connect())
 
     def hang_up(self) -> None:
         if self.connecting:
@@ -233,26 +226,34 @@ class User:
             wire.user = None
         self.wire = self.connecting = None
 
-    async def _connect(self, endpoint: Endpoint) -> None:
-        loop, route, began_ns = asyncio.get_running_loop(), self.pool.route, perf_counter_ns()
+    def leave(self) -> None:
+        """The user makes no more requests."""
+        self.hang_up()
+
+    def _write(self, wire: Wire) -> None:
+        wire.transport.write(self.outgoing())
+
+    async def _connect(self) -> None:
+        loop, route, began_ns = asyncio.get_running_loop(), self.route, perf_counter_ns()
         try:
-            transport, wire = await loop.create_connection(Wire, route.address, route.port)
-            self.early["connect"] = connect_ns = perf_counter_ns() - began_ns
+            transport, wire = await loop.create_connection(self.new_wire, route.address, route.port)
+            connect_ns = perf_counter_ns() - began_ns
+            self.early["connect"] = self.early.get("connect", 0) + connect_ns
             self.round_trip_s, wire.transport = connect_ns / 1e9, transport
             if route.tls:
                 patience_s = self.pool.timeout_ns / 1e9 + 1
                 wire.transport = await loop.start_tls(
                     transport, wire, route.tls, server_hostname=route.host, ssl_handshake_timeout=patience_s
                 )
-                self.early["tls"] = perf_counter_ns() - began_ns - connect_ns
+                self.early["tls"] = self.early.get("tls", 0) + perf_counter_ns() - began_ns - connect_ns
             if wire.transport.is_closing():
                 raise OSError("the server closed the connection with no reply")
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, UnicodeError) as error:
             self.connecting = None
             self.fail(why(error))
         else:
             self.connecting, self.wire, wire.user = None, wire, self
-            wire.transport.write(endpoint.data)
+            self._write(wire)
 
     def _count_phases(self, service_ns: int, now_ns: int) -> int:
         tick, early = self.pool.tick, self.early
@@ -266,17 +267,26 @@ class User:
         early.clear()
         return latency_ns
 
-    def _count_failure(self, cause: str) -> None:
-        assert self.endpoint
-        self.endpoint.tally.failures[cause] += 1
+    def _count_failure(self, cause: str, wire: Wire | None, nbytes: int) -> None:
+        endpoint = self.endpoint
+        assert endpoint
+        endpoint.tally.failures[cause] += 1
         self.pool.tick.failed_latencies[bucket(perf_counter_ns() - self.began_ns + self.early.get("queue", 0))] += 1
         self.early.clear()
+        if cause not in endpoint.sampled:
+            endpoint.sampled.add(cause)
+            reply = wire.received(nbytes) if wire else b""
+            endpoint.tally.samples[cause] = sample_of(self.outgoing(), reply, self._secrets())
 
+    def _secrets(self) -> list[str]:
+        return self.pool.secrets
 
-def _check_headers(endpoint: Endpoint, headers: dict[str, str]) -> None:
-    wrong = endpoint.tally.wrong_headers
-    for place, assertion in endpoint.header_checks:
-        if not assertion.accepts(headers):
-            wrong[
-                place, headers.get(assertion.header, "no such header")[:100] if len(wrong) < _VALUES_KEPT else "…"
-            ] += 1
+    def _check_headers(self, endpoint: Endpoint, headers: dict[str, str]) -> None:
+        for place, assertion in endpoint.header_checks:
+            if not assertion.accepts(headers):
+                self._count_wrong(endpoint, place, headers.get(assertion.header, "no such header"))
+
+    def _count_wrong(self, endpoint: Endpoint, assertion: int, seen: str) -> None:
+        endpoint.tally.wrong[assertion] += 1
+        if assertion not in endpoint.tally.seen:
+            endpoint.tally.seen[assertion] = shorten(masked(seen[:MAX_HEAD_BYTES], self._secrets()), _SEEN_CHARS)

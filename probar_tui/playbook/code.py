@@ -14,9 +14,9 @@ from functools import cache
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
-from probar_tui.actions.variables import REFERENCE
 from probar_tui.config.selectors import PLAIN
 from probar_tui.core.text import shorten
+from probar_tui.core.variables import REFERENCE
 
 MAX_DEPTH = 100
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar, cast
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.reuse import Do
-from probar_tui.actions.variables import as_text, looks_secret
 from probar_tui.core.text import one_line, shorten
+from probar_tui.core.variables import as_text, looks_secret
 from probar_tui.playbook.model import Playbook
 from probar_tui.playbook.parts import actions_in
 

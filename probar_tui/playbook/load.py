@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from probar_tui.actions.base import Action
-from probar_tui.actions.variables import REFERENCE, as_text
 from probar_tui.config.project import PLAYBOOK_FOLDER, project_folder
 from probar_tui.config.validation import validate
 from probar_tui.config.yamlfile import Document, Keys, read_yaml
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.text import shorten
+from probar_tui.core.variables import REFERENCE, as_text
 from probar_tui.playbook.code import Compiler
 from probar_tui.playbook.expand import BadReuse, labelled_cases, with_events_inlined
 from probar_tui.playbook.graph import Graph

@@ -6,12 +6,12 @@ from collections.abc import Callable, Set
 
 from probar_tui.actions.page import Script
 from probar_tui.actions.reuse import Do
-from probar_tui.actions.variables import REFERENCE
 from probar_tui.config.selectors import BadSelector, check_selector
 from probar_tui.config.validation import MAX_PROBLEMS
 from probar_tui.config.yamlfile import Keys
 from probar_tui.core.errors import Location, Problem
 from probar_tui.core.text import did_you_mean
+from probar_tui.core.variables import REFERENCE
 from probar_tui.playbook.code import BadCode, Code, Compiler, is_assignment
 from probar_tui.playbook.graph import Graph
 from probar_tui.playbook.model import ANY_STATE, Playbook

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urljoin
 
-from probar_tui.actions.variables import looks_secret
+from probar_tui.core.variables import looks_secret
 from probar_tui.replay.recording import Item, Recording
 
 MOST_FILES = 300

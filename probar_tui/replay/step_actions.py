@@ -10,9 +10,10 @@ from pydantic import Discriminator, ValidationError
 from probar_tui.actions.base import Action
 from probar_tui.actions.page import Navigate
 from probar_tui.actions.registry import AnyAction
-from probar_tui.actions.variables import REFERENCE, Variables
+from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import PageFailure
 from probar_tui.config.validation import adapter
+from probar_tui.core.variables import REFERENCE
 
 _ANY_ACTION = Annotated[AnyAction, Discriminator("type")]
 

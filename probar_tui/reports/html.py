@@ -14,7 +14,8 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .8rem; border-bottom: 1px solid var(--line); text-align: right }
 th:first-child, td:first-child { text-align: left }
-ul { padding: 0; list-style: none } li { white-space: pre-wrap } figure { margin: 0 } h2 { font-size: 1.1rem }
+ul { padding: 0; list-style: none } li { white-space: pre-wrap; overflow-wrap: anywhere }
+figure { margin: 0 } h2 { font-size: 1.1rem }
 .grid { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 1rem 2rem }
 svg text { font-size: 11px; fill: currentColor; opacity: .75 } svg line { stroke: var(--line) }
 """

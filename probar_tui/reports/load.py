@@ -48,6 +48,15 @@ def _spread(figures: dict[str, float | None]) -> str:
     return ", ".join(f"{name} {ms(figures[name])}" for name in ("min", "p50", "p95", "p99", "max"))
 
 
+def sample_lines(sample: dict[str, Any] | None) -> list[str]:
+    """One failed request, and the start of its reply."""
+    if sample is None:
+        return []
+    headers = "".join(f", {name}: {value}" for name, value in sample["headers"].items())
+    lines = [f"{sample['request']} → {sample['status'] or 'no reply'}{headers}"]
+    return [*lines, " ".join(sample["body"].split())] if sample["body"] else lines
+
+
 def sections(result: Result) -> dict[str, list[str]]:
     """All that is said in words between the table and the assertions."""
     said: dict[str, list[str]] = {"Latency": [], "Throughput": [], "Failures": [], "Resource Usage": []}
@@ -75,7 +84,11 @@ def sections(result: Result) -> dict[str, list[str]]:
         found := result["knee"]
     ) and f"{found['requests_per_s']:,.0f} req/s at about {found['load']:,.0f} {found['unit']}"
     said["Throughput"] += [f"Avg:  {result['requests_per_s']:,.0f} req/s, {rate}/s", f"Knee: {knee or 'none found'}"]
-    said["Failures"] += (f"{error['count']:,} × {error['cause']}" for error in result["errors"])
+    for error in result["errors"]:
+        said["Failures"].append(f"{error['count']:,} × {error['cause']}")
+        said["Failures"] += (f"    {line}" for line in sample_lines(error["sample"]))
+    if followed := result["redirects"]["followed"]:
+        said["Throughput"].append(f"Redirects: {followed:,} followed, each as a part of its request")
     if result["errors"]:
         said["Failures"].append(f"They took: {_spread(result['failed_latency_ms'])}")
     usages = [("Server CPU", "server", "cpu_percent", "%"), ("Server Memory", "server", "memory_mb", "MB")]
@@ -90,15 +103,16 @@ def outcome_line(result: Result) -> Text:
     failed = sum(not assertion["passed"] for assertion in result["assertions"])
     if result["interrupted"] or result["generator"]["lost"]:
         return Text("⚠ INCOMPLETE  These are partial results.", "bold yellow")
+    redirects = result["redirects"]["unexpected"]
+    unfollowed = f"  {count(redirects, 'request')} got a redirect that was not followed." if redirects else ""
     if not result["passed"]:
-        return Text(
-            "✗ FAILED  "
-            + (f"{failed} of {len(result['assertions'])} assertions" if failed else "No request succeeded."),
-            "bold red",
-        )
+        nothing = "No request succeeded" + (" after the setup." if result["successful_requests"] else ".")
+        why = f"{failed} of {len(result['assertions'])} assertions" if failed else nothing
+        return Text(f"✗ FAILED  {why}", "bold red").append(unfollowed, "not bold yellow")
     line = Text("✓ PASSED", "bold green") if result["assertions"] else Text("Done. There were no assertions.", "bold")
     share = result["failed_requests"] / result["total_requests"]
-    return line.append(f"  But {share:.1%} of the requests failed." if share >= 0.001 else "", "yellow")
+    line.append(f"  But {share:.1%} of the requests failed." if share >= 0.001 else "", "yellow")
+    return line.append(unfollowed, "yellow")
 
 
 def load_lines(result: Result) -> Iterator[Text]:

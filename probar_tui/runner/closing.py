@@ -9,11 +9,12 @@ from functools import partial
 
 from probar_tui.actions.checks import Check, CheckFailure, Verdict
 from probar_tui.actions.snapshot import Unverified
-from probar_tui.actions.variables import Variables, as_text
+from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import Unsupported
 from probar_tui.config.settings import Settings
 from probar_tui.core.text import count
 from probar_tui.core.units import format_ms, format_size
+from probar_tui.core.variables import as_text
 from probar_tui.diagnosis.memory import LEAK_AFTER_MS, UNSEEN_HINT, Memory, Profile
 from probar_tui.playbook.model import OutputAssertion, PathAssertions, PerformanceAssertion, Playbook
 from probar_tui.runner.modules import LoadedModules

@@ -2,9 +2,7 @@ import asyncio
 import json
 import signal
 import socket
-import sys
-from contextlib import AsyncExitStack
-from subprocess import DEVNULL, PIPE
+from subprocess import PIPE
 from xml.etree import ElementTree
 
 import msgpack
@@ -13,18 +11,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.helpers import DEMO, PROBAR, until
-
-
-async def start(*arguments, wrapper=()):
-    return await asyncio.create_subprocess_exec(
-        *wrapper, *PROBAR, "load-test", *map(str, arguments), stdout=PIPE, stderr=PIPE
-    )
-
-
-async def finish(process):
-    out, err = await process.communicate()
-    assert b"Traceback" not in err, err.decode()
-    return process.returncode, out.decode(), err.decode()
+from tests.load.command import finish, start
 
 
 @pytest.mark.spec("D12", "D13")
@@ -101,32 +88,18 @@ async def test_ctrl_c_reports_what_there_is(server):
     assert code == 130 and "INCOMPLETE" in out and "│ /20" in out and not any(one.is_running() for one in children)
 
 
-async def test_two_workers_share_the_load_and_one_is_lost(server, tmp_path):
-    async with AsyncExitStack() as stack:
+async def test_two_workers_share_the_load_and_one_is_lost(server, cluster):
+    address, workers = cluster
+    flags = ["--cluster", address, "--url", f"{server.url}20", "--users", "6", "--format", "json"]
+    code, out, _ = await finish(await start(*flags, "--duration", "1s"))
+    result = json.loads(out)
+    assert (code, result["total_requests"], result["generator"]["processes"]) == (0, len(server.requests), 2)
+    assert server.connections == 6 + 2
 
-        async def dask(*arguments):
-            common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-            command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", tmp_path / "at.json"]
-            process = await asyncio.create_subprocess_exec(*command, stdout=DEVNULL, stderr=PIPE, cwd=tmp_path)
-            stack.push_async_callback(process.communicate)
-            stack.callback(lambda: process.returncode is None and process.kill())
-            return process
-
-        await dask("scheduler", "--port", "0")
-        workers = [await dask("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
-        for worker in workers:
-            await worker.stderr.readuntil(b"Registered to")
-        address = json.loads((tmp_path / "at.json").read_text())["address"]
-        flags = ["--cluster", address, "--url", f"{server.url}20", "--users", "6", "--format", "json"]
-        code, out, _ = await finish(await start(*flags, "--duration", "1s"))
-        result = json.loads(out)
-        assert (code, result["total_requests"], result["generator"]["processes"]) == (0, len(server.requests), 2)
-        assert server.connections == 6 + 2
-
-        process = await start(*flags, "--duration", "4s")
-        await process.stderr.readuntil(b"1/4s")
-        workers[0].kill()
-        code, out, _ = await finish(process)
-        result = json.loads(out)
-        assert code == 3 and "was lost" in result["notes"][0]
-        assert [round(result["seconds"][place]["users"]) for place in (0, -1)] == [6, 3]
+    process = await start(*flags, "--duration", "4s")
+    await process.stderr.readuntil(b"1/4s")
+    workers[0].kill()
+    code, out, _ = await finish(process)
+    result = json.loads(out)
+    assert code == 3 and "was lost" in result["notes"][0]
+    assert [round(result["seconds"][place]["users"]) for place in (0, -1)] == [6, 3]

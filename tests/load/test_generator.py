@@ -14,9 +14,9 @@ from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus
 from probar_tui.load.assertions import read_assertion
 from probar_tui.load.flags import Flags
+from probar_tui.load.head import Head
 from probar_tui.load.plan import Plan, Request, Span, Stage, read_users
 from probar_tui.load.run import LoadRun
-from probar_tui.load.wire import Head
 from tests.helpers import until, write
 from tests.load.servers import known_server
 

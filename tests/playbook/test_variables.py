@@ -5,8 +5,9 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from probar_tui.actions.variables import MASK, Variables, looks_secret
+from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import PageFailure
+from probar_tui.core.variables import MASK, looks_secret
 from probar_tui.runner.deadline import Deadline
 
 

@@ -56,7 +56,7 @@ async def test_a_scenario_from_a_real_page_load(dashboard, users_browser):
         await user.press("4", "enter")
         await user.sees("bad.yaml:1")
         await (await users_browser.new_page()).goto(user.workspace.server.url)
-        await user.press("escape", "end")
+        await user.press("escape", "end", "up")
         await user.sees("2 requests")
         await user.press("enter")
         plan, _ = read_scenario(user.root / "scenarios/page-load.yaml")

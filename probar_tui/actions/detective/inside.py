@@ -13,12 +13,12 @@ from PIL import Image, ImageChops
 from probar_tui.actions.context import ActionContext
 from probar_tui.actions.detective.base import Addressed, DetectiveAction, Fraction, Kept, Outputs, limited
 from probar_tui.actions.detective.values import checked_pattern, expect_in, with_variables
-from probar_tui.actions.variables import as_text
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.input import Button
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, short_for
 from probar_tui.core.text import nearest
 from probar_tui.core.units import format_ms, parse_ms
+from probar_tui.core.variables import as_text
 
 FIND_MS = 5000
 _SLACK_MS = 30_000

@@ -22,9 +22,9 @@ from probar_tui.actions.detective.values import (
 from probar_tui.actions.http import HttpReply, expect_status, fetch
 from probar_tui.actions.output import Codes
 from probar_tui.actions.shell import shell
-from probar_tui.actions.variables import as_text
 from probar_tui.browser.failure import PageFailure
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, lowered
+from probar_tui.core.variables import as_text
 
 
 def _header_lines(value: object) -> object:

@@ -7,9 +7,10 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from probar_tui.actions.output import SHOWN_CHARS
-from probar_tui.actions.variables import Variables, as_text
+from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import PageFailure
 from probar_tui.core.text import did_you_mean, shorten
+from probar_tui.core.variables import as_text
 
 T = TypeVar("T")
 

@@ -28,6 +28,7 @@ from probar_tui.browser.failure import BrowserDied, FailureKind, PageFailure, no
 from probar_tui.browser.playwright import interception, storage
 from probar_tui.browser.playwright.downloads import Downloads
 from probar_tui.browser.playwright.errors import translated
+from probar_tui.browser.playwright.exchanges import ExchangeLog
 from probar_tui.browser.playwright.input import PlaywrightInput
 from probar_tui.browser.playwright.session import PageThread
 from probar_tui.browser.playwright.worklets import hear_worklets
@@ -41,6 +42,7 @@ from probar_tui.browser.tab import (
     Reply,
     Tab,
 )
+from probar_tui.core.exchange import Exchange
 from probar_tui.core.text import shorten
 from probar_tui.core.waiting import within
 
@@ -165,6 +167,12 @@ class PlaywrightTab(Tab):
 
         with translated():
             await self._page.context.route(matches, reply_to)
+
+    async def watch_exchanges(self) -> Callable[[], Awaitable[list[Exchange]]]:
+        log = ExchangeLog()
+        with translated():
+            await log.watch(self._page.context)
+        return log.exchanges
 
     async def popup(self) -> Tab:
         while not (others := [page for page in self._page.context.pages if page is not self._page]):

@@ -17,7 +17,7 @@ from probar_tui.jobs import load
 from probar_tui.jobs.load import LoadTest
 from probar_tui.jobs.serve import Workspace
 from probar_tui.load.flags import Flags
-from probar_tui.load.pageload import last_page_load, scenario_files, write_scenario
+from probar_tui.load.pageload import SCENARIO_FOLDER, last_page_load, scenario_files, write_scenario
 from probar_tui.load.plan import MAX_USERS, read_users
 from probar_tui.load.run import LoadRun
 from probar_tui.reports.formats import FORMATS
@@ -33,6 +33,7 @@ from probar_tui.tui.widgets.rows import Rows
 
 RELIST_S = 1
 _QUICK, _RECORD = "A quick test…", "A scenario from the last page load"
+_DRAFT = "A scenario from a playbook or a HAR file…"
 
 
 class LoadTab(BaseTab):
@@ -76,7 +77,7 @@ class LoadTab(BaseTab):
         elif time.monotonic() - self._listed_s > RELIST_S:
             self._listed_s = time.monotonic()
             self._page_requests = len(last_page_load(self.workspace.server.traffic.log))
-            self._choices.show([*scenario_files(self.workspace.project), _QUICK, _RECORD])
+            self._choices.show([*scenario_files(self.workspace.project), _QUICK, _RECORD, _DRAFT])
 
     def available(self) -> set[str]:
         if (run := self._run) is None:
@@ -106,19 +107,46 @@ class LoadTab(BaseTab):
                 self.app.push_screen(
                     Form(self._answers, lambda plan: self._start(load.Options(plan=plan, project=project)))
                 )
+            elif choice == _DRAFT:
+                self._ask("The playbook to run, or the HAR file", "playbooks/checkout.yaml", self._start_draft)
             elif requests := last_page_load(self.workspace.server.traffic.log):
-                path, self._listed_s = write_scenario(project, requests), 0
-                self.pull()
-                self._choices.move_to(self._choices.items.index(path))
+                self._select(path := write_scenario(project, requests))
                 self.notify(f"Wrote {one_line(short_path(path))}. Enter runs it.", markup=False)
             else:
                 self.notify("No page has loaded yet. Press o to open the app.")
         except ProbarError as error:
-            lines = (
-                Text.assemble((f"✗ {one_line(str(problem))}", "red"), f"\n  {one_line(problem.hint)}")
-                for problem in error.problems
-            )
-            self.app.push_screen(Reading("This cannot be run", lines))
+            self._show_error(error)
+
+    def _show_error(self, error: ProbarError) -> None:
+        lines = (
+            Text.assemble((f"✗ {one_line(str(problem))}", "red"), f"\n  {one_line(problem.hint)}")
+            for problem in error.problems
+        )
+        self.app.push_screen(Reading("This cannot be run", lines))
+
+    def _select(self, scenario: Path) -> None:
+        self._listed_s = 0
+        self.pull()
+        if scenario in self._choices.items:
+            self._choices.move_to(self._choices.items.index(scenario))
+
+    def _start_draft(self, name: str) -> None:
+        self.notify(f"Writing a scenario from {one_line(name)}…", markup=False)
+        self.run_worker(self._draft(self.workspace.project.folder / Path(name).expanduser()), exclusive=True)
+
+    async def _draft(self, source: Path) -> None:
+        from probar_tui.jobs import scenario  # Slow to import.
+        from probar_tui.load.drafting.draft import unused_path
+        from probar_tui.reports.scenario import drafted_lines
+
+        output = unused_path(self.workspace.project.folder / SCENARIO_FOLDER, source.stem)
+        try:
+            result = await scenario.run(scenario.Options(source=source, output=output), Bus())
+        except ProbarError as error:
+            self._show_error(error)
+        else:
+            self._select(result.path)
+            self.app.push_screen(Reading("A new scenario", drafted_lines(result)))
 
     async def action_edit(self) -> None:
         if isinstance(choice := self._choices.selected, Path):
@@ -195,9 +223,8 @@ class LoadTab(BaseTab):
         if isinstance(choice, Path):
             return Text.assemble(("▶ ", "blue"), (one_line(choice.stem), "bold"), (f"  {one_line(choice.name)}", "dim"))
         seen = count(self._page_requests, "request") if self._page_requests else "press o to open the app first"
-        return Text.assemble(
-            ("+ ", "blue"), choice, (f"  {'one address, users and a duration' if choice == _QUICK else seen}", "dim")
-        )
+        about = {_QUICK: "one address, users and a duration", _RECORD: seen, _DRAFT: "with its API calls"}[choice]
+        return Text.assemble(("+ ", "blue"), choice, (f"  {about}", "dim"))
 
 
 async def _play(test: LoadTest) -> None:

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Grid, Horizontal
 
-from probar_tui.core.text import one_line
+from probar_tui.core.text import one_line, shorten
 from probar_tui.load.result import is_bottleneck, verdict
 from probar_tui.load.run import LoadRun
 from probar_tui.load.totals import Totals
@@ -18,6 +18,7 @@ from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows, keep_end, spread
 
 _BAR = 20
+_SAMPLE_CHARS = 160
 
 
 class RunView(Container):
@@ -95,6 +96,9 @@ class RunView(Container):
         yield from map(load.verdict_line, sorted(verdicts, key=lambda verdict: verdict.passed))
         for cause, times in totals.overall.failures.most_common(10):
             yield Text(f"✗ {times:,} × {one_line(cause)}", "red")
+            if sample := totals.overall.samples.get(cause):
+                lines = load.sample_lines(sample._replace(headers={})._asdict())
+                yield from (Text(f"  {shorten(one_line(line), _SAMPLE_CHARS)}", "dim") for line in lines)
         notes = (
             run.result["notes"]
             if run.result

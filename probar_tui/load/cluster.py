@@ -108,7 +108,9 @@ async def remotes(address: str, each: int) -> AsyncIterator[list[Remote]]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise SetupError("--cluster needs Dask.", "Install it: pip install 'probar-tui[cluster]'") from error
+        raise SetupError(
+            "--cluster needs Dask.", "Add it: pip install distributed, or pipx inject probar-tui distributed"
+        ) from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = await Client(address, asynchronous=True, timeout=CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]

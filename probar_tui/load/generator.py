@@ -23,6 +23,7 @@ from probar_tui.load.tally import NEVER, Tally, Tick
 from probar_tui.load.wire import Endpoint, User, UserPool
 
 BEAT_S = 0.02
+REPLIES_LEARNT_EACH_BEAT = 4
 ON_TIME_NS = 32_000_000 if sys.platform == "win32" else 2_000_000
 """A timer is this coarse (Windows ticks each 15.6 ms), so an arrival that finds a free user in it has not waited."""
 
@@ -118,6 +119,7 @@ class Generator:
         self._wanted = 0 if now_s >= duration_s else max(self._share_of(users), bool(stage.rate))
         while self._given_up and len(self._users) > self._wanted:
             self._users.remove(self._given_up.pop())
+        self._pool.replies_to_learn = 0 if self._has_sessions else REPLIES_LEARNT_EACH_BEAT
         self._is_closed = stage.rate is None
         self._is_plain = self._is_closed and self._due_ns == NEVER and len(self._users) <= self._wanted
         overdue_ns = perf_counter_ns() - self._pool.timeout_ns

@@ -40,7 +40,8 @@ def verdict(totals: Totals, number: int) -> Verdict:
         seen = totals.seen[number]
         example = f", as in '{seen}'" if assertion.metric == "header" else f", as with {seen}" if seen else ""
         return Verdict(assertion.name, False, seen, f"{part:,.0f} of {whole:,.0f} differ{example}")
-    if assertion.is_on_each_reply and (outcomes.latencies.count or (outcomes.faults and assertion.metric == "status")):
+    saw_wrong_replies_too = assertion.metric == "status" or (assertion.is_on_body and assertion.request is not None)
+    if assertion.is_on_each_reply and (outcomes.latencies.count or (outcomes.faults and saw_wrong_replies_too)):
         return Verdict(assertion.name, True, assertion.limit, "")
     if not outcomes.latencies.count:
         return Verdict(

@@ -16,11 +16,15 @@ from probar_tui.load.plan import REDIRECTS
 from probar_tui.load.route import Route, why
 from probar_tui.load.samples import masked, sample_of
 from probar_tui.load.tally import BITS, Tally, Tick, bucket
+from probar_tui.load.usual import CAN_DISCARD, NO_USUAL_REPLY, UsualReply, discard, usual_reply
 
 MAX_HEAD_BYTES = 64 * 1024
 AFTER_A_BREAK_S = 0.01
 """A user's pause once a connection has failed, or a dead server would be tried as fast as the CPU allows."""
-_BUFFER = memoryview(bytearray(512 * 1024))
+_BYTES = bytearray(512 * 1024)
+_BUFFER = memoryview(_BYTES)
+_SHORT_BUFFER = _BUFFER[:4096]
+_WORTH_DISCARDING = 64 * 1024
 _SEEN_CHARS = 100
 _IDEMPOTENT = (b"GET ", b"HEAD ", b"OPTIONS ", b"PUT ", b"DELETE ", b"TRACE ")
 
@@ -39,6 +43,7 @@ class Endpoint:
     tally: Tally = field(default_factory=Tally)
     sampled: set[str] = field(default_factory=set)
     """The causes of failure for which an example has been sent."""
+    usual: UsualReply = NO_USUAL_REPLY
 
 
 @dataclass(slots=True)
@@ -51,6 +56,8 @@ class UserPool:
     on_free: Callable[["User"], object]
     secrets: list[str]
     tick: Tick = field(default_factory=Tick)
+    replies_to_learn: int = 0
+    """How many more may become a usual reply in this beat. Some servers never repeat a head."""
 
 
 class Wire(asyncio.BufferedProtocol):
@@ -61,9 +68,12 @@ class Wire(asyncio.BufferedProtocol):
         self.transport: Any = None
         self.parser = HttpResponseParser(self)
         self.head, self.status, self.keep_alive, self.replies = b"", 0, False, 0
+        self.buffer = _BUFFER
+        self.usual_status = self.bytes_to_come = 0
+        """Of a usual reply that is under way."""
 
     def get_buffer(self, sizehint: int) -> memoryview:
-        return _BUFFER
+        return self.buffer
 
     def on_message_complete(self) -> None:
         if (status := self.parser.get_status_code()) >= 200 and not self.status:
@@ -76,6 +86,31 @@ class Wire(asyncio.BufferedProtocol):
         if (endpoint := user.endpoint) is None:  # Nothing was asked, as with a 408 for an idle connection.
             return user.hang_up()
         user.pool.tick.received_bytes += nbytes
+        head, size, status = endpoint.usual
+        if not self.head and nbytes <= size and _BYTES.startswith(head, 0, nbytes):
+            if nbytes == size:
+                self.status, self.keep_alive = status, True
+                return user.finish(self, endpoint, now_ns, nbytes)
+            self.head, self.usual_status, self.bytes_to_come, user.first_ns = head, status, size, now_ns
+        if self.bytes_to_come:
+            return self._count_off(user, endpoint, nbytes)
+        return self._parse(user, endpoint, now_ns, nbytes)
+
+    def _count_off(self, user: "User", endpoint: Endpoint, nbytes: int) -> None:
+        """Takes a part of a usual reply."""
+        self.bytes_to_come -= nbytes
+        if CAN_DISCARD and not user.route.tls and self.bytes_to_come > _WORTH_DISCARDING:
+            self.buffer = _SHORT_BUFFER
+        if self.buffer is _SHORT_BUFFER and self.bytes_to_come > 0:
+            dropped = discard(self.transport.get_extra_info("socket").fileno(), self.bytes_to_come, _BUFFER)
+            self.bytes_to_come -= dropped
+            user.pool.tick.received_bytes += dropped
+        if self.bytes_to_come <= 0:
+            self.status, self.keep_alive, self.bytes_to_come = self.usual_status, self.bytes_to_come == 0, 0
+            user.finish(self, endpoint, perf_counter_ns(), 0)
+
+    def _parse(self, user: "User", endpoint: Endpoint, now_ns: int, nbytes: int) -> None:
+        self.buffer = _BUFFER
         try:
             self.parser.feed_data(_BUFFER[:nbytes])
         except BAD_REPLY:
@@ -92,6 +127,10 @@ class Wire(asyncio.BufferedProtocol):
                 self.status, self.keep_alive = head.status, head.keep_alive
                 self.reset_parser()
         if self.status:
+            if user.pool.replies_to_learn and self.keep_alive and not endpoint.reads_head:
+                user.pool.replies_to_learn -= 1
+                is_success = self.status in endpoint.statuses  # A failure's body is kept, as a sample.
+                endpoint.usual = usual_reply(self.received(nbytes)) if is_success else endpoint.usual
             user.finish(self, endpoint, now_ns, nbytes)
         return None
 

@@ -110,7 +110,7 @@ def review(path: Path) -> list[CompiledPlaybook]:
     if not isinstance(document.data, dict) or not {"machine", "playbook"} & document.data.keys():
         if is_only_for_including(document.data) and document.data.keys() <= _KEYS_OF_AN_INCLUDE:
             raise OnlyForIncluding("This file has nothing to run.", "Name a playbook that includes it.", Location(path))
-        hint = "A playbook has a 'machine' with states and transitions."
+        hint = "A playbook has 'steps' under the key 'playbook', or a 'machine' with states and transitions."
         raise NotAPlaybook("This is not a playbook.", hint, Location(path))
     playbook = _reviewed(document)
     return [_as_case(playbook, *case) for case in labelled_cases(playbook.definition.cases)] or [playbook]

@@ -21,7 +21,11 @@ events { worker_connections 4096; }
 http { access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;
   types { text/html html; text/javascript js; application/wasm wasm; }
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-  server { listen 127.0.0.1:%d backlog=4096; root "%s"; } }"""
+  server { listen 127.0.0.1:%d backlog=4096; root "%s";
+    location = /login { add_header Set-Cookie "sid=8f14e45fceea167a"; return 200 '{"access": {"token": "t0ken"}}'; }
+    location = /me {
+      if ("$cookie_sid $http_authorization" != "8f14e45fceea167a Bearer t0ken") { return 401; }
+      return 200 '{"ok": true, "user": "ada", "roles": ["reader", "writer"], "notes": 12}'; } } }"""
 
 
 def tool(name, package):

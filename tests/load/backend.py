@@ -120,7 +120,7 @@ async def backend(elsewhere=""):
             return web.Response(body=body)
         return web.Response(body=PACKERS[encoding](body), headers={"Content-Encoding": encoding})
 
-    @routes.route("*", "/echo{rest:.*}")
+    @routes.route("*", r"/echo{rest:[\s\S]*}")
     async def echo(request):
         return web.json_response({"number": 7, "next": request.query.get("next")}, headers={"X-Version": "v12"})
 

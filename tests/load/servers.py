@@ -23,11 +23,14 @@ REPLIES = {
     "garbage": [b"SSH-2.0-x\r\n"],
     "stalls": [OK[:-1]],
 }
+LARGE = b"HTTP/1.1 200 OK\r\nContent-Length: 1200000\r\n\r\n" + bytes(1_200_000)
 
 
 @asynccontextmanager
-async def known_server(tls=None):
-    seen, handlers, two_at_once = SimpleNamespace(requests=[], connections=0), set(), asyncio.Semaphore(2)
+async def known_server(tls=None, in_turn=None):
+    """`in_turn` yields the replies, in place of `REPLIES`."""
+    seen = SimpleNamespace(requests=[], connections=0, sent_bytes=0)
+    handlers, two_at_once = set(), asyncio.Semaphore(2)
 
     async def serve(reader, writer):
         seen.connections += 1
@@ -44,7 +47,8 @@ async def known_server(tls=None):
                         await asyncio.sleep(0.05)
                 elif path[1:].isdecimal():
                     await asyncio.sleep(int(path[1:]) / 1000)
-                *parts, last = REPLIES.get(path[1:], [OK])
+                *parts, last = next(in_turn) if in_turn else REPLIES.get(path[1:], [OK])
+                seen.sent_bytes += sum(map(len, parts)) + len(last or b"")
                 for part in parts:
                     writer.write(part)
                     if last or part is not parts[-1]:

@@ -12,12 +12,13 @@ from tests.load.command import finish, start
 PLAYBOOK = """
 name: Notes
 mocks: [{url: "**/mocked", json: {}}]
-steps:
-  - actions:
-      - {type: fill, selector: "#user", text: ada}
-      - {type: fill, selector: "#password", text: "${ADA_PASSWORD}"}
-      - {type: click, selector: "#go"}
-      - {type: wait_for, selector: "text=a b"}
+playbook:
+  steps:
+    - actions:
+        - {type: type, selector: "#user", text: ada}
+        - {type: type, selector: "#password", text: "${ADA_PASSWORD}"}
+        - {type: click, selector: "#go"}
+        - {type: wait, condition: "text('#out') === 'a b'"}
 """
 
 
@@ -34,7 +35,9 @@ async def check_the_draft(path, site, other, variable, monkeypatch):
     monkeypatch.setenv(variable, password_of("ada"))
     site.counts.clear()
     flags = ["--users", "3", "--duration", "1s", "--format", "json"]
-    result = json.loads((await finish(await start("--scenario", path, *flags)))[1])
+    code, out, err = await finish(await start("--scenario", path, *flags))
+    assert code == 0, out + err + text
+    result = json.loads(out)
     assert result["errors"] == [] and set(site.counts) == {200, 201} and site.signed_in["ada"] == 1 + 3
 
 
@@ -51,15 +54,16 @@ async def test_from_a_har_file(users_browser, tmp_path, monkeypatch):
     async with backend() as other, backend(other.url) as site:
         context = await users_browser.new_context(record_har_path=tmp_path / "visit.har")
         page = await context.new_page()
-
-        async def keep_reply(route):  # As "Preserve log" does.
-            await route.fulfill(response=await route.fetch())
-
-        await page.route("**/login", keep_reply)
+        # A page's replies are gone once it has been left, unless DevTools has "Preserve log" on.
+        await page.add_init_script("navigation.onnavigate = (event) => event.preventDefault()")
         await page.goto(site.url)
         await page.fill("#user", "ada")
         await page.fill("#password", password_of("ada"))
-        await page.click("#go")
+        async with page.expect_response("**/login") as reply:
+            await page.click("#go")
+        await (await reply.value).body()
+        await page.wait_for_function("sessionStorage.token")
+        await page.goto(f"{site.url}app")
         await page.wait_for_selector("text=a b")
         await context.close()
         code, out, _ = await finish(await start("init", tmp_path / "visit.har", "-o", tmp_path / "s.yaml"))

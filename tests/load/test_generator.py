@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 from collections import Counter
+from itertools import cycle
 from types import SimpleNamespace
 
 import psutil
@@ -18,7 +19,7 @@ from probar_tui.load.head import Head
 from probar_tui.load.plan import Plan, Request, Span, Stage, read_users
 from probar_tui.load.run import LoadRun
 from tests.helpers import until, write
-from tests.load.servers import known_server
+from tests.load.servers import LARGE, OK, known_server
 
 
 def plan_for(server, *requests, users=1, seconds=0.5, rate=None, asserts=(), **more):
@@ -193,3 +194,18 @@ async def test_a_route_of_the_local_single_page_app(tmp_path):
     plan = plan_for(SimpleNamespace(url=""), "level/3", "gone.png", seconds=0.2)
     route, picture = (await LoadRun(plan, project, Bus()).play())["endpoints"]
     assert route["count"] and not route["errors"] and picture["errors"]
+
+
+@pytest.mark.parametrize("usual", [OK, LARGE], ids=["small", "large"])
+async def test_an_odd_reply_among_the_usual_ones_is_seen(usual):
+    odd = {"HTTP 500": [usual.replace(b"200", b"500", 1)], "cut": [usual[:-1], None]}
+    replies = [[usual], [usual], odd["HTTP 500"], [usual], [usual[:-1], usual[-1:]], odd["cut"]]
+    async with known_server(in_turn=cycle(replies)) as server:
+        result = await play(server, "a", seconds=1)
+    sent = Counter(number % len(replies) for number in range(len(server.requests)))
+    assert {error["cause"]: error["count"] for error in result["errors"]} == {
+        "HTTP 500": sent[2],
+        "the server closed the connection in the middle of the reply": sent[5],
+    }
+    assert result["successful_requests"] == sent[0] + sent[1] + sent[3] + sent[4]
+    assert result["received_bytes"] == server.sent_bytes

@@ -239,7 +239,7 @@ async def test_a_compressed_body_is_counted_packed_and_limited_unpacked(tmp_path
     ]
     result = await play(tmp_path, site, *requests, compressed=True, seconds=1)
     small, huge = result["endpoints"]
-    assert not small["errors"] and list(huge["causes"]) == ["the body is larger than 8 MB, and cannot be checked"]
+    assert not small["errors"] and list(huge["causes"]) == ["the body is larger than 8.0 MB, and cannot be checked"]
     assert result["received_bytes"] < result["total_requests"] * 20_000 and not result["passed"]
 
 
@@ -272,7 +272,7 @@ def test_data_as_spreadsheets_save_it(tmp_path, content):
     [
         ("user,password\nzoë,1".encode("cp1252"), "users.csv:2: This is not UTF-8"),
         (b"user,password\na,1\nb,1,5", "users.csv:3: This row has 3 values"),
-        (b"user,password\na", "users.csv:2: Row 1 has no 'password'"),
+        (b"user,password\na,1\nb", "users.csv:3: Row 2 has no 'password'"),
         (b'user,password\n"a,1\nb,2', "not valid CSV"),
         (b"user,password\n", "It needs 1 to"),
         (b"user,pasword\na,1", "s.yaml:1: ${password} is not set"),

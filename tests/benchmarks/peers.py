@@ -24,7 +24,8 @@ http { access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;
   server { listen 127.0.0.1:%d backlog=4096; root "%s";
     location = /login { add_header Set-Cookie "sid=8f14e45fceea167a"; return 200 '{"access": {"token": "t0ken"}}'; }
     location = /me {
-      if ("$cookie_sid $http_authorization" != "8f14e45fceea167a Bearer t0ken") { return 401; }
+      if ($cookie_sid != 8f14e45fceea167a) { return 401; }
+      if ($http_authorization != "Bearer t0ken") { return 401; }
       return 200 '{"ok": true, "user": "ada", "roles": ["reader", "writer"], "notes": 12}'; } } }"""
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from probar_tui.actions.checks import Check, Mismatch, Verdict
 from probar_tui.actions.context import ActionContext
 from probar_tui.browser.failure import FailureKind, PageFailure, Unsupported
 from probar_tui.config.fields import OptionalSelector, Read, Text, Texts
+from probar_tui.core.desktop import is_ci
 from probar_tui.core.errors import short_path
 from probar_tui.core.storage import write_atomically
 
@@ -82,7 +82,7 @@ class Snapshot(Action):
                 ) from error
         if context.updates_snapshots and (found is None or found.pixels):
             write_atomically(baseline, pixels.encoded(image))
-        elif found is None and os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        elif found is None and is_ci():
             raise PageFailure(f"There is no baseline {shown}.", "Make it with --update-snapshots, and commit it.")
         elif found is None:
             write_atomically(baseline, pixels.encoded(image))

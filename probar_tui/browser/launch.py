@@ -19,7 +19,7 @@ from playwright.async_api import Playwright, async_playwright
 from probar_tui.browser import find
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.playwright.browser import PlaywrightBrowsers
-from probar_tui.browser.playwright.driver import CLOSE_TIMEOUT_S, start_driver
+from probar_tui.browser.playwright.driver import CLOSE_TIMEOUT_S, browser_environment, start_driver
 from probar_tui.browser.playwright.flags import chromium_flags
 from probar_tui.browser.tab import Browser
 from probar_tui.config.browsers import ENGINES
@@ -70,7 +70,11 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
             try:
                 # Ctrl+C reaches the driver too, and the page has to outlive it for the playbook's teardown.
                 browser: PlaywrightBrowser = await playwright[engine].launch(
-                    executable_path=executable, headless=not headed, handle_sigint=False, **own
+                    executable_path=executable,
+                    headless=not headed,
+                    handle_sigint=False,
+                    env=browser_environment(),
+                    **own,
                 )
             except Exception as error:
                 no_display = headed and any(sign in str(error) for sign in ("XServer", "DISPLAY"))

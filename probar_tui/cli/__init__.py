@@ -3,6 +3,7 @@
 main, group              the table of commands, and the one place that prints an error
 COMMAND.py               one file for each command
 options, output          flags that several commands share
+next_command             the last line of a result
 suite, loading, scoring  from the flags of `test`, `load-test` and `score` to their jobs
 suite_output             a suite's result and reports, for `test` and `merge`
 suite_progress           its progress line

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from probar_tui.cli.next_command import app_flags, command_line, suggest
 from probar_tui.cli.options import FILE, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.core.errors import short_path
@@ -24,7 +25,9 @@ def _percent(text: str) -> float:
 @url_option
 @timeout_option
 @click.option(
-    "--baseline", type=FILE, help="Compare with FILE, or write it if it is not there. Without it, baseline.json."
+    "--baseline",
+    type=FILE,
+    help="Compare with FILE (default: baseline.json). If it is missing it is written, except in CI.",
 )
 @click.option("--update-baseline", is_flag=True, help="Replace the baseline with this run.")
 @click.option(
@@ -71,4 +74,8 @@ def command(flamegraph: Path | None, format_name: str, report: tuple[Path, ...],
         click.echo(f"Wrote the baseline {short_path(result.written_baseline.absolute())}", err=True)
     if flame and flamegraph:
         write_atomically(flamegraph, flame_svg(flame))
+    if not (result.passed or flamegraph or options["metrics"]):
+        where = [*options["files"], *app_flags(options["root"], options["url"])]
+        baseline = ["--baseline", options["baseline"]] if options["baseline"] else []
+        suggest("see where the time goes", command_line(["bench", *where, *baseline, "--flamegraph", "flame.svg"]))
     return exit_code(result)

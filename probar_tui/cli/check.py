@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
+from probar_tui.cli.next_command import command_line, suggest
 from probar_tui.cli.options import memory_options, site_options, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
-from probar_tui.config.project import open_folder
+from probar_tui.config.project import CONFIG_NAME, open_folder
 from probar_tui.core.errors import InputError
 
 
@@ -42,7 +43,8 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
     page = ""
     if path and path.is_file() and path.suffix.lower() in (".html", ".htm"):
         path, page = path.parent, url_for(path.name).removeprefix("/")
-    result = running.run(check.run(check.Options(project=open_folder(path, flags), url=url, page=page), progress_bus()))
+    project = open_folder(path, flags)
+    result = running.run(check.run(check.Options(project=project, url=url, page=page), progress_bus()))
     causes = [
         f"{found.problem.message} {found.problem.hint}\n{stack_text(found.stack)}".rstrip()
         for found in result.boot.problems
@@ -54,4 +56,10 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
         json=lambda: as_json(boot_json(result.boot)),
         junit=lambda: checks_junit("check", {"boot": causes}),
     )
+    if result.passed and not (url or (project.folder / CONFIG_NAME).is_file()):
+        suggest("write a first test", command_line(["init", path]))
+    elif result.passed and not url:
+        suggest("look for crashes", command_line(["explore", path]))
+    elif result.boot.console and not url:
+        suggest("mend it with the page open, which reloads on each save", command_line([path, "--open"]))
     return exit_code(result)

@@ -1,11 +1,13 @@
 """`probar explore`: finds the failures that no playbook looks for."""
 
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import click
 
+from probar_tui.cli.next_command import command_line, suggest
 from probar_tui.cli.options import spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
@@ -16,6 +18,7 @@ from probar_tui.core.events import Bus
 from probar_tui.core.units import parse_ms
 
 PROGRESS_EVERY_S = 10
+LONGER_MS = 300_000
 
 
 @click.command("explore")
@@ -82,6 +85,8 @@ def command(path: Path | None, url: str | None, **flags: Any) -> int:
     )
     _show_progress(bus := progress_bus())
     result = running.run(explore.run(options, bus))
+    if sys.stderr.isatty():
+        click.echo("\r\x1b[K", err=True, nl=False)
     is_elsewhere = flags["output"] or (flags["playbook"] and path)
     where = ["--url", url] if url else ["--root", short_path(project.root)] if is_elsewhere else []
     deliver_lines(
@@ -91,6 +96,10 @@ def command(path: Path | None, url: str | None, **flags: Any) -> int:
         json=lambda: as_json(explore_json(result)),
         junit=lambda: explore_junit(result),
     )
+    if result.findings:
+        suggest("pause at the failure", command_line(["test", result.findings[0].playbook, *where, "--debug"]))
+    elif result.passed and flags["duration"] < LONGER_MS:
+        suggest("go on from here", "the same command with --duration 5m" + (", and no --seed" if flags["seed"] else ""))
     return exit_code(result)
 
 
@@ -115,7 +124,10 @@ def _show_progress(bus: Bus) -> None:
 
     def shrinking(event: Shrinking) -> None:
         first_line = one_line(event.failure.message.partition("\n")[0])
-        click.echo(f"{wipe}Shrinking {count(event.moves, 'move')}: {first_line}", err=True)
+        if event.is_first:
+            click.echo(f"{wipe}Shrinking {count(event.moves, 'move')}: {first_line}", err=True)
+        elif is_terminal:
+            click.echo(f"{wipe}Down to {count(event.moves, 'move')}\r", err=True, nl=False)
 
     bus.subscribe(ExplorationStarted, lambda event: click.echo(f"Exploring with seed {event.seed}.", err=True))
     bus.subscribe(Explored, note)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import address_options, together
 from probar_tui.cli.output import as_json, deliver, output_options
 from probar_tui.core.errors import ExitCode
@@ -73,6 +74,8 @@ def command(paths: tuple[Path, ...], watch: bool, format_name: str, report: tupl
             run(_watch(project, scope, tell))
         result = Engine(project, scope, v8).run()
     tell(Linted(result, None, 0))
+    if result.counts["error"]:
+        suggest("lint again after each save", "the same command with --watch")
     return ExitCode.FAILED if result.counts["error"] else ExitCode.OK
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from probar_tui.cli import running
+from probar_tui.cli.next_command import command_line, suggest
 from probar_tui.cli.output import deliver, exit_code, has_terminal
 from probar_tui.cli.progress import progress_bus
 from probar_tui.config.project import open_folder
@@ -55,6 +56,12 @@ def load_test(
     if format_name == "text":
         console().print(*load_lines(result.figures), sep="\n")
     deliver(format_name, report, renderers(result.figures))
+    if result.figures["redirects"]["unexpected"]:
+        suggest("load what the redirects lead to", "the same command with --follow-redirects")
+    elif result.figures["generator"]["bottleneck"]:
+        suggest("send more load", f"the same command with --processes {processes * 2}")
+    elif saved := next((path for path in report if path.suffix.lower() == ".json"), None):
+        suggest("compare it with a later run", command_line(["load-test", "compare", saved, "LATER.json"]))
     return exit_code(result)
 
 

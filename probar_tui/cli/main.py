@@ -13,30 +13,41 @@ from probar_tui import __version__
 from probar_tui.cli.group import DefaultGroup
 from probar_tui.core.errors import ExitCode, Location, ProbarError, SetupError
 
-COMMANDS = (
-    "bench",
-    "check",
-    "dashboard",
-    "demo",
-    "doctor",
-    "explore",
-    "init",
-    "lint",
-    "load-test",
-    "merge",
-    "mutate",
-    "playbook",
-    "record",
-    "replay",
-    "schema",
-    "score",
-    "serve",
-    "size",
-    "symbolize",
-    "test",
-    "tree",
-    "validate",
-)
+GROUPS = {
+    "Start": {
+        "demo": "Try probar on a small app",
+        "init": "Write probar.yaml and a first playbook for your app",
+        "doctor": "Check that this machine has what probar needs",
+    },
+    "Develop": {
+        "serve": "Serve with hot reload, in plain lines",
+        "check": "Boot the app, and say why it does not start",
+        "lint": "Find broken links, imports, modules and glue",
+        "tree": "List what is served",
+    },
+    "Test": {
+        "test": "Run playbooks in a real browser",
+        "validate": "Check playbooks (--static), or draw one (--export)",
+        "explore": "Look for crashes, and write a playbook for each",
+        "mutate": "List the changes to your code that no playbook notices",
+        "score": "Say how well the app is tested, and what to add",
+        "merge": "Join the results of shards",
+    },
+    "Debug": {
+        "record": "Record a visit to the app",
+        "replay": "Replay a recording, or step through it",
+        "symbolize": "Give the source lines of a stack from production",
+    },
+    "Measure": {
+        "size": "Say what makes a module big",
+        "bench": "Time playbooks against a baseline",
+        "load-test": "Load a server, and check its speed and its answers",
+    },
+    "Set up your editor": {"schema": "Print the JSON Schema of a config, playbook or scenario"},
+}
+"""What `--help` lists. It is written here so that the list loads no command."""
+SECOND_SPELLINGS = ("dashboard", "playbook")
+COMMANDS = tuple(sorted((*SECOND_SPELLINGS, *(name for group in GROUPS.values() for name in group))))
 
 
 class Probar(DefaultGroup):
@@ -51,19 +62,28 @@ class Probar(DefaultGroup):
         command: click.Command = import_module(f"probar_tui.cli.{cmd_name.replace('-', '_')}").command
         return command
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The commands come first, in groups."""
+        width = max(map(len, COMMANDS))
+        for title, summaries in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
+        click.Command.format_options(self, ctx, formatter)
 
-@click.group(cls=Probar, default="dashboard", context_settings={"help_option_names": ["-h", "--help"]})
+
+@click.group(
+    cls=Probar,
+    default="dashboard",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    options_metavar="[PATH | COMMAND] [OPTIONS]",
+    subcommand_metavar="",
+    epilog="`probar COMMAND --help` has its flags and examples; `probar . --help` has the dashboard's.",
+)
 @click.version_option(__version__, prog_name="probar")
 def probar() -> None:
-    """Serve, reload and test a WebAssembly app.
+    """Serve, test and debug a WebAssembly app.
 
-    With no command, probar opens the dashboard on PATH, or on the current folder.
-
-    \b
-    Examples:
-      probar demo
-      probar dist --port 3000
-      probar test playbooks/boot.yaml
+    `probar PATH` opens the dashboard on that folder, and `probar` on this one.
     """
 
 

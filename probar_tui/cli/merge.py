@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from probar_tui.cli.mutate import conclude, min_option
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import min_coverage_option
 from probar_tui.cli.output import exit_code, output_options
 from probar_tui.config.project import open_folder
@@ -46,4 +47,6 @@ def command(files: tuple[Path, ...], **flags: Any) -> int:
         console(stderr=True).print(problem_text(problem))
     # Only pictures that the results hold are shown: a path in one is never opened.
     output.deliver(result, lambda path: result.pictures.get(str(path), ""), result.stored_runs)
+    if failed := next((run for run in result.runs if run.status == "failed" and run.rerun), None):
+        suggest("pause at the failure", f"{failed.rerun} --debug")
     return exit_code(result)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from probar_tui.cli.next_command import command_line, suggest
 from probar_tui.cli.options import percent, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.test import shard_of
@@ -87,6 +88,8 @@ def conclude(result: "MutateResult", project: Project, flags: Mapping[str, Any])
 
     lines = list(mutate_lines(result, Sources(project).read))
     deliver_lines(flags["format_name"], flags["report"], lines, json=lambda: as_json(mutate_json(result)))
+    if any(mutant.status == "survived" for mutant in result.mutation.mutants):
+        suggest("read the survivors in the source (press 6)", command_line([project.folder]))
     return exit_code(result)
 
 

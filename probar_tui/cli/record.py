@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from probar_tui.cli.next_command import app_flags, command_line, suggest
 from probar_tui.cli.options import FILE, new_file, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
@@ -68,4 +69,6 @@ def command(output: Path, format_name: str, report: tuple[Path, ...], **options:
     }
     lines = [*recorded_lines(result.recording, result.path, result.trial), *exported_lines(result.exported)]
     deliver_lines(format_name, report, lines, json=lambda: as_json(data))
+    where = app_flags(None if result.recording.root else options["path"], options["url"])
+    suggest("replay it on any later build", command_line(["replay", result.path, *where]))
     return exit_code(result)

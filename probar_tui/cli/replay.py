@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from probar_tui.cli.next_command import app_flags, command_line, suggest
 from probar_tui.cli.options import FILE, browsers_option, new_file, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, has_terminal, output_options
 from probar_tui.core.errors import ExitCode
@@ -81,6 +82,11 @@ def command(file: Path, format_name: str, report: tuple[Path, ...], **flags: Any
         *exported_lines(result.exported),
     ]
     deliver_lines(format_name, report, lines, json=lambda: as_json(replay_json(result.replays)))
+    has_failure = any(
+        replayed.divergence or (replayed.failure and replayed.failure.came_again) for replayed in result.replays
+    )
+    if has_failure and not options.step:
+        suggest("step through it", command_line(["replay", file, *app_flags(flags["root"], flags["url"]), "--step"]))
     return exit_code(result)
 
 

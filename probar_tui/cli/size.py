@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from probar_tui.cli.next_command import command_line, suggest
 from probar_tui.cli.options import spelled
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.config.project import open_folder, open_project
@@ -70,4 +71,6 @@ def command(path: Path | None, format_name: str, report: tuple[Path, ...], **fla
         json=lambda: as_json(size_json(result)),
         junit=lambda: checks_junit("size", checks),
     )
+    if flags["by"] == "package" and not (flags["baseline"] or any(module.note for module in result.modules)):
+        suggest("list the largest functions", command_line(["size", path, "--by", "function"]))
     return exit_code(result)

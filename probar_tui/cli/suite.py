@@ -11,7 +11,7 @@ from probar_tui.cli import running
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, has_terminal
 from probar_tui.cli.progress import progress_bus
 from probar_tui.cli.prompt import attended
-from probar_tui.cli.suite_output import SuiteOutput, with_reruns
+from probar_tui.cli.suite_output import SuiteOutput, suggest_after_suite, with_reruns
 from probar_tui.cli.suite_progress import showing_progress
 from probar_tui.core.errors import ExitCode, InputError, short_path
 from probar_tui.core.events import Bus
@@ -67,6 +67,8 @@ def run_suite(flags: Mapping[str, Any]) -> ExitCode:
             write_atomically(flags["trace"], json.dumps(result.trace.document()))
             console(stderr=True).print(one_line(f"Open {flags['trace']} at ui.perfetto.dev."), style="dim")
         output.deliver(result)
+        if not (flags["watch"] or options.is_debugged):
+            suggest_after_suite(result, flags)
         return exit_code(result)
 
     showing = output.console if output.console.is_terminal else console(stderr=True)

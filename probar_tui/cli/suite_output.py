@@ -1,15 +1,13 @@
 """Prints a suite's result and writes its reports, for `test` and for `merge`."""
 
-import re
-import shlex
-import subprocess
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from rich.text import Text
 
+from probar_tui.cli.next_command import app_flags, command_line, suggest
 from probar_tui.cli.output import as_json, deliver
 from probar_tui.config.browsers import BrowserConfig
 from probar_tui.config.project import Project
@@ -63,23 +61,34 @@ class SuiteOutput:
 
 def with_reruns(result: SuiteResult, flags: Mapping[str, Any]) -> SuiteResult:
     """Each run gets the command that makes it, and no other, again."""
-    shared = []
-    for flag, name in (
-        ("--root", "root"),
-        ("--url", "url"),
-        ("--timeout", "timeout_ms"),
-        ("--threshold", "memory_threshold"),
-    ):
-        if value := flags[name]:
-            shared += [flag, f"{value:.0f}" if isinstance(value, float) else re.sub(r"(?<=://)[^/@]*@", "", str(value))]
+    shared = app_flags(flags["root"], flags["url"])
+    for flag, name in (("--timeout", "timeout_ms"), ("--threshold", "memory_threshold")):
+        shared += [flag, f"{flags[name]:.0f}"] if flags[name] else []
     is_matrix = len({run.browser_config for run in result.runs}) > 1
     return replace(result, runs=[replace(run, rerun=_command(run, shared, is_matrix=is_matrix)) for run in result.runs])
 
 
-def _command(run: RunResult, shared: Sequence[str], *, is_matrix: bool) -> str:
-    words, config = ["probar", "test", short_path(run.playbook), *shared], run.browser_config
+def _command(run: RunResult, shared: Sequence[str | Path], *, is_matrix: bool) -> str:
+    words, config = ["test", short_path(run.playbook), *shared], run.browser_config
     if run.case:
         words += ["--grep", f"[{run.case}]"]
     if is_matrix or config != BrowserConfig():
         words += ["--browsers", config.browser, "--viewports", str(config.viewport), "--themes", config.viewport.theme]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    return command_line(words)
+
+
+def suggest_after_suite(result: SuiteResult, flags: Mapping[str, Any]) -> None:
+    by_status = {run.status: run for run in reversed(result.runs)}
+    where = [*flags["files"], *app_flags(flags["root"], flags["url"])]
+    if result.interrupted or result.setup_failed:
+        return
+    if failed := by_status.get("failed"):
+        suggest("pause at the failure", f"{failed.rerun} --debug")
+    elif flaky := by_status.get("flaky"):
+        suggest("see how often it fails", f"{flaky.rerun} --repeat 10 --retries 0")
+    elif result.passed and result.shard.total > 1:
+        suggest("join the shards' JSON reports", "probar merge *.json")
+    elif result.passed and result.code_coverage and result.code_coverage.lines.total:
+        suggest("see which changes no playbook notices", command_line(["mutate", *where, "--max", "50"]))
+    elif result.passed and not result.code_coverage:
+        suggest("see which lines ran", command_line(["test", *where, "--coverage"]))

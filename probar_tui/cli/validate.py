@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from probar_tui.cli.next_command import app_flags, command_line, suggest
 from probar_tui.cli.output import as_json, deliver_lines
 from probar_tui.cli.test import run_options
 from probar_tui.core.errors import ExitCode, InputError
@@ -65,7 +66,10 @@ def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
         github=lambda: "".join(problem_annotation(error) for review in reviews for error in review.errors),
         html=lambda: html.document("Playbooks", [html.listing("Findings", (line.plain for line in lines))]),
     )
-    return ExitCode.BAD_INPUT if any(review.errors for review in reviews) else ExitCode.OK
+    if any(review.errors for review in reviews):
+        return ExitCode.BAD_INPUT
+    suggest("run them" if len(reviews) > 1 else "run it", command_line(["test", *files, *app_flags(root, None)]))
+    return ExitCode.OK
 
 
 def _export(files: Sequence[Path], root: Path | None, kind: str) -> int:

@@ -5,5 +5,6 @@ text, units, globs       wording; sizes and durations; patterns of paths
 frames                   a call stack, with its source lines
 storage, ring            atomic writes; a bounded log
 process, child, waiting  users' commands; our own processes; time limits
-editor, desktop          opening the user's editor and browser
+editor, desktop          opening the user's editor and browser; whether this is CI
+variables, exchange      `${name}` and secrets; a request with its reply
 """

@@ -1,4 +1,4 @@
-"""Opens an address in the user's own browser."""
+"""The user's desktop: their own browser, and whether there is a user at all."""
 
 import os
 import subprocess
@@ -22,3 +22,8 @@ def open_in_browser(url: str) -> bool:
         return opener.wait(timeout=2) == 0
     except subprocess.TimeoutExpired:  # $BROWSER is the browser itself, which stays for as long as its window.
         return True
+
+
+def is_ci() -> bool:
+    """Nobody is there to look at a new baseline, or to commit it."""
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")

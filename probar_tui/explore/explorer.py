@@ -56,8 +56,11 @@ class Explored(Event):
 
 @dataclass(frozen=True, slots=True)
 class Shrinking(Event):
+    """A failure is being shrunk, and has come down to so many moves."""
+
     failure: StepResult
     moves: int
+    is_first: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,6 +207,7 @@ class Explorer:
             if identity.kind == "invariant" and _cause(other.made) != _cause(moves):
                 return None
             shown, shortest = other, tuple(other.made)
+            self.bus.publish(Shrinking(failure, len(shortest), is_first=False))
             return shortest
 
         try:

@@ -22,6 +22,7 @@ from probar_tui.bench.metrics import (
 )
 from probar_tui.bench.units import factor
 from probar_tui.config.project import Project, project_folder
+from probar_tui.core.desktop import is_ci
 from probar_tui.core.errors import InputError, Location, SetupError
 from probar_tui.core.events import Bus, Event, Warned
 from probar_tui.jobs.environment import open_environment, with_new_server
@@ -110,6 +111,9 @@ async def run(options: Options, bus: Bus) -> BenchResult:
 
 
 def _read_baseline(path: Path, options: Options, bus: Bus) -> Figures | None:
+    if options.baseline and is_ci() and not (path.exists() or options.update_baseline):
+        hint = "Check the name. To write it in CI, pass --update-baseline."
+        raise InputError("There is no such baseline, so nothing would be compared.", hint, Location(path))
     try:
         return read_figures(path) if path.exists() else None
     except DamagedFigures as error:

@@ -12,6 +12,7 @@ from probar_tui.core.events import Bus
 from probar_tui.diagnosis.boot import Boot, Booting
 from probar_tui.diagnosis.served import Served
 from probar_tui.diagnosis.stacks.resolver import Stacks
+from probar_tui.files.access import Access
 from probar_tui.files.resolve import entry_page
 from probar_tui.jobs.build import BuildFailed, build_project
 from probar_tui.jobs.environment import open_environment
@@ -52,22 +53,24 @@ async def booted(
 ) -> AsyncIterator[tuple[Boot, RunEnvironment, Tab]]:
     """The app once it has settled, with its page still open."""
     async with AsyncExitStack() as stack:
-        served, has_page = None, True
+        served, problem = None, None
         if url is None:
             workspace = Workspace(private(project))
             served = Served(workspace.server.access, workspace.index, workspace.bus)
             url = (await stack.enter_async_context(workspace)).server.url
-            has_page = bool(
-                page or project.settings.proxy or await asyncio.to_thread(entry_page, workspace.server.access)
-            )
+            problem = None if page else await asyncio.to_thread(lack_of_a_page, project)
         environment = await stack.enter_async_context(open_environment(project, url))
         tab = await environment.browser.new_tab(environment.viewport)
-        if has_page:
+        if problem is None:
             booting = Booting(tab, served, project.settings, Stacks(project, url, own_server=served is not None))
             yield await booting.run(url + page, project.settings.timeout_ms, click), environment, tab
         else:
-            hint = "Name the build's folder or its page, or set 'entry' in probar.yaml."
-            problem = Problem(
-                f"{project.root.name}/ has no index.html, and no other page that is clearly the app's.", hint
-            )
             yield Boot(url, (Diagnosed("no-page", problem),)), environment, tab
+
+
+def lack_of_a_page(project: Project) -> Problem | None:
+    """`None` if there is a page to open."""
+    if project.settings.proxy or entry_page(Access(project.root, project.settings)):
+        return None
+    hint = "Name the build's folder or its page, or set 'entry' in probar.yaml."
+    return Problem(f"{project.root.name}/ has no index.html, and no other page that is clearly the app's.", hint)

@@ -23,6 +23,7 @@ from probar_tui.instruments.coverage import CodeCoverage
 from probar_tui.instruments.hook import Measurements
 from probar_tui.instruments.rewriting import Instruments
 from probar_tui.jobs.build import build_project
+from probar_tui.jobs.check import lack_of_a_page
 from probar_tui.jobs.environment import open_environment
 from probar_tui.jobs.result import JobResult
 from probar_tui.playbook.load import CompiledPlaybook
@@ -73,6 +74,8 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
     if options.builds and options.url is None:
         await build_project(project, bus)
+    if options.url is None and not options.playbook and (problem := await asyncio.to_thread(lack_of_a_page, project)):
+        raise InputError(problem.message, problem.hint)
     bus.publish(ExplorationStarted(seed, options.duration_ms / 1000))
     notes, interrupted, trouble = dict[str, None](), False, False
     if options.playbook and options.playbook.graph.states and not options.playbook.graph.observed:

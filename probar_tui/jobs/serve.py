@@ -23,7 +23,6 @@ from probar_tui.lint.live import LiveLint
 from probar_tui.server.app import DevServer
 from probar_tui.server.build import Builder
 from probar_tui.server.events import FileChanged, PageLogged, RequestServed, WatchStarted
-from probar_tui.server.listen import listen
 from probar_tui.server.reload import Reloader
 
 LOG_SIZE = 1000
@@ -116,10 +115,10 @@ class Workspace:
     async def _supersede(self, reopen: Reopen) -> None:
         try:
             project = await asyncio.to_thread(reopen)
-            Workspace(project)  # Its globs and breakpoints are read only here.
-            if project.settings.port not in (None, 0, self.server.port):
-                for listener in listen(project.settings.host, project.settings.port):
-                    listener.close()
+            is_new_port = project.settings.port not in (None, self.server.port)
+            # A trial, since a host, a certificate, a glob or a breakpoint can be judged only by using it.
+            async with Workspace(project if is_new_port else project.having(port=0)).server:
+                pass
         except ProbarError as error:
             hint = f"{error.problem.hint} The old settings stay meanwhile.".strip()
             self.bus.publish(Warned("probar", replace(error.problem, hint=hint)))

@@ -21,6 +21,7 @@ from probar_tui.files.access import is_private
 from probar_tui.jobs.modules import open_module
 from probar_tui.jobs.result import JobResult
 from probar_tui.wasm import size
+from probar_tui.wasm.filenames import lasting_name
 from probar_tui.wasm.size import Grouping, Part, Removable
 from probar_tui.wasm.toolchains import debug_advice
 
@@ -28,7 +29,6 @@ FORMAT_VERSION = 1
 BEST_BROTLI_UP_TO_BYTES = 4 * 2**20
 """Its best quality takes about 2 s for each MB."""
 _MODULE = re.compile(r"(?<!\.debug)\.wasm(\.gz|\.br)?$", re.IGNORECASE)
-_CONTENT_HASH = re.compile(r"[.-](?=[\w-]*\d)[\w-]{8,}(?=(_bg)?\.wasm)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,11 +159,7 @@ def _read_baseline(path: Path, options: Options) -> list[ModuleSize]:
 
 def _counterpart(module: ModuleSize, earlier: Sequence[ModuleSize], module_count: int) -> ModuleSize | None:
     """A bundler gives each build's file a new name."""
-
-    def name(of: ModuleSize) -> str:
-        return _CONTENT_HASH.sub("", Path(of.path).name)
-
     same = [other for other in earlier if other.path == module.path] or [
-        other for other in earlier if name(other) == name(module)
+        other for other in earlier if lasting_name(other.path) == lasting_name(module.path)
     ]
     return next(iter(earlier if len(earlier) == module_count == 1 else same), None)

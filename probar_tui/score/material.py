@@ -21,7 +21,8 @@ from probar_tui.score.controls import Controls
 from probar_tui.score.pictures import Picture, read_pictures
 from probar_tui.score.proofs import Proof, named
 from probar_tui.score.survey import survey
-from probar_tui.score.tapes import Tape, read_tape
+from probar_tui.score.tapes import App, Tape, read_tape
+from probar_tui.wasm.filenames import lasting_name
 
 MOST_SCENARIOS = 200
 _Kept = TypeVar("_Kept", Picture, Tape)
@@ -86,13 +87,15 @@ class Evidence:
         seen = [markup for run in self._proofs for markup in run.controls]
         controls = Controls(pages or found.pages, seen)
         pictures = read_pictures(found.pictures, project.state_folder / "pictures.json")
+        modules = found.modules if project.root.is_relative_to(project.folder) else survey(project.root).modules
+        app = App(project.root, bool(pages), set(map(lasting_name, modules)))
         return Material(
             states={state for playbook in playbooks for state in playbook.playbook.graph.states},
             shown_states=controls.states(),
             controls=controls,
             playbooks=playbooks,
             pictures=self._distinct("snapshot", pictures),
-            tapes=self._distinct("recording", list(map(read_tape, found.recordings))),
+            tapes=self._distinct("recording", [read_tape(path, app) for path in found.recordings]),
             scenarios=list(filter(_asserts_latency, found.yaml[:MOST_SCENARIOS])),
             baselines=list(filter(self._has_figures, found.baselines)),
             readme="".join(map(_start_of, found.readmes)),

@@ -36,6 +36,8 @@ _COMMAND = re.compile(
 class Met(NamedTuple):
     share: Fraction
     evidence: str
+    applies: bool = True
+    """False if the app has none of what is counted, so that there is nothing to recommend."""
 
 
 Measure = Callable[[Material], Met]
@@ -153,7 +155,7 @@ def buttons(material: Material) -> Met:
     actions = _actions(material, "click", "tap", "press")
     pressing = (action for action in actions if not isinstance(action, Press) or action.key in ("Enter", "Space", " "))
     tested = material.controls.tested("button", _selectors(pressing))
-    return _share([name for name in tested if tested[name]], tested, "buttons clicked")
+    return _share([name for name in tested if tested[name]], tested, "buttons clicked")._replace(applies=bool(tested))
 
 
 def inputs(material: Material) -> Met:
@@ -164,7 +166,8 @@ def inputs(material: Material) -> Met:
     toggled = material.controls.tested(
         "toggle", _selectors(_actions(material, "click", "tap", "drag", "press", "check", "uncheck"))
     )
-    return _share([name for name in tested if tested[name] or toggled.get(name)], tested, "inputs filled")
+    filled = [name for name in tested if tested[name] or toggled.get(name)]
+    return _share(filled, tested, "inputs filled")._replace(applies=bool(tested))
 
 
 def _checks_of(material: Material, aspect: Aspect) -> list[Accessible]:

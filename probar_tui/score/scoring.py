@@ -74,9 +74,12 @@ def score_of(evidence: Evidence) -> Score:
         sum(getattr(category, key) for category in categories) for key in ("score", "verified", "max")
     )
     lacking = {
-        judged.name: judged.points_possible - judged.points_earned for each in categories for judged in each.criteria
+        judged.name: judged.points_possible - judged.points_earned
+        for category in categories
+        for judged in category.criteria
+        if judged.suggestion
     }
-    to_do = [criterion for criteria in RUBRIC.values() for criterion in criteria if lacking[criterion.name]]
+    to_do = [criterion for criteria in RUBRIC.values() for criterion in criteria if criterion.name in lacking]
     to_do.sort(key=lambda criterion: (-lacking[criterion.name], ("low", "medium", "high").index(criterion.effort)))
     complete = sum(category.status == "complete" for category in categories)
     return Score(
@@ -106,7 +109,7 @@ def fingerprint(project: Project) -> object:
 def _judged(criterion: Criterion, evidence: Evidence) -> Judged:
     claimed, proved = criterion.measure(evidence.claimed), criterion.measure(evidence.proved)
     earned, backed = (int(met.share * criterion.points) for met in (claimed, proved))
-    suggestion = criterion.suggestion if earned < criterion.points else None
+    suggestion = criterion.suggestion if earned < criterion.points and claimed.applies else None
     return Judged(criterion.name, earned, criterion.points, min(earned, backed), claimed.evidence, suggestion)
 
 

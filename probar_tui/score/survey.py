@@ -12,6 +12,7 @@ from probar_tui.replay.recording import SUFFIX
 @dataclass
 class Survey:
     pages: list[Path] = field(default_factory=list)
+    modules: list[Path] = field(default_factory=list)
     pictures: list[Path] = field(default_factory=list)
     recordings: list[Path] = field(default_factory=list)
     yaml: list[Path] = field(default_factory=list)
@@ -45,6 +46,8 @@ def _kind(found: Survey, name: str, inside: list[str]) -> list[Path] | None:
         return found.pictures
     if name.endswith((".html", ".htm")):
         return found.pages
+    if ".wasm" in name:
+        return found.modules
     if name.endswith((".yaml", ".yml")):
         return found.yaml
     if name == "baseline.json":

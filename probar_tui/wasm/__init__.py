@@ -12,5 +12,6 @@ sourcemap     source maps, of modules and of JavaScript
 places        what those two say of an offset
 demangle      the names of Rust's and C++'s functions
 toolchains    what built a module, and which code is a library's
+filenames     a module's name from one build to the next
 size          what a module's bytes belong to
 """

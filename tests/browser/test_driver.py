@@ -1,4 +1,9 @@
 import asyncio
+import os
+import shlex
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
 
 import psutil
 import pytest
@@ -7,7 +12,10 @@ from probar_tui.browser.failure import BrowserDied
 from probar_tui.browser.launch import chromium
 from probar_tui.browser.playwright import driver
 from probar_tui.config.browsers import Viewport
+from tests.cli.suites import suite
 from tests.conftest import LOOPBACK_ONLY
+from tests.helpers import PROBAR, write
+from tests.playbook.harness import holds, steps
 
 
 async def test_a_frozen_driver_is_ended_and_its_calls_fail(chrome, monkeypatch):
@@ -21,3 +29,18 @@ async def test_a_frozen_driver_is_ended_and_its_calls_fail(chrome, monkeypatch):
         process.suspend()
         with pytest.raises(BrowserDied):
             await tab.evaluate("1")
+
+
+def test_a_killed_driver_leaves_no_folder_and_no_raw_line(chrome, tmp_path):
+    kill = """import psutil
+probar = next(parent for parent in psutil.Process().parents() if "probar_tui" in parent.cmdline())
+next(child for child in probar.children() if "run-driver" in child.cmdline()).kill()"""
+    killing = steps({"type": "shell", "command": f"{shlex.quote(sys.executable)} kill.py"}, holds("true"))
+    write(suite(tmp_path, a=killing), {"kill.py": kill})
+    with TemporaryDirectory() as scratch:
+        environment = os.environ | {"TMPDIR": scratch, "PROBAR_CHROME_ARGS": f"'{LOOPBACK_ONLY}'"}
+        done = subprocess.run(
+            [*PROBAR, "test"], cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 3 and done.stderr == "", done.stdout + done.stderr
+        assert [name for name in os.listdir(scratch) if "playwright" in name or "probar" in name] == []

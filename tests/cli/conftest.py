@@ -11,7 +11,8 @@ from probar_tui.cli.main import main
 def probar(tmp_path, monkeypatch, capsys):
     """Runs a command in this process, in `tmp_path`."""
 
-    def run(*arguments):
+    def run(*arguments, in_ci=False):
+        monkeypatch.setenv("CI", "true" if in_ci else "")
         monkeypatch.chdir(tmp_path)
         monkeypatch.setattr(sys, "argv", ["probar", *map(str, arguments)])
         monkeypatch.setattr(signal, "signal", lambda *_: None)

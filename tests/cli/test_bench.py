@@ -134,3 +134,11 @@ def test_work_after_an_await_is_timed(chrome, probar, tmp_path):
     write(tmp_path, {"index.html": page(a=work), "playbooks/a.yaml": playbook})
     (metric,) = json.loads(probar("bench", "--repeats", "3", "--format", "json").out)["metrics"]
     assert min(metric["samples"]) >= 200
+
+
+def test_a_missing_baseline_is_an_error_in_ci(probar, tmp_path):
+    write(tmp_path, {"now.json": '{"parse_ms": 3}'})
+    flags = ["bench", "--metrics", "now.json", "--baseline", "mian.json"]
+    done = probar(*flags, in_ci=True)
+    assert done.code == 2 and "no such baseline" in done.err and not (tmp_path / "mian.json").exists()
+    assert probar(*flags, "--update-baseline", in_ci=True).code == probar(*flags, in_ci=True).code == 0

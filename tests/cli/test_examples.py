@@ -9,6 +9,7 @@ import pytest
 from probar_tui.config.project import open_folder
 from probar_tui.load.scenario import read_scenario
 from probar_tui.playbook.load import load
+from probar_tui.reports.formats import spare_from_report
 from tests.cli.test_manual import PAGES, ROOT
 from tests.helpers import write
 
@@ -69,6 +70,8 @@ def test_a_pages_commands_run(chrome, probar, tmp_path, page):
             arguments += ["--max-actions", "5"]
         done = probar(*arguments)
         assert done.code in ((0, 1) if MAY_FAIL.search(line) else (0,)), f"{line}\n{done.out}{done.err}"
+        for name in re.findall(r"--report (\S+)", line):
+            spare_from_report(tmp_path / name)  # The same command may be run again.
 
 
 @pytest.mark.parametrize(

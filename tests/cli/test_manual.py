@@ -39,6 +39,11 @@ def test_each_help_has_examples_that_parse(probar, name):
     list(map(assert_parses, examples))
 
 
+def test_the_help_lists_each_command_once_and_no_second_spelling(probar):
+    listed = re.findall(r"(?m)^  ([a-z][\w-]+)  ", probar("--help").out)
+    assert sorted(listed) == sorted(set(COMMANDS) - {"dashboard", "playbook"})
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_a_pages_commands_parse_and_its_links_lead_somewhere(path):
     text = path.read_text(encoding="utf-8")

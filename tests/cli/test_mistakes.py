@@ -104,3 +104,13 @@ def test_a_load_test_says_what_it_did_not_exercise(probar, tmp_path):
 @pytest.mark.parametrize("command", ["bench", "record --playbook playbooks/a.yaml --output a.probar-recording"])
 def test_no_server_is_the_machines_fault(chrome, probar, nobody, command):
     assert probar(*command.split(), "--url", nobody).code == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("package.json", '{"name": "app"}'), ("levels.json", "[1, 2]"), ("pom.xml", "<project/>"), ("a.html", "<p>")],
+)
+def test_a_report_replaces_no_file_of_another_kind(probar, tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    done = probar("test", "--report", name)
+    assert done.code == 2 and "would be lost" in done.err and (tmp_path / name).read_text() == content

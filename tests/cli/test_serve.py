@@ -131,6 +131,8 @@ async def test_a_saved_config_applies_on_the_same_port_and_a_bad_one_does_not(tm
         await run.shows(r"probar.yaml:\d.*\n.*The old settings stay")
         write(tmp_path, {"probar.yaml": "root: b\nbreak_on: [nonsense]"})
         await run.shows(r"not a breakpoint.*\n.*The old settings stay")
+        write(tmp_path, {"probar.yaml": "root: b\nhost: 192.0.2.1"})  # An address that no machine has.
+        await run.shows(r"Cannot listen on '192.0.2.1'.*\n.*The old settings stay")
         assert await fetch(run.client, "x.js") == b"a"
         write(tmp_path, {"probar.yaml": "root: b"})
         await run.shows(r"starts again(.*\n)+Served at")

@@ -29,3 +29,15 @@ def test_the_scenario_and_its_result(probar):
     assert done.code == 0 and "warning" not in done.err, done.err
     done = probar("load-test", "compare", *[STORED / "load-v1.json"] * 2, "--format", "json")
     assert done.code == 0 and all(one["before"] is not None for one in json.loads(done.out)["metrics"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["tree"], ["lint"], ["score"], ["test", "--list"], ["validate", "--static"], ["load-test", "compare", "a", "a"]],
+    ids=" ".join,
+)
+def test_a_report_replaces_an_earlier_one(probar, tmp_path, command):
+    for name in ("a", "r.json"):
+        shutil.copy(STORED / "load-v1.json", tmp_path / name)
+    for _ in range(2):
+        assert probar(*command, "--report", "r.json").code == 0

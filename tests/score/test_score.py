@@ -133,6 +133,26 @@ def test_a_recording_counts_by_what_is_in_it_and_once(probar, tmp_path):
     assert scored(probar)["points"] == {"Error path recordings": 3}
 
 
+def test_another_apps_recording_earns_nothing(probar, tmp_path):
+    tour = (DEMO / "recordings/fractal-tour.probar-recording").read_bytes()
+    write(tmp_path, {"index.html": PAGE, "recordings/tour.probar-recording": tour})
+    for files in ({}, {"app.js": "", "chess.wasm": ""}):  # A name that any app may have decides nothing.
+        write(tmp_path, files)
+        (refusal,) = scored(probar)["not_counted"]
+        assert "it is of another app" in refusal["reason"]
+    write(tmp_path, {"assets/fractal-5d41402a.wasm": ""})
+    assert scored(probar)["points"] == {"Error path recordings": 3}
+
+
+def test_an_app_with_no_controls_is_not_told_to_use_them(probar, tmp_path):
+    def advice(page):
+        write(tmp_path, {"index.html": page})
+        return " ".join(recommendation["action"] for recommendation in scored(probar)["recommendations"])
+
+    assert "app's buttons" not in advice("<canvas></canvas>") and "app's inputs" not in advice("<canvas></canvas>")
+    assert "app's buttons" in advice(PAGE) and "app's inputs" in advice(PAGE)
+
+
 @pytest.mark.spec("G10")
 def test_each_engine_of_the_matrix(probar, tmp_path):
     write(tmp_path, BASE | {"probar.yaml": "browsers: [chrome]"})

@@ -11,6 +11,7 @@ from contextlib import (
     suppress,
 )
 from functools import lru_cache
+from tempfile import TemporaryDirectory, gettempdir
 
 import platformdirs
 from playwright.async_api import Playwright, async_playwright
@@ -22,6 +23,7 @@ CLOSE_TIMEOUT_S = 5
 PING_EVERY_S = 5
 FROZEN_AFTER_S = 30
 _NODE_CACHE = "NODE_COMPILE_CACHE"
+_TEMPORARY = "TEMP" if os.name == "nt" else "TMPDIR"
 
 # Each call to a driver that has died is logged in these words, beside the error that the call raises.
 logging.getLogger("asyncio").addFilter(lambda record: not str(record.msg).startswith("pipe closed by peer"))
@@ -31,6 +33,8 @@ async def start_driver(stack: AsyncExitStack) -> Playwright:
     """Playwright leaves its driver running when it is cancelled half-way, so the start is always seen through."""
 
     manager = async_playwright()
+    # The driver keeps the browsers' profiles in its temporary folder, and cannot remove them if it is killed.
+    scratch = stack.enter_context(TemporaryDirectory(prefix="probar-driver-", ignore_cleanup_errors=True))
 
     def kill() -> None:
         with suppress(AttributeError, ProcessLookupError):
@@ -40,7 +44,7 @@ async def start_driver(stack: AsyncExitStack) -> Playwright:
         # The driver inherits sys.stderr, and Node puts a terminal back as it found it when it exits: in the
         # dashboard's raw mode.
         async with _redirecting(asyncio.get_running_loop()):
-            with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere), _compile_cache():
+            with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere), _driver_environment(scratch):
                 return await manager.start()
 
     starting = asyncio.create_task(start())
@@ -88,15 +92,25 @@ async def _ends_in_time(work: asyncio.Future[None]) -> bool:
 
 
 @contextmanager
-def _compile_cache() -> Iterator[None]:
-    """With it, the driver starts a fifth sooner. It is set only meanwhile, so a user's commands do not inherit it."""
-    is_ours = _NODE_CACHE not in os.environ
-    os.environ.setdefault(_NODE_CACHE, str(platformdirs.user_cache_path("probar", appauthor=False) / "node"))
+def _driver_environment(scratch: str) -> Iterator[None]:
+    """The driver takes no environment but ours. These are set only as it starts, so a user's commands lack them."""
+    cache = str(platformdirs.user_cache_path("probar", appauthor=False) / "node")  # It starts a fifth sooner with one.
+    settings = {_NODE_CACHE: os.environ.get(_NODE_CACHE, cache), _TEMPORARY: scratch}
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
     try:
         yield
     finally:
-        if is_ours:
-            del os.environ[_NODE_CACHE]
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+def browser_environment() -> dict[str, str | float | bool]:
+    """Without the driver's folder, where the path of Chromium's socket could pass the system's limit."""
+    return {**os.environ, _TEMPORARY: gettempdir()}
 
 
 @lru_cache(maxsize=1)

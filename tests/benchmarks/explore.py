@@ -28,7 +28,10 @@ def peer_finds(folder):
         command += ["--time-limit", f"{SECONDS}s", "--output-path", folder / ".bombadil", served.url("index.html")]
         environment = os.environ | {"CHROME": provided("chrome")}
         done = subprocess.run(command, env=environment, capture_output=True, timeout=4 * SECONDS, check=False)
-    assert done.returncode in (0, 2), done.stderr[-2000:]
+    if b"no actions available" in done.stderr:
+        print("  Bombadil gave up on the next app: no actions available")
+    else:
+        assert done.returncode in (0, 2), done.stderr[-2000:]
     return done.returncode == 2
 
 

@@ -320,6 +320,10 @@ SOUND = {
     "winit": site(
         BOOT + "throw Error(\"Using exceptions for control flow, don't mind me. This isn't actually an error!\")"
     ),
+    "resize observer": site(
+        BOOT + "let size = 9; new ResizeObserver(() => size < 12 && (document.body.style.height = `${size++}px`))"
+        ".observe(document.body)"
+    ),
     "unwind": site(BOOT + "throw 'unwind'"),
     "exit with 0": site(WASI + "throw {name: 'ExitStatus', message: 'Program terminated with exit(0)'}", exiting(0)),
     "recovered go panic": site(BOOT + "console.log('panic: boom'); console.log('recovered')"),

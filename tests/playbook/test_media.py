@@ -9,7 +9,7 @@ import pytest
 
 from probar_tui.core.errors import InputError
 from tests.helpers import write
-from tests.playbook.harness import assert_passed, book_in, in_browser, page, script
+from tests.playbook.harness import assert_passed, book_in, click, holds, in_browser, page, script, steps
 
 ASK = "navigator.mediaDevices.getUserMedia({%s: true}).then(() => 'granted', (error) => error.name)"
 LOUDEST_HZ = """
@@ -50,3 +50,9 @@ async def test_the_microphone_hears_the_file(site):
 def test_a_file_that_would_be_silence_is_refused(tmp_path, name, words):
     with pytest.raises(InputError, match=words):
         book_in(write(tmp_path, {"song.mp3": "ID3"}), playbook({"audio": name}, script("1")))
+
+
+@in_browser
+async def test_a_page_may_copy_to_the_clipboard(site):
+    copying = page(copy="navigator.clipboard.writeText('x').then(() => say('copied'))")
+    assert_passed(await site.play(steps(click("copy"), holds("text('#out') === 'copied'")), copying))

@@ -218,7 +218,8 @@ class PlaywrightTab(Tab):
             return
         with translated():
             await self._page.context.clear_permissions()
-            await self._page.context.grant_permissions(sorted(devices))
+            # All that is not named is denied, and a browser lets any page copy after a click.
+            await self._page.context.grant_permissions([*sorted(devices), "clipboard-write"])
         self.granted = devices
 
     async def screenshot(self, *, jpeg: bool = False, selector: str | None = None, area: Area | None = None) -> bytes:

@@ -1,6 +1,17 @@
 """Every runtime that probar knows. To add one, add its description here. The first that finds a crash names it."""
 
-from probar_tui.diagnosis.runtimes import dotnet, emscripten, exit_code, go, godot, pyodide, rust, sanitizers, unity
+from probar_tui.diagnosis.runtimes import (
+    browser,
+    dotnet,
+    emscripten,
+    exit_code,
+    go,
+    godot,
+    pyodide,
+    rust,
+    sanitizers,
+    unity,
+)
 
 RUNTIMES = (
     sanitizers.RUNTIME,
@@ -12,4 +23,5 @@ RUNTIMES = (
     pyodide.RUNTIME,
     emscripten.RUNTIME,
     exit_code.RUNTIME,
+    browser.RUNTIME,
 )

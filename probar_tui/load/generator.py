@@ -61,7 +61,7 @@ class Generator:
         self._shared_passes = self._new_passes()
         self._users: set[User] = set()
         self._idle: list[User] = []
-        self._wanted, self._is_plain, self._is_closed, self._stopped = 0, False, False, False
+        self._wanted, self._is_closed, self._stopped = 0, False, False
         self._chosen: int | None = None
         self._start_ns, self._due_ns = 0, NEVER
         self._arrivals = job.plan.arrivals_s(job.place, job.generators)
@@ -121,7 +121,7 @@ class Generator:
             self._users.remove(self._given_up.pop())
         self._pool.replies_to_learn = 0 if self._has_sessions else REPLIES_LEARNT_EACH_BEAT
         self._is_closed = stage.rate is None
-        self._is_plain = self._is_closed and self._due_ns == NEVER and len(self._users) <= self._wanted
+        self._pool.is_plain = self._is_closed and self._due_ns == NEVER and len(self._users) <= self._wanted
         overdue_ns = perf_counter_ns() - self._pool.timeout_ns
         for user in [user for user in self._users if user.began_ns < overdue_ns and user.endpoint]:
             user.fail("timeout")
@@ -157,7 +157,7 @@ class Generator:
     def _free(self, user: User) -> None:
         if user.pause_s and self._is_closed:
             self._loop.call_later(user.pause_s, self._go_on, user)
-        elif self._is_plain:
+        elif self._pool.is_plain:
             user.begin(next(user.passes))
         else:
             self._go_on(user)

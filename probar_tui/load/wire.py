@@ -56,6 +56,8 @@ class UserPool:
     on_free: Callable[["User"], object]
     secrets: list[str]
     tick: Tick = field(default_factory=Tick)
+    is_plain: bool = False
+    """Each user sends its next request as soon as it can: there is no rate, and no user has to stop."""
     replies_to_learn: int = 0
     """How many more may become a usual reply in this beat. Some servers never repeat a head."""
 
@@ -89,8 +91,7 @@ class Wire(asyncio.BufferedProtocol):
         head, size, status = endpoint.usual
         if not self.head and nbytes <= size and _BYTES.startswith(head, 0, nbytes):
             if nbytes == size:
-                self.status, self.keep_alive = status, True
-                return user.finish(self, endpoint, now_ns, nbytes)
+                return user.finish_usual(self, endpoint, now_ns)
             self.head, self.usual_status, self.bytes_to_come, user.first_ns = head, status, size, now_ns
         if self.bytes_to_come:
             return self._count_off(user, endpoint, nbytes)
@@ -129,8 +130,8 @@ class Wire(asyncio.BufferedProtocol):
         if self.status:
             if user.pool.replies_to_learn and self.keep_alive and not endpoint.reads_head:
                 user.pool.replies_to_learn -= 1
-                is_success = self.status in endpoint.statuses  # A failure's body is kept, as a sample.
-                endpoint.usual = usual_reply(self.received(nbytes)) if is_success else endpoint.usual
+                if self.status in endpoint.statuses and self.status not in REDIRECTS and user.pool.keep_alive:
+                    endpoint.usual = usual_reply(self.received(nbytes))
             user.finish(self, endpoint, now_ns, nbytes)
         return None
 
@@ -236,6 +237,24 @@ class User:
                 tally.least_ns = latency_ns
         self.endpoint, self.first_ns, self.pause_s, wire.head = None, 0, endpoint.think_s, b""
         pool.on_free(self)
+
+    def finish_usual(self, wire: Wire, endpoint: Endpoint, now_ns: int) -> None:
+        """`finish` and `begin` in one, for the most common case: a plain success, and the next request at once."""
+        pool, latency_ns = self.pool, now_ns - self.began_ns
+        if not pool.is_plain or self.early or endpoint.think_s or latency_ns > pool.timeout_ns:
+            wire.status, wire.keep_alive = endpoint.usual.status, True
+            self.finish(wire, endpoint, now_ns, endpoint.usual.size)
+            return
+        wire.replies += 1
+        tally, shift = endpoint.tally, latency_ns.bit_length() - BITS
+        tally.latencies[latency_ns >> shift << shift if shift > 0 else latency_ns] += 1
+        if latency_ns > tally.most_ns:
+            tally.most_ns = latency_ns
+        if latency_ns < tally.least_ns:
+            tally.least_ns = latency_ns
+        self.endpoint = endpoint = next(self.passes)
+        self.began_ns = perf_counter_ns()
+        wire.transport.write(endpoint.data)
 
     def fail(self, cause: str) -> None:
         assert self.endpoint

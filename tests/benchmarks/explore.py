@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from statistics import median
+
+import psutil
 
 from probar_tui.browser.launch import provided
 from tests.benchmarks.peers import from_npm, server, show
@@ -27,12 +30,21 @@ def peer_finds(folder):
     with server("nginx", folder) as served:
         command += ["--time-limit", f"{SECONDS}s", "--output-path", folder / ".bombadil", served.url("index.html")]
         environment = os.environ | {"CHROME": provided("chrome")}
-        done = subprocess.run(command, env=environment, capture_output=True, timeout=4 * SECONDS, check=False)
-    if b"no actions available" in done.stderr:
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        with psutil.Popen(command, env=environment, **pipes) as process:
+            try:
+                errors = process.communicate(timeout=SECONDS + 15)[1]
+            except subprocess.TimeoutExpired:
+                for started in (*process.children(recursive=True), process):
+                    with suppress(psutil.NoSuchProcess):
+                        started.kill()
+                print("  Bombadil hung with the next app, which is counted as finding its hang")
+                return True
+    if b"no actions available" in errors:
         print("  Bombadil gave up on the next app: no actions available")
     else:
-        assert done.returncode in (0, 2), done.stderr[-2000:]
-    return done.returncode == 2
+        assert process.returncode in (0, 2), errors[-2000:]
+    return process.returncode == 2
 
 
 def run(scratch):

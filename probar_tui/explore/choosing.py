@@ -19,6 +19,8 @@ PHRASE_MOVES = 12
 MAX_PHRASES = 2000
 MAX_TRIES = 40
 """Of different moves after one phrase."""
+MAX_ROUNDS = 3
+"""A phrase does not always come back to the same state, so its moves are tried again when there is nothing newer."""
 _USUAL_KEYS = ("ArrowRight", "ArrowDown", "ArrowLeft", "ArrowUp", "Space", "Enter", "Escape")
 _OTHER_KEYS = (*string.ascii_lowercase, *string.digits, "Backspace", "Delete", "Home", "End", "PageUp", "PageDown")
 _NUMBERS = (0, 1, -1, 2, 10, 100, 255, 256, 1000, 65535, 65536, 2**31 - 1, 2**31, -(2**31), 2**32, 2**53, 0.5)
@@ -46,6 +48,7 @@ class _Phrase:
 
     moves: Moves
     tried: set[Move] = field(default_factory=set)
+    round: int = 1
 
 
 class Chooser:
@@ -57,6 +60,7 @@ class Chooser:
         self._page_words: dict[str, None] = {}
         self._phrases: dict[str, _Phrase] = {}
         """By the place where each made its news, so that a counter that keeps rising has only one."""
+        self._used_up: dict[str, _Phrase] = {}
         self._uses, self._failures = Counter[tuple[str, str]](), Counter[Move]()
         self._untried: dict[str, list[str]] = {}
         self._to_repeat: Move | None = None
@@ -86,6 +90,7 @@ class Chooser:
         for place in places:
             name = f"code {hash(phrase.moves)}" if place == "code" else place
             self._phrases.pop(name, None)
+            self._used_up.pop(name, None)
             self._phrases[name] = phrase
         while len(self._phrases) > MAX_PHRASES:
             del self._phrases[next(iter(self._phrases))]
@@ -110,6 +115,7 @@ class Chooser:
 
     def _after_a_phrase(self, controls: Sequence[Control], made: Sequence[Move]) -> Moves:
         if not self._phrases:
+            self._phrases, self._used_up = self._used_up, {}
             return ()
         names = list(self._phrases)
         name = names[-1 - min(len(names) - 1, int(self._random.expovariate(0.4)))]
@@ -118,6 +124,8 @@ class Chooser:
         move = next((move for move in candidates if move not in phrase.tried and self._dares(move)), None)
         if move is None or len(phrase.tried) >= MAX_TRIES:
             self._phrases = {name: other for name, other in self._phrases.items() if other is not phrase}
+            if phrase.round < MAX_ROUNDS and not name.startswith("code ") and len(self._used_up) < MAX_PHRASES:
+                self._used_up[name] = _Phrase(phrase.moves, round=phrase.round + 1)
             return ()
         phrase.tried.add(move)
         is_there = tuple(made[-len(phrase.moves) :]) == phrase.moves

@@ -18,6 +18,7 @@ MAX_DURATION_S = 24 * 3600
 MAX_TIMEOUT_S = 3600
 MAX_BODY_BYTES = 64 * 1024 * 1024
 USERS_AT_A_RATE = 1000
+SIGN_OUT = re.compile(r"/(log|sign)[-_]?(out|off)\b", re.IGNORECASE)
 REDIRECTS = (301, 302, 303, 307, 308)
 
 

@@ -38,7 +38,7 @@ def verdict(totals: Totals, number: int) -> Verdict:
         return Verdict(assertion.name, False, actual, f"{part:,.0f} of {whole:,.0f} failed, most with {cause}")
     if assertion.metric != "status" and assertion.is_on_each_reply and part:
         seen = totals.seen[number]
-        example = f", as in '{seen}'" if assertion.metric == "header" else f", as with {seen}" if seen else ""
+        example = f", as in '{seen}'" if assertion.metric == "header" else f"; one had {seen}" if seen else ""
         return Verdict(assertion.name, False, seen, f"{part:,.0f} of {whole:,.0f} differ{example}")
     saw_wrong_replies_too = assertion.metric == "status" or (assertion.is_on_body and assertion.request is not None)
     if assertion.is_on_each_reply and (outcomes.latencies.count or (outcomes.faults and saw_wrong_replies_too)):
@@ -61,7 +61,8 @@ def _unasserted_errors(totals: Totals) -> Verdict | None:
     failed, sent = sum(outcomes.failures.total() for outcomes in others), sum(outcomes.requests for outcomes in others)
     if None in covered or failed <= sent * MOST_UNASSERTED_ERRORS:
         return None
-    shown = f"{failed / sent:.2%}; assert an error_rate to allow more"
+    which = " of those with no assertion on their status or error_rate" if covered else ""
+    shown = f"{failed / sent:.2%}{which}; assert an error_rate to allow more"
     return Verdict(f"error_rate <= {MOST_UNASSERTED_ERRORS:.0%} (the default)", False, failed / sent, shown)
 
 

@@ -41,7 +41,8 @@ def read_rows(path: Path, names: Collection[str], where: Location) -> tuple[list
     numbered = list(islice(records, MAX_ROWS + 1))
     if not 0 < len(numbered) <= MAX_ROWS:
         hint = "A CSV file has the columns' names in its first line, and then a line for each user."
-        raise InputError(f"It needs 1 to {MAX_ROWS:,} rows.", hint, Location(path))
+        message = f"It has more than {MAX_ROWS:,} rows." if numbered else "It has no rows."
+        raise InputError(message, hint, Location(path))
     columns = list({column: None for _, record in numbered for column in record})
     used = {name: column for name in names if (column := _column_for(name, columns, path)) is not None}
     rows = []

@@ -22,15 +22,25 @@ JWT = re.compile(r"\beyJ[\w-]{8,}\.[\w-]+\.[\w-]*")
 
 _READ_BYTES = 64 * 1024
 _SHOWN_HEADERS = ("content-type", "location", "retry-after", "www-authenticate")
-_NAMED_VALUES = (
+NAMED_VALUES = (
     re.compile(r'"([\w.-]{1,64})"\s*:\s*"?((?<=")(?:[^"\\]|\\.)+|[\d.-]+)'),
     re.compile(r"""(?<![\w.-])([\w.-]{1,64})=["']?([^\s"'&;<>]+)"""),
     re.compile(r"""name=["']([\w.-]{1,64})["'][^<>]{0,200}?(?:value|content)=["']([^"'<>]+)"""),
+    re.compile(r'(?<![\w"])(\w{1,64})\s*:\s*"((?:[^"\\]|\\.)+)'),
+    re.compile(r"<(?:\w+:)?([\w-]{1,64})(?: [^<>]{0,200})?>([^<>]+)(?=</)"),
 )
+"""A name and its value, in JSON, a form or an address, HTML, GraphQL and XML."""
+_MORE_SECRETS = re.compile(r"[cx]srf|signature|sessid|sessionid|passcode|^(sid|sig|pwd?)$")
+_NO_SECRETS = re.compile(r"tokens$|^(sort|order|group|cache|partition|primary|foreign)[_-]?key$")
 
 
 def is_secret_name(name: str) -> bool:
-    return looks_secret(name) or bool(re.search(r"[cx]srf|signature|sessid|sessionid|^(sid|sig|pwd)$", name.lower()))
+    return bool(looks_secret(name) or _MORE_SECRETS.search(name.lower())) and not _NO_SECRETS.search(name.lower())
+
+
+def hides(name: str, value: str) -> bool:
+    """Whether a report masks the value. Only a long `access` or `refresh` is a token."""
+    return is_secret_name(name) or (name.lower() in ("access", "refresh") and len(value) >= 2 * MIN_MASKED_CHARS)
 
 
 def secrets_among(values: Mapping[str, Any]) -> list[str]:
@@ -46,7 +56,7 @@ def secrets_in_request(data: bytes) -> list[str]:
     first, *lines = head.split("\r\n")
     found = [
         match[2]
-        for pattern in _NAMED_VALUES
+        for pattern in NAMED_VALUES
         for match in pattern.finditer(f"{first}\n{body}")
         if is_secret_name(match[1])
     ]
@@ -62,12 +72,14 @@ def masked(text: str, secrets: Iterable[str]) -> str:
     """Without the secrets that are known, and without any value that its name gives away."""
 
     def by_name(match: re.Match[str]) -> str:
-        return match[0].removesuffix(match[2]) + MASK if is_secret_name(match[1]) else match[0]
+        return (
+            match[0].removesuffix(match[2]) + MASK if hides(match[1], match[2]) and "${" not in match[2] else match[0]
+        )
 
     forms = {form for secret in secrets if len(secret) >= MIN_MASKED_CHARS for form in spellings(secret)}
     for form in sorted(forms, key=len, reverse=True):
         text = text.replace(form, MASK)
-    for pattern in _NAMED_VALUES:
+    for pattern in NAMED_VALUES:
         text = pattern.sub(by_name, text)
     return JWT.sub(MASK, text)
 

@@ -15,6 +15,7 @@ from probar_tui.load.assertions import read_assertion
 from probar_tui.load.flags import read_authority, read_body
 from probar_tui.load.jsonpath import read_path
 from probar_tui.load.plan import BodyKind, Plan, Span
+from probar_tui.load.samples import masked
 from probar_tui.load.shapes import Capture, Request, Scenario, Stage
 from probar_tui.load.template import FORM_TYPE, PLACEHOLDER
 from probar_tui.load.variables import with_variables
@@ -38,6 +39,11 @@ def read_scenario(path: Path) -> tuple[Plan, Path | None]:
     written = {("setup", place): request for place, request in enumerate(scenario.setup)}
     written |= {("requests", place): request for place, request in enumerate(scenario.requests)}
     requests = [_request(document, scenario, request, keys) for keys, request in written.items()]
+    repeated = {request.name for request in requests if not request.is_setup}
+    requests = [
+        replace(request, name=f"{request.name} (setup)") if request.is_setup and request.name in repeated else request
+        for request in requests
+    ]
     assertions = [
         replace(assertion, name=f"{requests[place].name} {assertion.name}", request=place)
         for place, request in enumerate(written.values())
@@ -57,6 +63,11 @@ def read_scenario(path: Path) -> tuple[Plan, Path | None]:
         cookies=scenario.cookies,
         compressed=scenario.compressed,
     )
+    for place, request in enumerate(written.values()):
+        statuses = made.statuses(place)
+        if request.follow_redirects is None and 200 not in statuses and not statuses.isdisjoint(plan.REDIRECTS):
+            requests[place] = replace(requests[place], follows_redirects=False)  # The redirect is what it asserts.
+    made = replace(made, requests=tuple(requests))
     made = with_variables(made, document, list(written), scenario.data)
     return made, path.parent / scenario.root if scenario.root else None
 
@@ -82,7 +93,7 @@ def _request(document: Document, scenario: Scenario, request: Request, keys: Key
         body_kind = BodyKind.DATA
     think_ms = scenario.think_time if request.think_time is None else request.think_time
     return plan.Request(
-        name=request.name or f"{request.method} {request.path}".removeprefix("GET "),
+        name=request.name or masked(f"{request.method} {request.path}".removeprefix("GET "), ()),
         path=request.path,
         method=request.method,
         headers=headers,

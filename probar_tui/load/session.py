@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from time import perf_counter_ns
 from types import SimpleNamespace
 from typing import Any, cast
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from httptools import HttpResponseParser
 
+from probar_tui.core.variables import MASK
 from probar_tui.load.cookies import MAX_COOKIES, CookieJar
 from probar_tui.load.message import host_in, message, quote_target, target_in
 from probar_tui.load.plan import REDIRECTS, Plan
 from probar_tui.load.reply import Reply
 from probar_tui.load.route import Origin, origin_of, route_to
-from probar_tui.load.samples import secrets_among
+from probar_tui.load.samples import hides, secrets_among
 from probar_tui.load.step import Step
 from probar_tui.load.tally import WRONG_BODY
 from probar_tui.load.wire import Endpoint, User, UserPool, Wire
@@ -167,7 +168,8 @@ class SessionUser(User):
                 self._values[capture.name] = value
         for place, assertion, has_variables in step.body_checks:
             if (seen := reply.fault(assertion, self._values if has_variables else None)) is not None:
-                self._count_wrong(step, place, seen)
+                is_secret = seen.startswith('"') and any(hides(str(key), seen) for key in assertion.path[-1:])
+                self._count_wrong(step, place, MASK if is_secret else seen)
                 fault = fault or WRONG_BODY + assertion.name.removeprefix(f"{step.name} ")
         return fault
 
@@ -182,6 +184,8 @@ class SessionUser(User):
             origin, other_host = origin_of(url), host_in(url).removesuffix(":443" if url[4] == "s" else ":80")
         except ValueError:
             return "a redirect to something that is not an address"
+        if origin == self._home and (path := urlsplit(url).path) in step.sign_in_paths:
+            return f"redirected to the sign-in at {path}, so the user is not signed in"
         becomes_get = self._method != "HEAD" if wire.status == 303 else wire.status < 303 and self._method == "POST"
         if origin != self._origin and self._body and not becomes_get:
             return "a redirect would take the body to another origin"

@@ -1,12 +1,13 @@
 """Prepares a plan's requests once, so that sending one is quick."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from probar_tui.core.variables import REFERENCE
 from probar_tui.load.assertions import Assertion
 from probar_tui.load.message import as_bytes, header_lines, headers_of, target_of
-from probar_tui.load.plan import BodyKind, Capture, Plan
+from probar_tui.load.plan import SIGN_OUT, BodyKind, Capture, Plan, Request
 from probar_tui.load.template import Template, body_template, in_cookie, in_header, target_template
 from probar_tui.load.wire import Endpoint
 
@@ -30,6 +31,8 @@ class Step(Endpoint):
     body: Template
     needs: set[str]
     follows_redirects: bool
+    sign_in_paths: frozenset[str]
+    """Where the setup posts to. A redirect there is a failure, or the test would measure the sign-in page."""
     wanted_headers: frozenset[bytes]
     captures: tuple[Capture, ...]
     forgets: set[str]
@@ -105,6 +108,7 @@ def _step(plan: Plan, place: int) -> Step:
         body=body,
         needs=target.names | header_template.names | body.names | (cookies.names if cookies else set()),
         follows_redirects=request.follows_redirects,
+        sign_in_paths=_sign_in_paths(plan, request),
         wanted_headers=frozenset(name.encode() for name in wanted),
         captures=request.captures,
         forgets={capture.name for capture in request.captures} - lasting,
@@ -112,3 +116,14 @@ def _step(plan: Plan, place: int) -> Step:
         reads_body=bool(checks) or any(capture.reads_body for capture in request.captures),
         is_read=bool(checks or request.captures),
     )
+
+
+def _sign_in_paths(plan: Plan, request: Request) -> frozenset[str]:
+    if request.is_setup or SIGN_OUT.search(request.path):
+        return frozenset()
+    posts = (other for other in plan.requests if other.is_setup and other.method == "POST")
+    signing_in = (other for other in posts if re.search(rb"(?i)pass|pwd?\b", other.body))
+    paths = {target_of(plan, other).partition("?")[0] for other in signing_in}
+    # A page that holds the form may be the app itself, which the scenario then asks for too.
+    asked_for = {target_of(plan, other).partition("?")[0] for other in plan.requests if not other.is_setup}
+    return frozenset(paths - asked_for - {"/"})

@@ -9,7 +9,7 @@ from probar_tui.config.yamlfile import Document, Keys
 from probar_tui.core.errors import InputError, Problem
 from probar_tui.core.text import did_you_mean, shorten
 from probar_tui.load.plan import BodyKind, Plan, Request
-from probar_tui.load.rows import read_rows
+from probar_tui.load.rows import column_key, read_rows
 from probar_tui.load.template import names_in
 
 
@@ -23,9 +23,6 @@ def with_variables(plan: Plan, document: Document, places: Sequence[Keys], data:
     captured = {capture.name for request in plan.requests for capture in request.captures}
     environment = {name: os.environ[name] for name in names - known - captured if os.environ.get(name)}
     known |= environment.keys()
-    if rows and not rows[0]:
-        hint = f"Refer to one as ${{name}}. It has: {shorten(', '.join(columns), 200)}."
-        raise InputError("No request uses a column of the data.", hint, document.locate(["data"]))
 
     requests: list[Request] = []
     problems: dict[str, Problem] = {}
@@ -56,7 +53,13 @@ def with_variables(plan: Plan, document: Document, places: Sequence[Keys], data:
         problems[name] = Problem(message, "Move that request to 'setup'.", document.locate(["headers", name]))
     if problems:
         raise InputError.of(list(problems.values()))
-    return replace(plan, requests=tuple(requests), rows=tuple(rows), environment=environment)
+    if rows and not rows[0]:
+        hint = f"Refer to one as ${{name}}. It has: {shorten(', '.join(columns), 200)}."
+        raise InputError("No request uses a column of the data.", hint, document.locate(["data"]))
+    used = set(map(column_key, rows[0] if rows else ()))
+    unused = shorten(", ".join(column for column in columns if column_key(column) not in used), 200)
+    notes = (f"No request uses these columns of the data: {unused}.",) if unused else ()
+    return replace(plan, requests=tuple(requests), rows=tuple(rows), environment=environment, notes=notes)
 
 
 def _references(plan: Plan, request: Request, place: int) -> Iterator[tuple[str, str]]:

@@ -10,11 +10,12 @@ from typing import Any
 from httptools import HttpResponseParser
 
 from probar_tui.core.text import shorten
+from probar_tui.core.variables import MASK
 from probar_tui.load.assertions import Assertion
 from probar_tui.load.head import BAD_REPLY, Head
 from probar_tui.load.plan import REDIRECTS
 from probar_tui.load.route import Route, why
-from probar_tui.load.samples import masked, sample_of
+from probar_tui.load.samples import hides, masked, sample_of
 from probar_tui.load.tally import BITS, Tally, Tick, bucket
 from probar_tui.load.usual import CAN_DISCARD, NO_USUAL_REPLY, UsualReply, discard, usual_reply
 
@@ -342,7 +343,10 @@ class User:
     def _check_headers(self, endpoint: Endpoint, headers: dict[str, str]) -> None:
         for place, assertion in endpoint.header_checks:
             if not assertion.accepts(headers):
-                self._count_wrong(endpoint, place, headers.get(assertion.header, "no such header"))
+                seen = headers.get(assertion.header)
+                if seen and hides(assertion.header, seen):
+                    seen = MASK
+                self._count_wrong(endpoint, place, "no such header" if seen is None else seen)
 
     def _count_wrong(self, endpoint: Endpoint, assertion: int, seen: str) -> None:
         endpoint.tally.wrong[assertion] += 1

@@ -23,6 +23,8 @@ def drafted_lines(result: Drafted) -> Iterator[Text]:
         yield Text(f"  Captured from replies: {', '.join(draft.captures)}")
     if draft.variables:
         yield Text(f"  Secrets, to set in the environment or as columns of 'data': {', '.join(draft.variables)}")
+    if setup:
+        yield Text("  All users share the recorded account. For one each, add 'data' and make the name a ${variable}.")
     for why, times in draft.left_out.most_common(_REASONS_SHOWN):
         yield Text(one_line(f"  Left out: {times:,} {why}"), "dim")
     settings = "".join(f"{name}=… " for name in draft.variables)

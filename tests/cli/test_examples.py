@@ -25,7 +25,7 @@ APP = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Editor</tit
 </script>"""
 # These wait for a person, a failure, another server or more browsers, or repeat for long. Each has tests of its own.
 UNATTENDED = re.compile(
-    r"probar (?!serve|demo|path/|--|record dist|symbolize|mutate|bench(?! --metrics))"
+    r"probar (?!serve|demo|path/|dist|--|load-test (init|--scenario scenarios/notes)|record dist|symbolize|mutate|bench(?! --metrics))"
     r"(?!.*--(url|step|watch|debug|break-on|browsers|verify|last-failed))"
 )
 MAY_FAIL = re.compile("--min|--assert |compare|--scenario")
@@ -80,7 +80,15 @@ def test_a_pages_commands_run(chrome, probar, tmp_path, page):
 def test_a_yaml_example_reads_with_no_warning(tmp_path, monkeypatch, text):
     monkeypatch.setenv("TOKEN", "a")
     monkeypatch.setenv("PASSWORD", "a")
-    write(tmp_path, {"dist/index.html": "", "fixtures/level.bin": "", "fixtures/hello.wav": b"RIFF\0\0\0\0WAVE"})
+    write(
+        tmp_path,
+        {
+            "dist/index.html": "",
+            "users.csv": "user,password\na,b",
+            "fixtures/level.bin": "",
+            "fixtures/hello.wav": b"RIFF\0\0\0\0WAVE",
+        },
+    )
     write(tmp_path, {"shared.yaml": blocks(ROOT / "docs/reuse.md", "yaml")[0]})
     if "stages:" in text:
         assert read_scenario(write(tmp_path, {"a.yaml": text}) / "a.yaml")[0].assertions

@@ -1,10 +1,13 @@
 """Scenarios written from a real browser's visit, which must then pass against the same backend."""
 
 import json
+import re
 
 import pytest
 import yaml
 
+from probar_tui.core.exchange import Exchange
+from probar_tui.load.drafting.draft import draft
 from tests.helpers import write
 from tests.load.backend import backend, password_of
 from tests.load.command import finish, start
@@ -116,3 +119,21 @@ async def test_a_bad_har_file_is_refused(tmp_path, text, told):
     (tmp_path / "v.har").write_text(text)
     code, _, err = await finish(await start("init", tmp_path / "v.har", "-o", tmp_path / "s.yaml"))
     assert code == 2 and told in err and not (tmp_path / "s.yaml").exists()
+
+
+def test_a_sign_in_is_checked_and_only_what_varies_becomes_a_variable():
+    def exchange(method, path, body=b"", reply="", **reply_headers):
+        reply_headers = {name.replace("_", "-"): value for name, value in reply_headers.items()}
+        fields = {"method": method, "url": f"https://app.test{path}", "headers": {}, "body": body, "status": 200}
+        return Exchange(**fields, reply_headers=reply_headers, reply_text=reply)
+
+    visit = [
+        exchange("POST", "/graphql", b'{"query": "login(password: \\"Gql1\\")"}', set_cookie="sessionid=abc"),
+        exchange("POST", "/notes", b"<a><pw>Xml2</pw></a>", '{"id": 1}', content_type="application/json"),
+        exchange("GET", "/api/1/notes/1/pages/1?sort_key=name&max_tokens=100"),
+        exchange("POST", "/accounts/logout/"),
+    ]
+    written = draft("a", visit, "https://app.test/", {}, is_local=True)
+    assert written.scenario["setup"][0]["capture"] == {"signed_in": {"cookie": "sessionid"}}
+    assert written.variables == ["PASSWORD", "PW"] and not re.search("Gql1|Xml2", str(written.scenario))
+    assert written.scenario["requests"][-1] == {"path": "/api/1/notes/${id}/pages/1?sort_key=name&max_tokens=100"}

@@ -274,7 +274,7 @@ def test_data_as_spreadsheets_save_it(tmp_path, content):
         (b"user,password\na,1\nb,1,5", "users.csv:3: This row has 3 values"),
         (b"user,password\na,1\nb", "users.csv:3: Row 2 has no 'password'"),
         (b'user,password\n"a,1\nb,2', "not valid CSV"),
-        (b"user,password\n", "It needs 1 to"),
+        (b"user,password\n", "It has no rows"),
         (b"user,pasword\na,1", "s.yaml:1: ${password} is not set"),
     ],
 )
@@ -302,3 +302,16 @@ async def test_a_bad_request_is_refused(tmp_path, site, request_, told):
     with pytest.raises(InputError) as error:
         read_scenario(scenario(tmp_path, site, request_))
     assert told in str(error.value)
+
+
+async def test_a_redirect_to_the_sign_in_is_a_failure_and_an_asserted_one_is_not_followed(tmp_path, site):
+    asserted = {"path": "/redirect/302?to=/me", "assertions": ["status == 302"]}
+    result = await play(tmp_path, site, {"path": "/redirect/303?to=/login"}, asserted, follow_redirects=True, **SIGN_IN)
+    assert causes(result) == {"redirected to the sign-in at /login, so the user is not signed in"}
+    assert not result["passed"] and result["redirects"]["followed"] == result["endpoints"][2]["errors"] == 0
+
+
+async def test_a_name_and_an_assertions_line_keep_no_secret(tmp_path, site):
+    request = {"path": "/broken?api_key=written-here", "assertions": [{"json": "api_key == 1"}]}
+    report = json.dumps(await play(tmp_path, site, request))
+    assert "written-here" not in report and "k-123456" not in report

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count, islice
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from probar_tui.core.exchange import Exchange
 from probar_tui.core.variables import MIN_MASKED_CHARS, REFERENCE, as_text, spellings
 from probar_tui.load.jsonpath import JsonPath, write_path
-from probar_tui.load.samples import JWT, is_secret_name
+from probar_tui.load.samples import JWT, NAMED_VALUES, is_secret_name
 
 MAX_VALUES = 10_000
 """That are taken from one reply."""
@@ -82,7 +82,24 @@ class Correlation:
         for value in [value for value in self._sources if len(text) > len(value) >= 8 and value in text]:
             if self._sources[value].is_unmistakable:
                 text = text.replace(value, self._captured(value, self._sources[value]))
+        for pattern in NAMED_VALUES:
+            text = pattern.sub(self._without_secret, text)
         return JWT.sub(lambda found: self._variable(found[0], "token"), text)
+
+    def ids_in(self, segments: Sequence[str]) -> set[int]:
+        """Which segments of a path may be a short id that a reply gave.
+
+        After `POST /notes` has given 1, that is only the last one of `/api/1/users/1/notes/1`.
+        """
+        found = {place: self._sources[text] for place, text in enumerate(segments) if text in self._sources and place}
+        named = {place for place, source in found.items() if segments[place - 1].lower() == _collection(source)}
+        taken = {segments[place] for place in named}
+        return named | set({segments[place]: place for place in found if segments[place] not in taken}.values())
+
+    def _without_secret(self, found: re.Match[str]) -> str:
+        if not is_secret_name(found[1]) or "${" in found[2]:
+            return found[0]
+        return found[0].removesuffix(found[2]) + self._variable(found[2], found[1])
 
     def _captured(self, value: str, source: Source) -> str:
         if value not in self._names:
@@ -103,6 +120,11 @@ class Correlation:
         stem = {"PWD": "PASSWORD"}.get(stem, stem)  # The shell has a PWD of its own.
         taken = {*self._names.values(), *self.captures}
         return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
+
+
+def _collection(source: Source) -> str:
+    path: str = source.request["path"]
+    return path.partition("?")[0].rstrip("/").rpartition("/")[2].lower()
 
 
 def _values_in(exchange: Exchange) -> Iterator[tuple[str, str, dict[str, str]]]:

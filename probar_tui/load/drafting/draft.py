@@ -20,7 +20,7 @@ from probar_tui.core.storage import write_atomically
 from probar_tui.core.variables import REFERENCE
 from probar_tui.load.drafting.correlation import Correlation
 from probar_tui.load.message import target_in
-from probar_tui.load.plan import REDIRECTS
+from probar_tui.load.plan import REDIRECTS, SIGN_OUT
 from probar_tui.load.route import Origin, origin_of
 from probar_tui.load.samples import is_secret_name
 from probar_tui.load.shapes import MAX_REQUESTS
@@ -98,7 +98,11 @@ def draft(name: str, exchanges: Sequence[Exchange], url: str, secrets: Mapping[s
             has_password = "${" in str(request.get("body", request.get("form")))
             if is_write and not setup_count and has_password and len(correlation.variables) > secrets_before:
                 setup_count = len(requests)
-        cookies_set.update(re.findall(r"(?m)^\s*([^=;\s]+)=", exchange.reply_headers.get("set-cookie", "")))
+        given = re.findall(r"(?m)^\s*([^=;\s]+)=", exchange.reply_headers.get("set-cookie", ""))
+        if setup_count == len(requests) and (proof := _session_cookie(given, cookies_set)):
+            # A refused sign-in is often a 200 with the form again. It sets no session, so this capture fails.
+            request.setdefault("capture", {})["signed_in"] = {"cookie": proof}
+        cookies_set.update(given)
         if exchange.status in REDIRECTS:
             with suppress(ValueError):
                 location = urljoin(exchange.url, exchange.reply_headers.get("location", ""))
@@ -128,6 +132,11 @@ def draft(name: str, exchanges: Sequence[Exchange], url: str, secrets: Mapping[s
     return Draft(scenario, list(correlation.variables), correlation.captures, left_out)
 
 
+def _session_cookie(given: Sequence[str], earlier: set[str]) -> str | None:
+    new = (name for name in given if name not in earlier and not re.search("(?i)[cx]srf", name))
+    return next((name for name in new if is_secret_name(name) or "sess" in name.lower()), None)
+
+
 def _origin(url: str) -> Origin | None:
     try:
         return origin_of(url)
@@ -153,6 +162,8 @@ def _why_left_out(exchange: Exchange, home: Origin, *, is_redirected: bool) -> s
         return "that are CORS preflights"
     if is_redirected:
         return ""
+    if SIGN_OUT.search(urlsplit(exchange.url).path):
+        return "that would sign the user out"
     body = exchange.body
     if body is None or b"\0" in body or "\ufffd" in body.decode(errors="replace") or b'; filename="' in body:
         return "with a file or a binary body (give one as body_file)"
@@ -187,7 +198,9 @@ def _path(target: str, correlation: Correlation) -> str:
         return value if REFERENCE.fullmatch(value) else correlation.written_text(encoded)
 
     path, mark, query = target.partition("?")
-    segments = (written("", segment, unquote(segment), is_path=True) for segment in re.sub("^/+", "/", path).split("/"))
+    parts = re.sub("^/+", "/", path).split("/")
+    ids = correlation.ids_in([unquote(part) for part in parts])
+    segments = (written("", part, unquote(part), is_path=place in ids) for place, part in enumerate(parts))
     fields = (field.partition("=") for field in query.split("&"))
     pairs = (name + sign + written(unquote_plus(name), value, unquote_plus(value)) for name, sign, value in fields)
     return "/".join(segments) + mark + "&".join(pairs)

@@ -25,11 +25,12 @@ node_modules/.package-lock.json: package-lock.json
 lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
-	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
+	$(MAKE) --jobs --no-print-directory mypy-linux mypy-win32 mypy-darwin
 	$(BIN)/lint-imports --no-logo
 	npx eslint --max-warnings 0 .
+
+mypy-%:
+	$(BIN)/mypy --platform $* --cache-dir .mypy_cache/$*
 
 # The tests that need no browser.
 quick: .venv/installed

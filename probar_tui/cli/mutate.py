@@ -114,7 +114,8 @@ def _show_progress(bus: Bus) -> None:
         nonlocal told_s
         tried.append(event.tried)
         left_ms = (time.monotonic() - began_s) / len(tried) * (total - len(tried)) * 1000
-        line = f"{len(tried):,}/{total:,}: {tally(tried)}; about {format_ms(round(left_ms, -3))} left"
+        line = f"{len(tried):,}/{total:,}: {tally(tried)}"
+        line += f"; about {format_ms(round(left_ms, -3))} left" if left_ms >= 1000 else ""
         if console(stderr=True).is_terminal:
             click.echo(f"\r\x1b[K{line if len(tried) < total else ''}\r", err=True, nl=False)
         elif time.monotonic() - told_s > PROGRESS_EVERY_S:

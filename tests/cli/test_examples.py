@@ -25,7 +25,8 @@ APP = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Editor</tit
 </script>"""
 # These wait for a person, a failure, another server or more browsers, or repeat for long. Each has tests of its own.
 UNATTENDED = re.compile(
-    r"probar (?!serve|demo|path/|dist|--|load-test (init|--scenario scenarios/notes)|record dist|symbolize|mutate|bench(?! --metrics))"
+    r"probar (?!serve|demo|path/|dist|--|record dist|symbolize|mutate|bench(?! --metrics))"
+    r"(?!load-test (init|--scenario scenarios/notes))"
     r"(?!.*--(url|step|watch|debug|break-on|browsers|verify|last-failed))"
 )
 MAY_FAIL = re.compile("--min|--assert |compare|--scenario")

@@ -24,7 +24,7 @@ def test_the_three_formats_agree(probar, tmp_path):
     text = probar("lint", "site", "--report", "lint.xml")
     assert text.code == 1 and text.out.startswith("LINT REPORT: site/\n")
     assert "index.html:\n  ⚠ Line 2: <img> missing alt attribute" in text.out and "a.css:\n  ✓ Valid CSS" in text.out
-    assert text.out.endswith("Summary: 1 error, 1 warning, 6 files checked\n")
+    assert text.out.splitlines()[-2] == "Summary: 1 error, 1 warning, 6 files checked"
     data = json.loads(probar("lint", "site", "--format", "json").out)
     assert (data["files_checked"], data["errors"], data["warnings"]) == (6, 1, 1)
     assert data["results"][-1] | {"suggestion": ""} == {

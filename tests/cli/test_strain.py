@@ -59,7 +59,7 @@ def test_a_reader_that_goes_away_stops_the_run(chrome, tmp_path):
 
 @pytest.mark.parametrize("command", ["test", "load-test", "check"])
 def test_a_killed_build_leaves_no_green_report(probar, tmp_path, command):
-    write(tmp_path, STORED | {"probar.yaml": "build: kill -9 $$", "out.xml": "green"})
+    write(tmp_path, STORED | {"probar.yaml": "build: kill -9 $$", "out.xml": "<testsuites/>"})
     done = probar(command, "--report", "out.xml", "--format", "json")
     assert done.code == 1 and json.loads(done.out)["passed"] is False
     assert 'failures="1"' in (report := (tmp_path / "out.xml").read_text()) and "killed by signal 9" in report

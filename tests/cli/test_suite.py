@@ -105,7 +105,7 @@ def test_workers_retries_and_the_last_lines(probar, chrome, tmp_path):
         assert re.search(
             rf"^{name}  playbooks/{name}.yaml\n  ✓ open.*\n  ✓ act.*\n  ✓ then.*\n\n  ✓ PASSED", done.out, re.M
         )
-    *_, name, reason, command, _, total = done.out.splitlines()
+    *_, name, reason, command, _, total, _next = done.out.splitlines()
     assert name.endswith("bad [1]  playbooks/bad.yaml:3") and "boom" in reason
     assert (
         total.startswith("4 runs: 2 passed, 1 failed, 1 flaky")

@@ -116,7 +116,7 @@ def test_a_pass_as_text_with_another_root(tmp_path, probar, chrome):
     assert done.code == 0
     assert "Coverage: 3/3 states, 2/2 transitions" in done.out
     assert "Did you mean 'name'?" in done.err
-    assert (tmp_path / "report.txt").read_text(encoding="utf-8") == done.out
+    assert (tmp_path / "report.txt").read_text(encoding="utf-8") == done.out.partition("Next, to")[0]
 
 
 def test_an_app_that_does_not_answer_is_the_environments_fault(tmp_path, probar, chrome):

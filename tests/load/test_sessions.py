@@ -1,5 +1,6 @@
 """Users who sign in, against a backend that keeps its own counts."""
 
+import asyncio
 import csv
 import json
 from urllib.parse import parse_qs, quote, unquote
@@ -15,8 +16,8 @@ from probar_tui.load.run import LoadRun
 from probar_tui.load.scenario import read_scenario
 from probar_tui.reports.load import outcome_line
 from probar_tui.reports.load_files import renderers
+from tests.helpers import until
 from tests.load.backend import PACKERS, backend, password_of
-from tests.load.command import finish, start
 
 SIGN_IN = {
     "cookies": True,
@@ -34,7 +35,7 @@ SIGN_IN = {
 ME = {"path": "/me", "assertions": [{"json": "user == ${user}"}]}
 
 
-def scenario(folder, site, *requests, users=1, seconds=0.3, accounts=3, rate=None, **keys):
+def scenario(folder, site, *requests, users=1, seconds=0.8, accounts=3, rate=None, **keys):
     with (folder / "users.csv").open("w", newline="", encoding="utf-8-sig") as file:
         names = [f"u{number}" for number in range(accounts)]
         csv.writer(file).writerows([("User", "Password"), *((name, password_of(name)) for name in names)])
@@ -57,12 +58,17 @@ def failed(result):
     return [assertion["name"] for assertion in result["assertions"] if not assertion["passed"]]
 
 
-async def sign_in_a_thousand(folder, site, *flags):
+async def sign_in_a_thousand(folder, site, cluster=""):
     hop = {"path": "/redirect/302?to=/me", "follow_redirects": True, "assertions": ME["assertions"]}
-    path = scenario(folder, site, ME, hop, users=1000, accounts=1000, seconds=3, think_time="200ms", **SIGN_IN)
-    code, out, _ = await finish(await start("--scenario", path, "--format", "json", *flags))
-    result = json.loads(out)
-    assert (code, result["errors"], result["users"]) == (0, [], {"started": 1000, "failed_setup": 0})
+    path = scenario(folder, site, ME, hop, users=1000, accounts=1000, seconds=100, think_time="500ms", **SIGN_IN)
+    run = LoadRun(read_scenario(path)[0], None, Bus(), 1, cluster)
+    playing = asyncio.create_task(run.play())
+    await until(lambda: len(site.signed_in) == 1000 and site.counts[302] >= 1000, 60)
+    run.set_users(0)  # Each ends the request that it has begun.
+    await until(lambda: run.totals.seconds and run.totals.seconds[-1].users == 0, 30)
+    playing.cancel()
+    result = await playing
+    assert (result["errors"], failed(result), result["users"]) == ([], [], {"started": 1000, "failed_setup": 0})
     assert site.signed_in == {f"u{number}": 1 for number in range(1000)}
     assert site.counts == {200: result["successful_requests"], 302: result["redirects"]["followed"]}
     assert [endpoint["count"] for endpoint in result["endpoints"]][::2] == [1000, site.counts[302]]
@@ -73,7 +79,7 @@ async def test_a_thousand_users_sign_in(tmp_path, site):
 
 
 async def test_a_thousand_users_sign_in_from_two_dask_workers(tmp_path, site, cluster):
-    await sign_in_a_thousand(tmp_path, site, "--cluster", cluster[0])
+    await sign_in_a_thousand(tmp_path, site, cluster[0])
 
 
 async def test_no_row_is_given_twice_until_all_are_used(tmp_path, site):

@@ -19,6 +19,8 @@ from probar_tui.tui.widgets.dialogs import Dialog
 from probar_tui.tui.widgets.notes import Notes, entitle
 from probar_tui.tui.widgets.rows import Rows
 
+_WHAT_HAPPENS = "probar is trying the app. Each failure will be shown here, with the fewest actions that cause it."
+
 
 class Exploring(Dialog):
     """It is dismissed with the playbook of the finding that the user opens. Closing it ends the exploration."""
@@ -42,11 +44,13 @@ class Exploring(Dialog):
         entitle(self._chart, "Blocks reached", "starting")
         entitle(self._findings, "Findings", "esc stops")
         self._findings.show((), empty="None so far.")
+        self._notes.show([Text(_WHAT_HAPPENS, "dim")])
         self.run_worker(self._explore())
 
     def on_rows_moved(self) -> None:
         selected = self._findings.selected
-        self._notes.show([*self._verdict, *(finding_lines(selected) if selected else ())])
+        if selected or self._verdict:
+            self._notes.show([*self._verdict, *(finding_lines(selected) if selected else ())])
 
     def action_open(self) -> None:
         if (finding := self._findings.selected) and finding.playbook:
@@ -55,9 +59,7 @@ class Exploring(Dialog):
     async def _explore(self) -> None:
         bus = Bus()
         bus.subscribe(Explored, self._draw_progress)
-        bus.subscribe(
-            Shrinking, lambda event: entitle(self._findings, "Findings", f"shrinking {count(event.moves, 'move')}")
-        )
+        bus.subscribe(Shrinking, self._show_shrinking)
         bus.subscribe(Found, self._add)
         try:
             self._verdict = list(closing_lines(await explore.run(self._options, bus)))
@@ -72,6 +74,12 @@ class Exploring(Dialog):
         legend = Text(f"{count(event.actions, 'action')} · {event.blocks:,} blocks")
         self._chart.show({"blocks": list(self._points)}, self._options.duration_ms / 1000, legend=legend)
         entitle(self._findings, "Findings", "enter opens · esc closes" if self._findings.items else "esc stops")
+
+    def _show_shrinking(self, event: Shrinking) -> None:
+        entitle(self._findings, "Findings", f"shrinking {count(event.moves, 'move')}")
+        if not self._findings.items:
+            failure = Text(one_line(event.failure.message.partition("\n")[0]), "yellow")
+            self._notes.show([failure, Text("Looking for the fewest actions that cause this.", "dim")])
 
     def _add(self, event: Found) -> None:
         self._findings.show([*self._findings.items, event.finding])

@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --max-worker-restart 0
+# These run with `test-real`, which has more time.
+LONG_TESTS := tests/cli/test_examples.py tests/explore/test_exploring.py
 
 .PHONY: setup demo lint quick test test-real bench demo-wasm snapshots screenshots
 
@@ -38,12 +40,13 @@ quick: .venv/installed
 
 test: setup lint
 	$(BIN)/python -m compileall -q probar_tui
-	$(PYTEST) -m "not engines"
+	$(PYTEST) -m "not engines" $(addprefix --ignore ,$(LONG_TESTS))
 
 # Firefox and WebKit, real toolchains and third-party apps. Needs Debian or Ubuntu, npm and micromamba.
 test-real: setup tests/real/node_modules/.package-lock.json
 	$(BIN)/python scripts/provide_browser.py firefox safari
 	$(BIN)/pytest --numprocesses 2 -m engines
+	$(BIN)/pytest --numprocesses 2 -m "not engines" $(LONG_TESTS)
 	$(BIN)/python -m tests.real.install
 	$(BIN)/pytest --numprocesses 2 tests/real
 

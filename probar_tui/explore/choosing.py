@@ -2,10 +2,10 @@
 
 import re
 import string
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 from random import Random
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 PHRASE_MOVES = 12
 MAX_PHRASES = 2000
+MAX_PAIRED_EVENTS = 8
 MAX_TRIES = 40
 """Of different moves after one phrase."""
 MAX_ROUNDS = 3
@@ -57,6 +58,10 @@ class Chooser:
         self.keys: tuple[str, ...] = ()
         """The likeliest. Empty while nothing listens for keys."""
         self._random, self._events = random, [Move("do", text=name) for name in events]
+        self._pairs = deque[Moves](self._shuffled(permutations(self._events[:MAX_PAIRED_EVENTS], 2)))
+        """A playbook's events are the app's features, so each is tried after each other."""
+        self._last_pair: Moves = ()
+        self._retried: set[Moves] = set()
         self._page_words: dict[str, None] = {}
         self._phrases: dict[str, _Phrase] = {}
         """By the place where each made its news, so that a counter that keeps rising has only one."""
@@ -102,6 +107,8 @@ class Chooser:
     def next(self, controls: Sequence[Control], made: Sequence[Move]) -> Moves:
         """Moves that are made in one go."""
         roll, again, self._to_repeat = self._random.random(), self._to_repeat, None
+        if pair := self._next_pair(made):
+            return pair
         if again and again in made[-1:] and self._dares(again):
             return (again,) * (1 if again.ms else PHRASE_MOVES)
         if roll < 0.45 and (moves := self._after_a_phrase(controls, made)):
@@ -112,6 +119,16 @@ class Chooser:
         if roll > 0.8 and move.type in ("click", "press", "scroll") and not move.ms:
             return (move,) * self._random.choice(_REPEATS)
         return (move,)
+
+    def _next_pair(self, made: Sequence[Move]) -> Moves:
+        """A pair that could not happen in the app's state gets one more turn, later."""
+        last, self._last_pair = self._last_pair, ()
+        if last and tuple(made[-2:]) != last and last not in self._retried:
+            self._retried.add(last)
+            self._pairs.append(last)
+        if self._pairs and self._random.random() < 0.7:
+            self._last_pair = self._pairs.popleft()
+        return self._last_pair
 
     def _after_a_phrase(self, controls: Sequence[Control], made: Sequence[Move]) -> Moves:
         if not self._phrases:

@@ -105,10 +105,11 @@ def command(path: Path | None, url: str | None, **flags: Any) -> int:
 
 def _show_progress(bus: Bus) -> None:
     """On a terminal it is one line that changes, and in a log a line now and then."""
-    from probar_tui.core.text import count, one_line
+    from probar_tui.core.text import count
     from probar_tui.explore.explorer import Explored, Shrinking
     from probar_tui.jobs.explore import ExplorationStarted
     from probar_tui.reports.console import console
+    from probar_tui.reports.exploring import headline
 
     is_terminal, told_s = console(stderr=True).is_terminal, 0.0
     wipe = "\r\x1b[K" if is_terminal else ""
@@ -123,9 +124,8 @@ def _show_progress(bus: Bus) -> None:
             click.echo(f"{wipe}{line}\r" if is_terminal else line, err=True, nl=not is_terminal)
 
     def shrinking(event: Shrinking) -> None:
-        first_line = one_line(event.failure.message.partition("\n")[0])
         if event.is_first:
-            click.echo(f"{wipe}Shrinking {count(event.moves, 'move')}: {first_line}", err=True)
+            click.echo(f"{wipe}Shrinking {count(event.moves, 'move')}: {headline(event.failure)}", err=True)
         elif is_terminal:
             click.echo(f"{wipe}Down to {count(event.moves, 'move')}\r", err=True, nl=False)
 

@@ -11,6 +11,7 @@ import click
 
 from probar_tui.core.errors import short_path
 from probar_tui.core.text import one_line
+from probar_tui.core.variables import without_credentials
 
 
 def command_line(words: Sequence[str | Path | None]) -> str:
@@ -22,9 +23,7 @@ def command_line(words: Sequence[str | Path | None]) -> str:
 def app_flags(root: Path | None, url: str | None) -> list[str | Path]:
     """The flags that say where the app is. A password in the address is left out."""
     if url:
-        scheme, _, rest = url.partition("://")
-        place, slash, path = rest.partition("/")
-        return ["--url", f"{scheme}://{place.rpartition('@')[2]}{slash}{path}" if rest else url]
+        return ["--url", without_credentials(url)]
     return ["--root", root] if root else []
 
 

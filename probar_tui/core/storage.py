@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from probar_tui.core.errors import InputError, Location, SetupError
@@ -19,6 +20,12 @@ def spare_other_kinds(path: Path, start: bytes, kind: str) -> None:
     """Only an earlier file of the same kind, which begins with `start`, may be written over."""
     if not start.startswith(start_of(path, len(start))):
         raise InputError(f"This file is not {kind}, and would be lost.", "Name another.", Location(path))
+
+
+def unused_path(folder: Path, stem: str) -> Path:
+    """The first of STEM.yaml, STEM-2.yaml and so on that does not exist."""
+    paths = (folder / (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml") for number in count(1))
+    return next(path for path in paths if not path.exists())
 
 
 def start_of(path: Path, size_bytes: int) -> bytes:

@@ -3,7 +3,7 @@
 import json
 import re
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, urlsplit
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 MASK = "••••••"
@@ -29,3 +29,9 @@ def spellings(text: str) -> set[str]:
     raw = text.encode(errors="replace")
     in_json = {json.dumps(text, ensure_ascii=False)[1:-1], json.dumps(text)[1:-1]}
     return {text, *in_json, quote(raw), quote(raw, safe=""), quote(raw, safe="!'()*"), quote_plus(raw)}
+
+
+def without_credentials(url: str) -> str:
+    """An address without the user and password before its host."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()

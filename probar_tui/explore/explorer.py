@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 
 from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus, Event
+from probar_tui.core.storage import unused_path
 from probar_tui.core.text import shorten
 from probar_tui.diagnosis.stacks.app_files import READING
 from probar_tui.explore.choosing import Chooser
@@ -269,8 +269,7 @@ class Explorer:
         frame = failure.stack.headline
         where = frame.function if frame and frame.function else _cause(moves).removeprefix("role=")
         stem = "-".join(re.findall(r"[a-z0-9]+", f"{identity.kind} {where}".lower()))[:60]
-        names = (f"{stem}{f'-{number}' if number > 1 else ''}.yaml" for number in count(1))
-        return next(self.output / name for name in names if not (self.output / name).exists())
+        return unused_path(self.output, stem)
 
 
 def _cause(moves: Sequence[Move]) -> str:

@@ -11,10 +11,11 @@ from probar_tui.config.project import project_folder
 from probar_tui.core.errors import InputError, Location, ProbarError
 from probar_tui.core.events import Bus, Warned
 from probar_tui.core.exchange import Exchange
+from probar_tui.core.storage import unused_path
 from probar_tui.jobs.environment import open_environment
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import select
-from probar_tui.load.drafting.draft import Draft, app_address, draft, unused_path
+from probar_tui.load.drafting.draft import Draft, app_address, draft
 from probar_tui.load.drafting.har import read_har
 from probar_tui.load.pageload import SCENARIO_FOLDER
 from probar_tui.runner.hook import RunHook

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from probar_tui.config.project import Project
 from probar_tui.core.exchange import Exchange
+from probar_tui.core.storage import unused_path
 from probar_tui.files.access import Access
 from probar_tui.files.resolve import resolve, resolve_navigation
 from probar_tui.load.plan import Plan, Request
@@ -58,7 +59,7 @@ def as_navigations(plan: Plan, project: Project) -> Plan:
 
 
 def write_scenario(project: Project, requests: Sequence[RequestServed]) -> Path:
-    from probar_tui.load.drafting.draft import draft, unused_path  # pydantic is slow to import.
+    from probar_tui.load.drafting.draft import draft  # pydantic is slow to import.
 
     exchanges = [
         Exchange(

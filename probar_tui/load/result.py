@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from probar_tui.core.text import count, shorten
 from probar_tui.core.units import format_ms
+from probar_tui.core.variables import without_credentials
 from probar_tui.load import analysis
 from probar_tui.load.latencies import Latencies
 from probar_tui.load.tally import WRONG_BODY
@@ -89,8 +89,7 @@ def is_bottleneck(seconds: Sequence[Second]) -> bool:
 
 def result_of(totals: Totals, *, generators: int, lost: Sequence[str], stopped: bool) -> Result:
     plan, seconds, overall = totals.plan, totals.seconds, totals.overall
-    url = urlsplit(plan.url)
-    address = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
+    address = without_credentials(plan.url)
     assertions = [
         verdict(totals, number)._asdict() | {"chance": analysis.chance(assertion, totals.evidence[number])}
         for number, assertion in enumerate(plan.assertions)

@@ -7,7 +7,7 @@ from typing import Any
 from probar_tui.core.variables import REFERENCE
 from probar_tui.load.assertions import Assertion
 from probar_tui.load.message import as_bytes, header_lines, headers_of, target_of
-from probar_tui.load.plan import SIGN_OUT, BodyKind, Capture, Plan, Request
+from probar_tui.load.plan import SIGN_OUT, BodyKind, Capture, Plan
 from probar_tui.load.template import Template, body_template, in_cookie, in_header, target_template
 from probar_tui.load.wire import Endpoint
 
@@ -46,7 +46,8 @@ class Step(Endpoint):
 def endpoints_of(plan: Plan) -> list[Endpoint]:
     places = range(len(plan.requests))
     if plan.has_sessions:
-        return [_step(plan, place) for place in places]
+        sign_in_paths = _sign_in_paths(plan)
+        return [_step(plan, place, sign_in_paths) for place in places]
     return [Endpoint(data=as_bytes(plan, plan.requests[place]), **_common(plan, place)) for place in places]
 
 
@@ -63,7 +64,7 @@ def _common(plan: Plan, place: int) -> dict[str, Any]:
     }
 
 
-def _step(plan: Plan, place: int) -> Step:
+def _step(plan: Plan, place: int, sign_in_paths: frozenset[str]) -> Step:
     request = plan.requests[place]
     lasting = {*plan.environment, *(plan.rows[0] if plan.rows else ())}
     lasting |= {capture.name for other in plan.requests if other.is_setup for capture in other.captures}
@@ -108,7 +109,7 @@ def _step(plan: Plan, place: int) -> Step:
         body=body,
         needs=target.names | header_template.names | body.names | (cookies.names if cookies else set()),
         follows_redirects=request.follows_redirects,
-        sign_in_paths=_sign_in_paths(plan, request),
+        sign_in_paths=frozenset() if request.is_setup or SIGN_OUT.search(request.path) else sign_in_paths,
         wanted_headers=frozenset(name.encode() for name in wanted),
         captures=request.captures,
         forgets={capture.name for capture in request.captures} - lasting,
@@ -118,9 +119,7 @@ def _step(plan: Plan, place: int) -> Step:
     )
 
 
-def _sign_in_paths(plan: Plan, request: Request) -> frozenset[str]:
-    if request.is_setup or SIGN_OUT.search(request.path):
-        return frozenset()
+def _sign_in_paths(plan: Plan) -> frozenset[str]:
     posts = (other for other in plan.requests if other.is_setup and other.method == "POST")
     signing_in = (other for other in posts if re.search(rb"(?i)pass|pwd?\b", other.body))
     paths = {target_of(plan, other).partition("?")[0] for other in signing_in}

@@ -51,6 +51,14 @@ class Tally:
     seen: dict[int, str] = field(default_factory=dict)
     """What one of them had instead."""
 
+    def add_success(self, latency_ns: int) -> None:
+        shift = latency_ns.bit_length() - BITS  # As `bucket` does, without another call in the hot loop.
+        self.latencies[latency_ns >> shift << shift if shift > 0 else latency_ns] += 1
+        if latency_ns > self.most_ns:
+            self.most_ns = latency_ns
+        if latency_ns < self.least_ns:
+            self.least_ns = latency_ns
+
 
 @dataclass(slots=True)
 class Tick:

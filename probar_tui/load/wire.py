@@ -16,7 +16,7 @@ from probar_tui.load.head import BAD_REPLY, Head
 from probar_tui.load.plan import REDIRECTS
 from probar_tui.load.route import Route, why
 from probar_tui.load.samples import hides, masked, sample_of
-from probar_tui.load.tally import BITS, Tally, Tick, bucket
+from probar_tui.load.tally import Tally, Tick, bucket
 from probar_tui.load.usual import CAN_DISCARD, NO_USUAL_REPLY, UsualReply, discard, usual_reply
 
 MAX_HEAD_BYTES = 64 * 1024
@@ -230,12 +230,7 @@ class User:
                 latency_ns = self._count_phases(latency_ns, now_ns)
                 if endpoint.header_checks:
                     self._check_headers(endpoint, Head(wire.head).headers)
-            tally, shift = endpoint.tally, latency_ns.bit_length() - BITS
-            tally.latencies[latency_ns >> shift << shift if shift > 0 else latency_ns] += 1
-            if latency_ns > tally.most_ns:
-                tally.most_ns = latency_ns
-            if latency_ns < tally.least_ns:
-                tally.least_ns = latency_ns
+            endpoint.tally.add_success(latency_ns)
         self.endpoint, self.first_ns, self.pause_s, wire.head = None, 0, endpoint.think_s, b""
         pool.on_free(self)
 
@@ -247,12 +242,7 @@ class User:
             self.finish(wire, endpoint, now_ns, endpoint.usual.size)
             return
         wire.replies += 1
-        tally, shift = endpoint.tally, latency_ns.bit_length() - BITS
-        tally.latencies[latency_ns >> shift << shift if shift > 0 else latency_ns] += 1
-        if latency_ns > tally.most_ns:
-            tally.most_ns = latency_ns
-        if latency_ns < tally.least_ns:
-            tally.least_ns = latency_ns
+        endpoint.tally.add_success(latency_ns)
         self.endpoint = endpoint = next(self.passes)
         self.began_ns = perf_counter_ns()
         wire.transport.write(endpoint.data)

@@ -16,13 +16,14 @@ from probar_tui.jobs.explore import ExploreResult
 from probar_tui.reports.junit import checks_junit
 from probar_tui.reports.runs import full_message
 from probar_tui.reports.stacks import stack_json, stack_lines
+from probar_tui.runner.results import StepResult
 
 FORMAT_VERSION = 1
 NOTHING_TO_DO = "It found nothing to act on, so nothing was tested. Try `probar check`, or avoid less."
 
 
-def headline(finding: Finding) -> str:
-    return one_line(finding.failure.message.partition("\n")[0])
+def headline(failure: StepResult) -> str:
+    return one_line(failure.message.partition("\n")[0])
 
 
 def move_texts(moves: Sequence[Move]) -> Iterator[str]:
@@ -41,7 +42,7 @@ def move_texts(moves: Sequence[Move]) -> Iterator[str]:
 
 def finding_lines(finding: Finding, flags: Sequence[str] = ()) -> Iterator[Text]:
     """`flags` tell `probar test` where the app is."""
-    yield Text.assemble(("✗ ", "red") if finding.playbook else ("? ", "yellow"), (headline(finding), "bold"))
+    yield Text.assemble(("✗ ", "red") if finding.playbook else ("? ", "yellow"), (headline(finding.failure), "bold"))
     yield from (Text("  ") + line for line in stack_lines(finding.failure.stack))
     yield Text(f"  After {count(finding.actions, 'action')}:" if finding.actions else "  As the app starts.")
     yield from (Text(f"    {text}") for text in move_texts(finding.moves))

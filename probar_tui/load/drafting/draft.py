@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, unquote_plus, urljoin, urlsplit
@@ -17,7 +16,7 @@ from probar_tui.config.yamlfile import MAX_DEPTH
 from probar_tui.core import text as words
 from probar_tui.core.exchange import Exchange
 from probar_tui.core.storage import write_atomically
-from probar_tui.core.variables import REFERENCE
+from probar_tui.core.variables import REFERENCE, without_credentials
 from probar_tui.load.drafting.correlation import Correlation
 from probar_tui.load.message import target_in
 from probar_tui.load.plan import REDIRECTS, SIGN_OUT
@@ -54,11 +53,6 @@ class Draft:
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
-
-
-def unused_path(folder: Path, stem: str) -> Path:
-    paths = (folder / (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml") for number in count(1))
-    return next(path for path in paths if not path.exists())
 
 
 def app_address(exchanges: Sequence[Exchange]) -> str | None:
@@ -145,8 +139,8 @@ def _origin(url: str) -> Origin | None:
 
 
 def _root_of(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/"
+    parts = urlsplit(without_credentials(url))
+    return f"{parts.scheme}://{parts.netloc}/"
 
 
 def _why_left_out(exchange: Exchange, home: Origin, *, is_redirected: bool) -> str:

@@ -78,7 +78,7 @@ class Exploring(Dialog):
     def _show_shrinking(self, event: Shrinking) -> None:
         entitle(self._findings, "Findings", f"shrinking {count(event.moves, 'move')}")
         if not self._findings.items:
-            failure = Text(one_line(event.failure.message.partition("\n")[0]), "yellow")
+            failure = Text(headline(event.failure), "yellow")
             self._notes.show([failure, Text("Looking for the fewest actions that cause this.", "dim")])
 
     def _add(self, event: Found) -> None:
@@ -86,4 +86,4 @@ class Exploring(Dialog):
         self.on_rows_moved()
 
     def _row(self, finding: Finding, _width: int) -> Text:
-        return Text.assemble(("✗ ", "red") if finding.playbook else ("? ", "yellow"), headline(finding))
+        return Text.assemble(("✗ ", "red") if finding.playbook else ("? ", "yellow"), headline(finding.failure))

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 
 from probar_tui.core.errors import Location, ProbarError, Problem, short_path
 from probar_tui.core.events import Bus
-from probar_tui.core.storage import write_atomically
+from probar_tui.core.storage import unused_path, write_atomically
 from probar_tui.core.text import count, one_line
 from probar_tui.jobs import load
 from probar_tui.jobs.load import LoadTest
@@ -136,7 +136,6 @@ class LoadTab(BaseTab):
 
     async def _draft(self, source: Path) -> None:
         from probar_tui.jobs import scenario  # Slow to import.
-        from probar_tui.load.drafting.draft import unused_path
         from probar_tui.reports.scenario import drafted_lines
 
         output = unused_path(self.workspace.project.folder / SCENARIO_FOLDER, source.stem)

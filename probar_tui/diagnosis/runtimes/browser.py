@@ -1,4 +1,4 @@
-"""The browser itself. Checked against the Resize Observer specification, and Chromium 156.
+"""The browser itself. Checked against Chromium 156.
 
 It sends an `error` event when it has put off a ResizeObserver's work until the next frame. Nothing has gone wrong.
 """

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.next_command import app_flags, command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import FILE, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.core.errors import short_path
 from probar_tui.core.storage import write_atomically
+from probar_tui.reports.commands import app_flags, command_line
 
 
 def _percent(text: str) -> float:

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.next_command import command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import memory_options, site_options, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
 from probar_tui.config.project import CONFIG_NAME, open_folder
 from probar_tui.core.errors import InputError
+from probar_tui.reports.commands import command_line
 
 
 @click.command("check")

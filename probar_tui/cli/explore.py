@@ -1,23 +1,26 @@
 """`probar explore`: finds the failures that no playbook looks for."""
 
-import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import click
 
-from probar_tui.cli.next_command import command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
 from probar_tui.config import parsers
 from probar_tui.config.project import open_folder
-from probar_tui.core.errors import InputError, short_path
+from probar_tui.core.errors import InputError
 from probar_tui.core.events import Bus
 from probar_tui.core.units import parse_ms
+from probar_tui.jobs.where import refuse_both
+from probar_tui.reports.commands import app_flags, command_line
 
-PROGRESS_EVERY_S = 10
+if TYPE_CHECKING:
+    from probar_tui.cli.progress import ProgressLine
+
 LONGER_MS = 300_000
 
 
@@ -50,14 +53,13 @@ def command(path: Path | None, url: str | None, **flags: Any) -> int:
       probar explore --playbook playbooks/tour.yaml --avoid 'text=Sign out'
     """
     from probar_tui.cli import running
-    from probar_tui.cli.progress import progress_bus
+    from probar_tui.cli.progress import ProgressLine, progress_bus
     from probar_tui.jobs import explore
     from probar_tui.jobs.selection import select
     from probar_tui.reports.exploring import explore_json, explore_junit, explore_lines
     from probar_tui.server.policy import is_loopback
 
-    if url and path:
-        raise InputError("PATH and --url both say where the app is.", "Give one of them.")
+    refuse_both(path, url, "PATH")
     if url and not (flags["allow_remote"] or is_loopback(urlsplit(url).hostname or "")):
         hint = "If the app is yours to test, add --allow-remote."
         raise InputError("This address is not on this machine, and exploring presses every button.", hint)
@@ -83,12 +85,12 @@ def command(path: Path | None, url: str | None, **flags: Any) -> int:
         workers=flags["workers"],
         builds=not flags["no_build"],
     )
-    _show_progress(bus := progress_bus())
+    bus, progress = progress_bus(), ProgressLine()
+    _show_progress(bus, progress)
     result = running.run(explore.run(options, bus))
-    if sys.stderr.isatty():
-        click.echo("\r\x1b[K", err=True, nl=False)
+    progress.clear()
     is_elsewhere = flags["output"] or (flags["playbook"] and path)
-    where = ["--url", url] if url else ["--root", short_path(project.root)] if is_elsewhere else []
+    where = app_flags(project.root if is_elsewhere else None, url)
     deliver_lines(
         flags["format_name"],
         flags["report"],
@@ -99,36 +101,26 @@ def command(path: Path | None, url: str | None, **flags: Any) -> int:
     if result.findings:
         suggest("pause at the failure", command_line(["test", result.findings[0].playbook, *where, "--debug"]))
     elif result.passed and flags["duration"] < LONGER_MS:
-        suggest("go on from here", "the same command with --duration 5m" + (", and no --seed" if flags["seed"] else ""))
+        no_seed = "" if flags["seed"] is None else ", and no --seed"
+        suggest("go on from here", f"the same command with --duration 5m{no_seed}")
     return exit_code(result)
 
 
-def _show_progress(bus: Bus) -> None:
-    """On a terminal it is one line that changes, and in a log a line now and then."""
+def _show_progress(bus: Bus, progress: "ProgressLine") -> None:
     from probar_tui.core.text import count
     from probar_tui.explore.explorer import Explored, Shrinking
     from probar_tui.jobs.explore import ExplorationStarted
-    from probar_tui.reports.console import console
     from probar_tui.reports.exploring import headline
 
-    is_terminal, told_s = console(stderr=True).is_terminal, 0.0
-    wipe = "\r\x1b[K" if is_terminal else ""
-
-    def note(event: Explored) -> None:
-        nonlocal told_s
-        if is_terminal or event.spent_s - told_s >= PROGRESS_EVERY_S:
-            told_s, line = (
-                event.spent_s,
-                f"{event.spent_s:.0f}s: {count(event.actions, 'action')}, {event.blocks:,} blocks",
-            )
-            click.echo(f"{wipe}{line}\r" if is_terminal else line, err=True, nl=not is_terminal)
+    def explored(event: Explored) -> None:
+        progress.show(f"{event.spent_s:.0f}s: {count(event.actions, 'action')}, {event.blocks:,} blocks")
 
     def shrinking(event: Shrinking) -> None:
         if event.is_first:
-            click.echo(f"{wipe}Shrinking {count(event.moves, 'move')}: {headline(event.failure)}", err=True)
-        elif is_terminal:
-            click.echo(f"{wipe}Down to {count(event.moves, 'move')}\r", err=True, nl=False)
+            progress.keep(f"Shrinking {count(event.moves, 'move')}: {headline(event.failure)}")
+        else:
+            progress.show(f"Down to {count(event.moves, 'move')}")
 
-    bus.subscribe(ExplorationStarted, lambda event: click.echo(f"Exploring with seed {event.seed}.", err=True))
-    bus.subscribe(Explored, note)
+    bus.subscribe(ExplorationStarted, lambda event: progress.keep(f"Exploring with seed {event.seed}."))
+    bus.subscribe(Explored, explored)
     bus.subscribe(Shrinking, shrinking)

@@ -1,25 +1,26 @@
 """Takes the flags of `load-test` to its job, shows progress or the dashboard, and prints the result."""
 
 import json
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from probar_tui.cli import running
-from probar_tui.cli.next_command import command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.output import deliver, exit_code, has_terminal
-from probar_tui.cli.progress import progress_bus
+from probar_tui.cli.progress import ProgressLine, progress_bus
 from probar_tui.config.project import open_folder
-from probar_tui.core.errors import ExitCode, InputError, Location, SetupError
+from probar_tui.core.errors import ExitCode, Location, SetupError
 from probar_tui.core.events import Bus
 from probar_tui.core.storage import spare_other_kinds
 from probar_tui.jobs.load import LoadResult, LoadTest, settle
+from probar_tui.jobs.where import refuse_both
 from probar_tui.load.flags import Flags
 from probar_tui.load.result import second_json
 from probar_tui.load.run import SecondEnded
+from probar_tui.reports.commands import command_line
 from probar_tui.reports.console import console, warn
 from probar_tui.reports.load import load_lines, progress_line
 from probar_tui.reports.load_files import renderers
@@ -39,8 +40,7 @@ def load_test(
     report: tuple[Path, ...],
     **flags: Any,
 ) -> ExitCode:
-    if root and flags["url"]:
-        raise InputError("--root and --url both say where the app is.", "Give one of them.")
+    refuse_both(root, flags["url"])
     if viz and not has_terminal():
         raise SetupError("--viz needs a terminal, and there is none.", "Leave it out for plain progress.")
     if stream:
@@ -66,22 +66,14 @@ def load_test(
 
 
 def _plainly(test: LoadTest, bus: Bus) -> LoadResult:
-    duration_s, is_live = test.load.totals.plan.duration_s, sys.stderr.isatty()
-
-    def show(event: SecondEnded) -> None:
-        with suppress(OSError):
-            if is_live:
-                sys.stderr.write(f"\r\x1b[K{progress_line(event.second, duration_s)}")
-            elif len(test.load.totals.seconds) % max(1, round(duration_s / PROGRESS_LINES)) == 0:
-                sys.stderr.write(f"{progress_line(event.second, duration_s)}\n")
-            sys.stderr.flush()
-
-    bus.subscribe(SecondEnded, show)
+    duration_s = test.load.totals.plan.duration_s
+    # Half a second less, since a second's report may come a little early.
+    progress = ProgressLine(log_every_s=duration_s / PROGRESS_LINES - 0.5)
+    bus.subscribe(SecondEnded, lambda event: progress.show(progress_line(event.second, duration_s)))
     try:
         return running.run(test.run())
     finally:
-        if is_live:
-            sys.stderr.write("\r\x1b[K")
+        progress.clear()
 
 
 def _in_dashboard(test: LoadTest) -> LoadResult:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from probar_tui.cli.next_command import command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import percent, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.test import shard_of
@@ -15,11 +15,11 @@ from probar_tui.config import parsers
 from probar_tui.config.project import Project
 from probar_tui.core.errors import InputError
 from probar_tui.core.events import Bus
+from probar_tui.reports.commands import command_line
 
 if TYPE_CHECKING:
     from probar_tui.jobs.mutate import MutateResult
 
-PROGRESS_EVERY_S = 10
 
 min_option = click.option(
     "--min",
@@ -94,34 +94,30 @@ def conclude(result: "MutateResult", project: Project, flags: Mapping[str, Any])
 
 
 def _show_progress(bus: Bus) -> None:
-    """On a terminal it is one line that changes, and in a log a line now and then."""
+    from probar_tui.cli.progress import ProgressLine
     from probar_tui.core.text import count
     from probar_tui.core.units import format_ms
     from probar_tui.jobs.mutate import MutantsChosen, MutantTried
     from probar_tui.jobs.suite.results import SuiteStarted
     from probar_tui.mutation.results import Tried
-    from probar_tui.reports.console import console
     from probar_tui.reports.mutants import tally
 
-    tried, total, began_s, told_s = list[Tried](), 0, 0.0, 0.0
+    progress, tried, total, began_s = ProgressLine(), list[Tried](), 0, 0.0
 
     def chosen(event: MutantsChosen) -> None:
-        nonlocal total, began_s, told_s
-        total, began_s, told_s = event.total, time.monotonic(), time.monotonic()
-        click.echo(f"It passes. Trying {event.total:,} of {count(event.possible, 'mutant')}.", err=True)
+        nonlocal total, began_s
+        total, began_s = event.total, time.monotonic()
+        progress.keep(f"It passes. Trying {event.total:,} of {count(event.possible, 'mutant')}.")
 
     def note(event: MutantTried) -> None:
-        nonlocal told_s
         tried.append(event.tried)
+        if len(tried) == total:
+            progress.clear()
+            return
         left_ms = (time.monotonic() - began_s) / len(tried) * (total - len(tried)) * 1000
-        line = f"{len(tried):,}/{total:,}: {tally(tried)}"
-        line += f"; about {format_ms(round(left_ms, -3))} left" if left_ms >= 1000 else ""
-        if console(stderr=True).is_terminal:
-            click.echo(f"\r\x1b[K{line if len(tried) < total else ''}\r", err=True, nl=False)
-        elif time.monotonic() - told_s > PROGRESS_EVERY_S:
-            told_s = time.monotonic()
-            click.echo(line, err=True)
+        time_left = f"; about {format_ms(round(left_ms, -3))} left" if left_ms >= 1000 else ""
+        progress.show(f"{len(tried):,}/{total:,}: {tally(tried)}{time_left}")
 
-    bus.subscribe(SuiteStarted, lambda _: click.echo("Running the suite unchanged.", err=True))
+    bus.subscribe(SuiteStarted, lambda _: progress.keep("Running the suite unchanged."))
     bus.subscribe(MutantsChosen, chosen)
     bus.subscribe(MutantTried, note)

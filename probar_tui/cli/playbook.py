@@ -1,4 +1,4 @@
-"""`probar playbook`: the Rust probar's spelling of `test` and of `validate --static`."""
+"""`probar playbook`: a second spelling of `test` and of `validate --static`."""
 
 from typing import Any
 

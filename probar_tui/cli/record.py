@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.next_command import app_flags, command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import FILE, new_file, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.cli.serve import path_argument
 from probar_tui.core.errors import short_path
 from probar_tui.core.text import printable
 from probar_tui.core.units import parse_ms
+from probar_tui.reports.commands import app_flags, command_line
 
 
 @click.command("record")
@@ -39,7 +40,7 @@ def command(output: Path, format_name: str, report: tuple[Path, ...], **options:
     from probar_tui.jobs import record
     from probar_tui.jobs.assembly import RunStarted
     from probar_tui.reports.console import console
-    from probar_tui.reports.replay import coverage_json, exported_lines, recorded_lines
+    from probar_tui.reports.replay import compared_json, exported_lines, recorded_lines
     from probar_tui.reports.runs import step_lines
     from probar_tui.runner.events import StepEnded
 
@@ -65,7 +66,7 @@ def command(output: Path, format_name: str, report: tuple[Path, ...], **options:
         "duration_ms": result.recording.duration_ms,
         "uncontrolled": result.recording.uncontrolled,
         "variables": result.recording.variables,
-        **(coverage_json(result.trial) if result.trial else {}),
+        **(compared_json(result.trial) if result.trial else {}),
     }
     lines = [*recorded_lines(result.recording, result.path, result.trial), *exported_lines(result.exported)]
     deliver_lines(format_name, report, lines, json=lambda: as_json(data))

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from probar_tui.cli.next_command import app_flags, command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import FILE, browsers_option, new_file, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, has_terminal, output_options
 from probar_tui.core.errors import ExitCode
+from probar_tui.reports.commands import app_flags, command_line
 
 if TYPE_CHECKING:
     from probar_tui.jobs.replay import Options

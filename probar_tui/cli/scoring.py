@@ -7,10 +7,12 @@ from pathlib import Path
 from rich.text import Text
 
 from probar_tui.cli import running
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.output import as_json, deliver_lines, exit_code
 from probar_tui.cli.progress import progress_bus
-from probar_tui.core.errors import ExitCode, InputError, short_path
+from probar_tui.core.errors import ExitCode, short_path
 from probar_tui.jobs import score as job
+from probar_tui.reports.commands import command_line
 from probar_tui.reports.console import console, warn
 from probar_tui.reports.score import score_html, score_lines, trend_lines
 from probar_tui.score import history as histories
@@ -28,8 +30,6 @@ def score(
     format_name: str,
     report: tuple[Path, ...],
 ) -> ExitCode:
-    if history and history.resolve() in map(Path.resolve, report):
-        raise InputError("--report would write over the history.", "Give --report and --history a file each.")
     project, bus, errors = project_at(path), progress_bus(), console(stderr=True)
     warn(project.warnings)
     if verify:
@@ -44,7 +44,7 @@ def score(
         entries.append(histories.Entry(datetime.now(UTC).replace(microsecond=0), scored.total, scored.verified))
     lines, data = list[Text](), asdict(scored)
     if verbose or not trend:
-        lines += score_lines(scored, name, verbose=verbose, width=width, has_run=verify)
+        lines += score_lines(scored, name, verbose=verbose, width=width)
     if trend:
         lines += [*([Text()] if verbose else []), *trend_lines(entries, name, least, width)]
         data["history"] = [
@@ -60,4 +60,8 @@ def score(
     if not result.passed:
         what = "The suite was stopped" if result.interrupted else "Not all of the suite passed"
         errors.print(Text(f"✗ {what}; its output is above.", "red"))
+    if scored.not_verified and not verify:
+        suggest("back the points with a run", command_line(["score", path, "--verify"]))
+    elif not (verbose or trend):
+        suggest("see each criterion", command_line(["score", path, "--verbose"]))
     return max([*map(exit_code, result.verified), ExitCode.FAILED if is_low else ExitCode.OK])

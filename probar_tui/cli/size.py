@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.next_command import command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import spelled
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
 from probar_tui.config.project import open_folder, open_project
 from probar_tui.core.units import parse_bytes
+from probar_tui.reports.commands import command_line
 
 
 @click.command("size")

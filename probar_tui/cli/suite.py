@@ -138,8 +138,9 @@ def _refuse_contradictions(flags: Mapping[str, Any], options: test.Options) -> N
         raise InputError("The debugger shows a module as it was built.", "Leave out --coverage, --leaks and --trace.")
     if options.is_debugged:
         given = {"--workers": (flags["workers"] or 1) > 1, "--retries": flags["retries"], "--watch": flags["watch"]}
-        for flag in (flag for flag, is_given in given.items() if is_given):
-            raise InputError("The debugger follows one run at a time.", f"Leave out {flag}.")
+        for flag, is_given in given.items():
+            if is_given:
+                raise InputError("The debugger follows one run at a time.", f"Leave out {flag}.")
 
 
 def _watch(flags: Mapping[str, Any], bus: Bus, conclude: Callable[[SuiteResult], object]) -> ExitCode:

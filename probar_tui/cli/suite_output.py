@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
-from probar_tui.cli.next_command import app_flags, command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.output import as_json, deliver
 from probar_tui.config.browsers import BrowserConfig
 from probar_tui.config.project import Project
@@ -15,8 +15,10 @@ from probar_tui.core.errors import Problem, short_path
 from probar_tui.core.text import count
 from probar_tui.diagnosis.stacks.sources import Sources
 from probar_tui.instruments.coverage import CodeCoverage
+from probar_tui.jobs.suite.options import Shard
 from probar_tui.jobs.suite.results import SuiteResult
 from probar_tui.reports import github
+from probar_tui.reports.commands import app_flags, command_line
 from probar_tui.reports.console import console
 from probar_tui.reports.coverage import lcov
 from probar_tui.reports.junit import runs_junit
@@ -87,8 +89,18 @@ def suggest_after_suite(result: SuiteResult, flags: Mapping[str, Any]) -> None:
     elif flaky := by_status.get("flaky"):
         suggest("see how often it fails", f"{flaky.rerun} --repeat 10 --retries 0")
     elif result.passed and result.shard.total > 1:
-        suggest("join the shards' JSON reports", "probar merge *.json")
+        _suggest_merging(result.shard, flags["report"])
     elif result.passed and result.code_coverage and result.code_coverage.lines.total:
         suggest("see which changes no playbook notices", command_line(["mutate", *where, "--max", "50"]))
     elif result.passed and not result.code_coverage:
         suggest("see which lines ran", command_line(["test", *where, "--coverage"]))
+
+
+def _suggest_merging(shard: Shard, reports: Sequence[Path]) -> None:
+    report = next((path for path in reports if path.suffix.lower() == ".json"), None)
+    if report is None:
+        suggest("keep a result for `probar merge`", f"the same command with --report shard-{shard.number}.json")
+        return
+    before, number, after = report.name.rpartition(str(shard.number))
+    pattern = report.with_name(f"{before}*{after}") if number else Path("RESULT.json...")
+    suggest("join the shards' results", f"probar merge {pattern.as_posix()}")

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from probar_tui.cli.next_command import app_flags, command_line, suggest
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.output import as_json, deliver_lines
 from probar_tui.cli.test import run_options
 from probar_tui.core.errors import ExitCode, InputError
+from probar_tui.reports.commands import app_flags, command_line
 
 
 @click.command("validate")
@@ -47,9 +48,9 @@ def check_statically(flags: dict[str, Any], export: str | None = None) -> int:
     from probar_tui.reports.reviews import review_lines, reviews_json
 
     files, root, format_name, report = (flags.pop(name) for name in ("files", "root", "format_name", "report"))
-    for name in (name for name, value in flags.items() if value):
-        flag = "--" + name.removesuffix("_ms").replace("_", "-")
-        raise InputError(f"{flag} is for a run, and this only checks the file.", "Leave it out.")
+    for option in click.get_current_context().command.params:
+        if flags.get(option.name or ""):
+            raise InputError(f"{option.opts[0]} is for a run, and this only checks the file.", "Leave it out.")
     if export:
         if report or format_name != "text":
             raise InputError("--export prints a diagram, which has no other format.", "Send it to a file with >.")

@@ -18,7 +18,7 @@ class Breakpoints(BreakOn):
     """Steps, by id, whose breakpoint is the opposite of what the playbook says."""
 
     def check_names(self, playbooks: Iterable[CompiledPlaybook]) -> None:
-        """A breakpoint that can never be hit is a slip."""
+        """Raises `InputError` for a state or an event that no playbook has."""
         graphs = [playbook.graph for playbook in playbooks]
         states = {name for graph in graphs for name in graph.states}
         events = {transition.event for graph in graphs for transition in graph.transitions.values() if transition.event}

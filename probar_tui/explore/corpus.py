@@ -26,9 +26,11 @@ class _Stored:
 
 class Corpus:
     def __init__(self, file: Path, *, resumes: bool) -> None:
-        self._file, self._sequences, self._stored = file, list[Moves](), list[Moves]()
+        """Without `resumes`, the stored sequences are kept and not used."""
+        self._file, self._resumes = file, resumes
+        self._sequences, self._stored = list[Moves](), list[Moves]()
         with suppress(OSError, ValidationError):  # Without it, exploring only starts from nothing.
-            self._stored = adapter(_Stored).validate_json(file.read_bytes()).sequences if resumes else []
+            self._stored = adapter(_Stored).validate_json(file.read_bytes()).sequences
 
     def add(self, moves: Sequence[Move]) -> None:
         """It takes the place of any that it continues."""
@@ -39,7 +41,7 @@ class Corpus:
     def start(self, random: Random) -> Moves:
         """How a new page begins: with nothing, with a known sequence, or with parts of two."""
         roll = random.random()
-        if self._stored and (roll < 0.7 or not self._sequences):
+        if self._resumes and self._stored and (roll < 0.7 or not self._sequences):
             return self._stored.pop()
         if roll > 0.5 or not self._sequences:
             return ()

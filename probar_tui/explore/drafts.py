@@ -2,17 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
-
-import yaml
 
 from probar_tui.config.yamlfile import read_yaml
 from probar_tui.core.errors import InputError, Location
-from probar_tui.core.storage import write_atomically
 from probar_tui.explore.moves import Move
 from probar_tui.playbook.include import merged
-from probar_tui.playbook.load import CompiledPlaybook, load
+from probar_tui.playbook.load import CompiledPlaybook
 
 SLOW_MS = 700
 STEP_TIMEOUT_MS = 8000
@@ -71,9 +67,10 @@ class Drafts:
             "timeout_ms": STEP_TIMEOUT_MS + sum(move.ms + 500 for move in moves),
             "actions": actions,
         }
+        fails = "fails with --leaks" if is_leak else "fails"
         top = {
             "name": name,
-            "description": f"Written by `probar explore`. It fails{' with --leaks' * is_leak} until the bug is mended.",
+            "description": f"Written by `probar explore`. It {fails} until the bug is mended.",
             **self._top,
         }
         if mocks := [*top.get("mocks", []), *mocks]:
@@ -110,11 +107,3 @@ def _rules(given: CompiledPlaybook, data: dict[str, Any]) -> dict[str, Any]:
         for source in ["*"] if len(sources) == len(states) else sources:
             transitions.append({"id": f"{source.replace('*', 'any')}_to_{target}", "from": source, "to": target})
     return {"machine": {"initial": graph.initial, **machine, "states": states, "transitions": transitions}}
-
-
-def written(playbook: dict[str, Any], path: Path) -> CompiledPlaybook:
-    apart = json.loads(json.dumps(playbook))  # YAML would write an action that is there twice as an alias.
-    write_atomically(
-        path, yaml.safe_dump(apart, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
-    )
-    return load(path)[0]

@@ -20,12 +20,13 @@ from probar_tui.core.text import shorten
 from probar_tui.diagnosis.stacks.app_files import READING
 from probar_tui.explore.choosing import Chooser
 from probar_tui.explore.corpus import Corpus
-from probar_tui.explore.drafts import SLOW_MS, Drafts, written
+from probar_tui.explore.drafts import SLOW_MS, Drafts
 from probar_tui.explore.findings import Finding, Identity, failure_of, identity_of
 from probar_tui.explore.moves import Move, Moves
 from probar_tui.explore.page import Page, Setting, Sign
 from probar_tui.explore.shrinking import shrink
 from probar_tui.instruments.hook import Measurements
+from probar_tui.playbook.write import write_playbook
 from probar_tui.runner.results import StepResult
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner
@@ -37,6 +38,7 @@ MAX_FINDINGS = 30
 MAX_CAUSES = 3
 """Of one broken rule."""
 MAX_CONFIRMATIONS = 2
+FREE_WASTE_S = 60
 _PAGE_MOVES = (30, 100, 300, 600)
 _FIRST_PAGE_MOVES = 10
 _RUN_OF_MOVES_S = 1.5
@@ -73,6 +75,7 @@ class _Stopwatch:
 
     def __init__(self) -> None:
         self._earlier_s = 0.0
+        self._free_s: float = FREE_WASTE_S
         self._began_s: float | None = None
 
     @property
@@ -84,6 +87,11 @@ class _Stopwatch:
 
     def stop(self) -> None:
         self._earlier_s, self._began_s = self.spent_s, None
+
+    def note_wasted(self, seconds: float) -> None:
+        """Time spent on failures that did not repeat. Past `FREE_WASTE_S` it counts, or a short run could last long."""
+        self._earlier_s += max(0, seconds - self._free_s)
+        self._free_s = max(0, self._free_s - seconds)
 
 
 @dataclass(kw_only=True)
@@ -125,7 +133,10 @@ class Explorer:
             clock.stop()
             self._tell(clock.spent_s)
             if failure and (identity := identity_of(failure)):
+                began_s = time.monotonic()
                 await self._follow_up(identity, failure, page, setting)
+                if identity not in self._confirmed:
+                    clock.note_wasted(time.monotonic() - began_s)
             elif failure and not page.has_opened:
                 raise SetupError(f"The app did not open: {failure.message}", failure.hint or "Try `probar check`.")
             if not (page.has_opened or self.actions):
@@ -255,12 +266,12 @@ class Explorer:
                 is_patient=is_patient,
                 is_leak=identity.kind == "leak",
             )
-            runner = Runner(Run(written(draft, self.scratch / "finding.yaml"), replace(setting.environment)))
+            runner = Runner(Run(write_playbook(draft, self.scratch / "finding.yaml"), replace(setting.environment)))
             setting.instrument(runner.run)
             again = failure_of(await runner.play_to_the_end())
             if again and identity_of(again) == identity:
                 path = self._file_for(identity, again, moves)
-                written(draft, path)
+                write_playbook(draft, path)
                 return Finding(kind=identity.kind, failure=again, moves=tried, playbook=path)
         return Finding(kind=identity.kind, failure=failure, moves=moves, playbook=None)
 

@@ -131,8 +131,7 @@ def _select(options: Options, bus: Bus) -> Selection | None:
             raise InputError(message, "Leave out the run's flags.")
         return None
     selection = select(options.files, options.root, options.url, {"timeout_ms": options.timeout_ms})
-    for warning in selection.warnings:
-        bus.publish(Warned("playbook", warning))
+    selection.warn(bus)
     return selection
 
 

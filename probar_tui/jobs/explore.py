@@ -14,7 +14,7 @@ from probar_tui.config.selectors import BadSelector, check_selector
 from probar_tui.core.errors import InputError, SetupError
 from probar_tui.core.events import Bus, Event
 from probar_tui.explore.corpus import Corpus
-from probar_tui.explore.drafts import Drafts, written
+from probar_tui.explore.drafts import Drafts
 from probar_tui.explore.explorer import Explorer
 from probar_tui.explore.findings import Finding
 from probar_tui.explore.guard import Guard
@@ -27,6 +27,7 @@ from probar_tui.jobs.check import lack_of_a_page
 from probar_tui.jobs.environment import open_environment
 from probar_tui.jobs.result import JobResult
 from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.playbook.write import write_playbook
 
 DURATION_MS = 60_000
 
@@ -93,7 +94,7 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
             bus=bus,
             measurements=Measurements(Instruments(coverage=True, leaks="leak" in fail_on)),
         )
-        playbook = written(drafts.opening(), explorer.scratch / "explore.yaml")
+        playbook = write_playbook(drafts.opening(), explorer.scratch / "explore.yaml")
 
         async def work() -> None:
             async with open_environment(project, options.url) as environment:

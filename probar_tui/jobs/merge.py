@@ -23,8 +23,9 @@ class MergeResult(SuiteResult):
 
 def run(files: Sequence[Path], min_coverage: float | None = None) -> MergeResult:
     """It passes only if every shard is there and has passed."""
-    for path in (path for path, times in Counter(files).items() if times > 1):
-        raise InputError("This file is given twice.", "Give each shard's result once.", Location(path))
+    for path, times in Counter(files).items():
+        if times > 1:
+            raise InputError("This file is given twice.", "Give each shard's result once.", Location(path))
     results = {path: read_result(path) for path in files}
     stored = {path: result for path, (result, _) in results.items()}
     suites = [result.suite for result in stored.values() if result.suite]

@@ -8,7 +8,7 @@ from pathlib import Path
 from probar_tui.browser.failure import BrowserDied, PageFailure
 from probar_tui.config.project import Project, open_folder
 from probar_tui.core.errors import InputError, Location, Problem, SetupError
-from probar_tui.core.events import Bus, Event, Warned
+from probar_tui.core.events import Bus, Event
 from probar_tui.core.storage import spare_other_kinds
 from probar_tui.core.waiting import within
 from probar_tui.diagnosis.watch import PageWatch
@@ -19,6 +19,7 @@ from probar_tui.jobs.environment import open_environment
 from probar_tui.jobs.export import Exported, export_playbook
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import select
+from probar_tui.jobs.where import refuse_both
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.replay.learning import learn
 from probar_tui.replay.recorder import Recorder
@@ -105,8 +106,7 @@ async def run(options: Options, bus: Bus) -> RecordResult:
 
 
 def _subject(options: Options, bus: Bus) -> tuple[Project, CompiledPlaybook | None]:
-    if options.path and options.url:
-        raise InputError("PATH and --url both say where the app is.", "Give one of them.")
+    refuse_both(options.path, options.url, "PATH")
     if options.playbook and options.duration_ms:
         raise InputError("A playbook's run ends by itself.", "Leave out --duration.")
     spare_other_kinds(options.output, GZIP_MAGIC, "a recording")
@@ -114,8 +114,7 @@ def _subject(options: Options, bus: Bus) -> tuple[Project, CompiledPlaybook | No
     if options.playbook is None:
         return open_folder(options.path, flags), None
     selection = select([options.playbook], options.path, options.url, flags)
-    for warning in selection.warnings:
-        bus.publish(Warned("playbook", warning))
+    selection.warn(bus)
     if len(selection.playbooks) > 1:
         raise InputError("This file holds several tests.", "Record one at a time.", Location(options.playbook))
     project, playbooks = next(selection.groups())

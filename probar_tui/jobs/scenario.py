@@ -9,12 +9,13 @@ from pathlib import Path
 from probar_tui.browser.tab import Tab
 from probar_tui.config.project import project_folder
 from probar_tui.core.errors import InputError, Location, ProbarError
-from probar_tui.core.events import Bus, Warned
+from probar_tui.core.events import Bus
 from probar_tui.core.exchange import Exchange
 from probar_tui.core.storage import unused_path
 from probar_tui.jobs.environment import open_environment
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import select
+from probar_tui.jobs.where import refuse_both
 from probar_tui.load.drafting.draft import Draft, app_address, draft
 from probar_tui.load.drafting.har import read_har
 from probar_tui.load.pageload import SCENARIO_FOLDER
@@ -73,8 +74,7 @@ def _relative(root: Path, folder: Path) -> str:
 
 
 def _from_har(options: Options) -> Draft:
-    if options.root and options.url:
-        raise InputError("--root and --url both say where the app is.", "Give one of them.")
+    refuse_both(options.root, options.url)
     exchanges = read_har(options.source)
     if not (url := options.url or app_address(exchanges)):
         raise InputError(
@@ -85,8 +85,7 @@ def _from_har(options: Options) -> Draft:
 
 async def _from_playbook(options: Options, bus: Bus) -> tuple[Draft, Path]:
     selection = select([options.source], options.root, options.url, {})
-    for warning in selection.warnings:
-        bus.publish(Warned("playbook", warning))
+    selection.warn(bus)
     project, playbooks = next(selection.groups())
     await selection.build(bus)
     async with open_environment(project, options.url) as environment:

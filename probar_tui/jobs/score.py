@@ -8,7 +8,7 @@ from pathlib import Path
 
 from probar_tui.config.project import Project
 from probar_tui.core.errors import ProbarError
-from probar_tui.core.events import Bus, Event, Warned
+from probar_tui.core.events import Bus, Event
 from probar_tui.jobs.result import JobResult
 from probar_tui.score import history
 from probar_tui.score.material import Evidence
@@ -58,8 +58,7 @@ async def _verify(project: Project, bus: Bus) -> list[JobResult | ProbarError]:
 
     async def run_suite(files: list[Path]) -> JobResult:
         selection = await asyncio.to_thread(select, files, None, None, {})
-        for warning in selection.warnings:
-            bus.publish(Warned("playbook", warning))
+        selection.warn(bus)
         return await test.run(test.Options(selection=selection, mode="off"), bus)
 
     async def run_replay(file: Path) -> JobResult:

@@ -8,10 +8,11 @@ from typing import Any
 
 from probar_tui.config.project import Project, open_project
 from probar_tui.core.errors import InputError, Location, Problem, short_path
-from probar_tui.core.events import Bus
+from probar_tui.core.events import Bus, Warned
 from probar_tui.jobs.build import build_project
 from probar_tui.jobs.environment import with_profiling_for
 from probar_tui.jobs.scaffold import layout_of
+from probar_tui.jobs.where import refuse_both
 from probar_tui.playbook.discover import playbooks_in, review_all
 from probar_tui.playbook.load import CompiledPlaybook
 
@@ -33,6 +34,10 @@ class Selection:
         for project, group in groupby(self.playbooks, lambda playbook: self.projects[playbook.path]):
             playbooks = list(group)
             yield with_profiling_for(project, playbooks), playbooks
+
+    def warn(self, bus: Bus) -> None:
+        for warning in self.warnings:
+            bus.publish(Warned("playbook", warning))
 
     async def build(self, bus: Bus) -> None:
         """Builds each project once, unless the app is at an address."""
@@ -58,8 +63,7 @@ def select(files: Sequence[Path], root: Path | None, url: str | None, flags: Map
 
 
 def app_of(file: Path, root: Path | None, url: str | None, flags: Mapping[str, Any]) -> Project:
-    if root and url:
-        raise InputError("--root and --url both say where the app is.", "Give one of them.")
+    refuse_both(root, url)
     if root and not root.is_dir() and not open_project(root).settings.build:
         raise InputError("There is no such folder.", "Build the app, or correct --root.", Location(root))
     project = open_project(file, flags)

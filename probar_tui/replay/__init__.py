@@ -3,6 +3,7 @@
 recording, saving       the file; taking secrets out of it
 tape, recorder, player  one page's tape, written and played
 run_recorder            the `RunHook` that records a run
+spare_page              a second page, which makes going back quick
 playback, stops         a recording as a `StepSource`, and where it can pause
 following, settling     following its input alone; waiting for a page on its own clock
 step_actions            a step's actions, as a recording keeps them

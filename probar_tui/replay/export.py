@@ -5,12 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from probar_tui.actions.base import Action as PlaybookAction
 from probar_tui.browser.outline import by_role_or_label
-from probar_tui.core.storage import write_atomically
-from probar_tui.playbook.load import load
+from probar_tui.playbook.write import write_playbook
 from probar_tui.replay.drafting import LOADED, draft
 from probar_tui.replay.recording import Recording
 from probar_tui.runner.environment import RunEnvironment
@@ -95,9 +92,7 @@ async def export(recording: Recording, path: Path, environment: RunEnvironment) 
 
 
 def _written(playbook: dict[str, Any], path: Path, environment: RunEnvironment) -> Run:
-    text = yaml.safe_dump(playbook, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
-    write_atomically(path, text)
-    return Run(load(path)[0], environment)
+    return Run(write_playbook(playbook, path), environment)
 
 
 def _with_selectors(playbook: dict[str, Any], selectors: dict[int, str]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def stops_in(recording: Recording) -> list[Mark]:
 
 
 def _user_actions(document: Document) -> Iterator[tuple[int, str]]:
-    """A deed's stop is just before the next deed begins, so that its effects are there to see."""
+    """An action's stop is just before the next action begins, so that its effects can be seen."""
     name: str | None = f"open {document.url}"
     for item, _, data in document.deliveries("input"):
         kind, target = data.get("type"), data.get("on")

@@ -1,6 +1,7 @@
 """Events and results as text, JSON, JUnit and HTML.
 
 console, printer, tables, plot          the streams, and ways to draw
+commands                                commands for the user to copy
 formats, junit, html, failure           the files of `--report`
 serving, trace, debuglog, tree          the server
 boot, init, lint, memory                an app that starts, or does not
@@ -10,5 +11,6 @@ coverage, mutants, imports              what instrumented runs have found
 runs, steps, transcript, grid           runs
 suite, suite_html, github               a suite's last lines and JSON; its HTML report; annotations
 pauses, reviews, diagram                the debugger; validation; the machine as a picture
-replay, bench, load, load_files, score  the other jobs
+load, load_files, scenario              a load test, its files, and a scenario that was written
+replay, bench, exploring, score         the other jobs
 """

@@ -36,13 +36,9 @@ _WIDTH, _ROW, _CHAR = 1200, 18, 7
 def _shown(value: float | None, unit: str) -> str:
     if value is None:
         return "-"
-    return (
-        ms(value)
-        if unit == "ms" and value >= 0
-        else format_size(value)
-        if unit == "bytes"
-        else f"{value:,.6g}{one_line(unit)}"
-    )
+    if unit == "ms" and value >= 0:
+        return ms(value)
+    return format_size(value) if unit == "bytes" else f"{value:,.6g}{one_line(unit)}"
 
 
 def _origin(figures: Figures) -> str:

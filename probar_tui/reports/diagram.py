@@ -99,11 +99,9 @@ def _svg(name: str, graph: Graph) -> Iterator[str]:
             f'<text x="{_MARGIN + 12}" y="{top + height / 2 + 4}" font-weight="bold">{escape(label)}</text>'
         )
         top += height + _GAP
-    browser_configs = _browser_configs(
-        [sorted((rows[number, True], rows[number, False])) for number in range(len(edges))]
-    )
+    lanes = _lanes([sorted((rows[number, True], rows[number, False])) for number in range(len(edges))])
     first_lane = right + 24 + _CHAR * max((cell_len(edge.label) for edge in edges), default=0)
-    width = first_lane + _LANE * max(browser_configs, default=0) + _MARGIN
+    width = first_lane + _LANE * max(lanes, default=0) + _MARGIN
     yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{top}" {_FONT}>'
     yield f'<title>{escape(one_line(name))}</title><rect width="100%" height="100%" fill="white"/>'
     yield f'<circle cx="{_MARGIN + 16}" cy="{_MARGIN - 4}" r="5"/>'
@@ -111,7 +109,7 @@ def _svg(name: str, graph: Graph) -> Iterator[str]:
     yield from boxes
     for number, edge in enumerate(edges):
         leaves, arrives, colour = rows[number, True], rows[number, False], "#c22" if edge.forbidden else "#345"
-        route = f"M{right:.0f} {leaves}H{first_lane + _LANE * browser_configs[number]:.0f}V{arrives}H{right + 8:.0f}"
+        route = f"M{right:.0f} {leaves}H{first_lane + _LANE * lanes[number]:.0f}V{arrives}H{right + 8:.0f}"
         dashes = ' stroke-dasharray="5 3"' if edge.forbidden else ""
         yield (
             f'<g fill="{colour}"><path d="{route}" fill="none" stroke="{colour}"{dashes}/>'
@@ -121,15 +119,15 @@ def _svg(name: str, graph: Graph) -> Iterator[str]:
     yield "</svg>"
 
 
-def _browser_configs(spans: list[list[int]]) -> list[int]:
+def _lanes(spans: list[list[int]]) -> list[int]:
     """For each span, a lane that no span beside it has."""
-    browser_configs, taken, free = [0] * len(spans), list[tuple[int, int]](), list[int]()
+    lanes, taken, free = [0] * len(spans), list[tuple[int, int]](), list[int]()
     for number in sorted(range(len(spans)), key=spans.__getitem__):
         while taken and taken[0][0] < spans[number][0]:
             heapq.heappush(free, heapq.heappop(taken)[1])
-        browser_configs[number] = heapq.heappop(free) if free else len(taken)
-        heapq.heappush(taken, (spans[number][1], browser_configs[number]))
-    return browser_configs
+        lanes[number] = heapq.heappop(free) if free else len(taken)
+        heapq.heappush(taken, (spans[number][1], lanes[number]))
+    return lanes
 
 
 _WRITERS: dict[str, Callable[[str, Graph], Iterator[str]]] = {"dot": _dot, "mermaid": _mermaid, "svg": _svg}

@@ -1,18 +1,18 @@
 """What `probar explore` has found, as text, JSON and JUnit."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from rich.text import Text
 
-from probar_tui.core.errors import short_path
 from probar_tui.core.text import count, one_line, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.explore.findings import Finding
 from probar_tui.explore.moves import Move
 from probar_tui.jobs.explore import ExploreResult
+from probar_tui.reports.commands import command_line
 from probar_tui.reports.junit import checks_junit
 from probar_tui.reports.runs import full_message
 from probar_tui.reports.stacks import stack_json, stack_lines
@@ -40,7 +40,7 @@ def move_texts(moves: Sequence[Move]) -> Iterator[str]:
         )
 
 
-def finding_lines(finding: Finding, flags: Sequence[str] = ()) -> Iterator[Text]:
+def finding_lines(finding: Finding, flags: Sequence[str | Path] = ()) -> Iterator[Text]:
     """`flags` tell `probar test` where the app is."""
     yield Text.assemble(("✗ ", "red") if finding.playbook else ("? ", "yellow"), (headline(finding.failure), "bold"))
     yield from (Text("  ") + line for line in stack_lines(finding.failure.stack))
@@ -48,7 +48,7 @@ def finding_lines(finding: Finding, flags: Sequence[str] = ()) -> Iterator[Text]
     yield from (Text(f"    {text}") for text in move_texts(finding.moves))
     if finding.playbook:
         flags = [*flags, "--leaks"] if finding.kind == "leak" else flags
-        yield Text(f"  {shlex.join(['probar', 'test', short_path(finding.playbook), *flags])}", "cyan")
+        yield Text(f"  {one_line(command_line(['test', finding.playbook, *flags]))}", "cyan")
 
 
 def reach(result: ExploreResult) -> str:
@@ -71,7 +71,7 @@ def summary(result: ExploreResult) -> str:
     )
 
 
-def explore_lines(result: ExploreResult, flags: Sequence[str] = ()) -> Iterator[Text]:
+def explore_lines(result: ExploreResult, flags: Sequence[str | Path] = ()) -> Iterator[Text]:
     for finding in result.findings:
         yield from (*finding_lines(finding, flags), Text())
     if result.unconfirmed:

@@ -18,6 +18,7 @@ _EMPTY: dict[str, dict[str, object]] = {
     "size": {"modules": []},
     "symbolize": {"frames": []},
     "mutate": {"score": None, "mutants": []},
+    "explore": {"actions": 0, "findings": []},
     "bench": {"metrics": []},
     "load-test": _NO_REQUESTS
     | {"duration_s": 0, "requests_per_s": 0, "latency_ms": _NO_LATENCY, "endpoints": [], "assertions": []},

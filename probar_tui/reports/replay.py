@@ -30,7 +30,7 @@ def _failure_lines(failure: RecordedFailure) -> Iterator[Text]:
     yield from (Text(f"    {note_text(note)}", "red") for note in failure.details)
 
 
-def coverage_lines(replayed: Replayed) -> Iterator[Text]:
+def compared_lines(replayed: Replayed) -> Iterator[Text]:
     """What was compared, what was not, and how the recording was followed."""
     compared = [_LEVELS[level] for level in replayed.compared] + (["errors"] if replayed.compares_errors else [])
     yield Text(f"  Compared: {', '.join(compared) or 'nothing'}.", "dim")
@@ -45,7 +45,7 @@ def coverage_lines(replayed: Replayed) -> Iterator[Text]:
         yield Text(one_line(f"  Followed: the recorded inputs, with real events{because}."), "yellow")
 
 
-def coverage_json(replayed: Replayed) -> dict[str, Any]:
+def compared_json(replayed: Replayed) -> dict[str, Any]:
     return {
         "compared": [*replayed.compared, *(["errors"] if replayed.compares_errors else [])],
         "left_out": [left_out._asdict() for left_out in replayed.left_out],
@@ -77,7 +77,7 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
         yield Text(
             "! The replay compared nothing or did not reach its end, so it is not known to be identical.", "bold yellow"
         )
-    yield from coverage_lines(replayed)
+    yield from compared_lines(replayed)
     notes = [f"Not controlled in this app: {', '.join(recording.uncontrolled)}."] if recording.uncontrolled else []
     if replayed.divergence and replayed.other_port:
         notes.append(f"It was recorded at port {recording.port}, and an app may keep its own address in memory.")
@@ -106,7 +106,7 @@ def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
         "identical": all(replay.identical for replay in replays),
         "divergence": diverged and diverged._asdict(),
         "passed": all(replay.passed for replay in replays),
-        **coverage_json(replays[0]),
+        **compared_json(replays[0]),
         "failure": replays[0].failure and replays[0].failure._asdict(),
         "uncontrolled": replays[0].recording.uncontrolled,
         "changed_files": replays[0].changed_files,
@@ -116,7 +116,7 @@ def replay_json(replays: Sequence[Replayed]) -> dict[str, Any]:
                 "identical": replay.identical,
                 "divergence": replay.divergence and replay.divergence._asdict(),
                 "checkpoints": replay.checkpoints,
-                **coverage_json(replay),
+                **compared_json(replay),
                 **run,
             }
             for replay, run in zip(replays, runs.runs_json([replayed.run for replayed in replays])["runs"], strict=True)
@@ -138,7 +138,7 @@ def recorded_lines(recording: Recording, path: Path, trial: Replayed | None) -> 
         reason = trial.divergence.what if trial.divergence else "nothing steady is left to compare"
         reason = trial.run.trouble.message if trial.run.trouble and not trial.divergence else reason
         yield Text(one_line(f"  It does not replay, even on the unchanged app: {reason.rstrip('.')}."), "bold yellow")
-    yield from coverage_lines(trial) if trial else ()
+    yield from compared_lines(trial) if trial else ()
     if recording.variables:
         yield Text(f"  To replay it, set {', '.join(recording.variables)}.", "yellow")
 

@@ -1,6 +1,5 @@
 """Playbook runs as text and JSON."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,6 +12,7 @@ from probar_tui.core.errors import short_path
 from probar_tui.core.text import one_line, printable, shorten
 from probar_tui.core.units import format_ms
 from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.reports.commands import command_line
 from probar_tui.reports.memory import memory_json, memory_lines
 from probar_tui.reports.stacks import stack_json, stack_text
 from probar_tui.reports.steps import MARKS, allowed_lines, indented, movement, trouble_lines, verdict_lines
@@ -72,9 +72,7 @@ def evidence_lines(run: RunResult) -> Iterator[Text]:
     if run.screenshot:
         yield Text.assemble(("Screenshot: ", "bold"), one_line(short_path(run.screenshot)))
     if run.recording:
-        yield Text.assemble(
-            ("Recording: ", "bold"), one_line(f"probar replay {shlex.quote(short_path(run.recording))} --step")
-        )
+        yield Text.assemble(("Recording: ", "bold"), one_line(command_line(["replay", run.recording, "--step"])))
 
 
 def closing_lines(run: RunResult) -> Iterator[Text]:

@@ -1,6 +1,5 @@
 """What `load-test init` wrote."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ from rich.text import Text
 from probar_tui.core.errors import short_path
 from probar_tui.core.text import count, one_line
 from probar_tui.jobs.scenario import Drafted
+from probar_tui.reports.commands import command_line
 
 _REASONS_SHOWN = 8
 
@@ -28,7 +28,7 @@ def drafted_lines(result: Drafted) -> Iterator[Text]:
     for why, times in draft.left_out.most_common(_REASONS_SHOWN):
         yield Text(one_line(f"  Left out: {times:,} {why}"), "dim")
     settings = "".join(f"{name}=… " for name in draft.variables)
-    yield Text(one_line(f"Read it, and then run: {settings}probar load-test --scenario {shlex.quote(path)}"))
+    yield Text(one_line(f"Read it, and then run: {settings}{command_line(['load-test', '--scenario', path])}"))
 
 
 def drafted_json(result: Drafted) -> dict[str, Any]:

@@ -23,13 +23,9 @@ def grade_style(score: Score) -> str:
 
 
 def mark_of(judged: Judged) -> tuple[str, str]:
-    return MARKS[
-        "complete"
-        if judged.points_earned == judged.points_possible
-        else "partial"
-        if judged.points_earned
-        else "missing"
-    ]
+    if judged.points_earned == judged.points_possible:
+        return MARKS["complete"]
+    return MARKS["partial" if judged.points_earned else "missing"]
 
 
 def advice(recommendation: Recommendation) -> str:
@@ -64,7 +60,7 @@ def _rows(score: Score, width: int) -> list[list[str]]:
     return [["Category", "Score", "Max", "Verified", "Status"], *rows]
 
 
-def score_lines(score: Score, name: str, *, verbose: bool, width: int, has_run: bool) -> Iterator[Text]:
+def score_lines(score: Score, name: str, *, verbose: bool, width: int) -> Iterator[Text]:
     yield from _title(f"PROJECT TESTING SCORE: {name}")
     yield Text.assemble("Overall Score: ", (f"{score.total}/{score.max} ({score.grade})", f"bold {grade_style(score)}"))
     yield Text(f"Verified:      {score.verified}/{score.max}, backed by passing runs of the files as they are now\n")
@@ -88,13 +84,6 @@ def score_lines(score: Score, name: str, *, verbose: bool, width: int, has_run: 
     if top := score.recommendations if verbose else score.recommendations[:3]:
         yield Text("\nRecommendations:" if verbose or len(top) < 2 else f"\nTop {len(top)} Recommendations:", "bold")
         yield from (Text(advice(recommendation)) for recommendation in top)
-    yield from ([Text()] if score.not_verified or not verbose else [])
-    yield from (
-        [Text("Run `probar serve score --verify` to back the points with a run.", "dim")]
-        if score.not_verified and not has_run
-        else []
-    )
-    yield from ([] if verbose else [Text("Run `probar serve score --verbose` for detailed breakdown.", "dim")])
 
 
 def _series(entries: Sequence[Entry]) -> tuple[html.Points, html.Points, float]:

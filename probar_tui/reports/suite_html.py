@@ -33,7 +33,9 @@ def suite_html(result: SuiteResult, pictures: Pictures, read_source: ReadSource 
         ("all", f"All {len(result.runs)}"),
         *((s, f"{MARKS[s][0]} {s.title()} {tally[s]}") for s in _ORDER if tally[s]),
     ]
-    facts = [total_text(result), format_ms(result.duration_ms), *([f"shard {result.shard}"] * (result.shard.total > 1))]
+    facts = [total_text(result), format_ms(result.duration_ms)]
+    if result.shard.total > 1:
+        facts.append(f"shard {result.shard}")
     troubles = "".join(
         f'<p class="said failed">{_text(f"{problem} {problem.hint}")}</p>' for problem in result.troubles
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from probar_tui.core.errors import Problem
 from probar_tui.core.text import count, one_line, shorten
 from probar_tui.core.units import format_clock, format_ms
+from probar_tui.core.variables import without_credentials
 from probar_tui.files.mime import HTML, WASM
 from probar_tui.files.similar import similar_files
 from probar_tui.jobs.serve import Workspace
@@ -57,7 +58,7 @@ def startup_blocks(workspace: Workspace, at: float) -> Iterator[Block]:
     server, settings = workspace.server, workspace.project.settings
     yield Block(at, "SERVER", [f"Binding to {' and '.join(server.bound)}"])
     routes = [
-        f"*   {prefix.rstrip('/')}/* -> proxy to {_without_password(url)}" for prefix, url in settings.proxy.items()
+        f"*   {prefix.rstrip('/')}/* -> proxy to {without_credentials(url)}" for prefix, url in settings.proxy.items()
     ]
     routes += [f"GET {settings.base}{path}/* -> static files in {folder}" for path, folder in settings.mounts.items()]
     routes += [f"GET {settings.base}* -> static files in {workspace.project.root}"]
@@ -136,8 +137,9 @@ def _response(request: RequestServed, *, headers: bool) -> Iterator[str]:
     sent, origin = request.response_headers, request.request_headers.get("Origin")
     yield f"Status: {status_line(request.status)}"
     if request.content_type:
-        right = request.content_type == WASM and not request.problem
-        yield f"Content-Type: {request.content_type}" + "  ← what WebAssembly.instantiateStreaming needs" * right
+        is_right = request.content_type == WASM and not request.problem
+        note = "  ← what WebAssembly.instantiateStreaming needs" if is_right else ""
+        yield f"Content-Type: {request.content_type}{note}"
     yield f"Content-Length: {request.size_bytes}"
     shown = ("Content-Encoding", "Content-Range", "Location")
     for name, value in sent.items():
@@ -173,8 +175,3 @@ def _isolation_advice(request: RequestServed) -> list[str]:
 def _header(name: str, value: str) -> str:
     is_secret = any(word in name.lower() for word in _SECRET_HEADERS)
     return f"{name}: ({count(len(value), 'character')}, hidden)" if is_secret else f"{name}: {value}"
-
-
-def _without_password(url: str) -> str:
-    scheme, _, rest = url.partition("://")
-    return f"{scheme}://{rest.rpartition('@')[2]}"

@@ -66,7 +66,7 @@ class Material:
 
 
 class Evidence:
-    """What was found for one criterion of the rubric."""
+    """Reads a project for the score: what its files claim, and what its runs have proved."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -80,7 +80,7 @@ class Evidence:
         self.proved = self._proved(self.claimed)
 
     def _claimed(self) -> Material:
-        project, found, playbooks = self._project, survey(self._project.folder), list(self._books())
+        project, found, playbooks = self._project, survey(self._project.folder), list(self._playbooks())
         pages = [path for path in found.pages if path.is_relative_to(project.root)] or sorted(
             project.root.glob("*.html")
         )
@@ -101,7 +101,7 @@ class Evidence:
             readme="".join(map(_start_of, found.readmes)),
         )
 
-    def _books(self) -> Iterator[Covered]:
+    def _playbooks(self) -> Iterator[Covered]:
         matrix = Matrix(self._project)
         for path in suite_files(self._project):
             try:

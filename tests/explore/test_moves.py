@@ -5,11 +5,12 @@ from functools import partial
 import pytest
 
 from probar_tui.config.project import open_folder
-from probar_tui.explore.drafts import Drafts, written
+from probar_tui.explore.drafts import Drafts
 from probar_tui.explore.guard import Guard
 from probar_tui.explore.moves import Move
 from probar_tui.explore.page import Page, Setting
 from probar_tui.jobs.environment import open_environment
+from probar_tui.playbook.write import write_playbook
 from tests.helpers import write
 from tests.playbook.harness import page
 
@@ -24,7 +25,9 @@ requestAnimationFrame(function look() { if (isDown && ++frames > 100) null.x; re
 async def failure_after(folder, html, *moves):
     write(folder, {"index.html": html, "a.txt": "a"})
     async with open_environment(open_folder(folder)) as environment:
-        opened = Page(Setting(environment, written(Drafts(None).opening(), folder / "a.yaml"), Guard(environment)))
+        opened = Page(
+            Setting(environment, write_playbook(Drafts(None).opening(), folder / "a.yaml"), Guard(environment))
+        )
         return await opened.visit(partial(opened.make, moves)), opened
 
 

@@ -74,7 +74,7 @@ class ScoreTab(BaseTab):
             yield self._trend
 
     def badge(self) -> str:
-        return "…" * self._is_verifying
+        return "…" if self._is_verifying else ""
 
     def available(self) -> set[str]:
         actions = {"stop" if self._is_verifying else "verify", "fold"} if self._score else set()
@@ -159,7 +159,7 @@ class ScoreTab(BaseTab):
         with suppress(ProbarError):  # The list says what is wrong.
             project = self._project()
             result = await job.run(job.Options(project=project, verify=True), bus)
-            say(words.score_lines(result.score, project.folder.name, verbose=False, width=80, has_run=True))
+            say(words.score_lines(result.score, project.folder.name, verbose=False, width=80))
             if result.passed:
                 self.notify("The suite passed.")
             elif not result.interrupted:

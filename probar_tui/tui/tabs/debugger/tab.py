@@ -21,7 +21,7 @@ from probar_tui.playbook.load import CompiledPlaybook, load
 from probar_tui.reports.steps import MARKS
 from probar_tui.tui.keys import bindings
 from probar_tui.tui.tabs.debugger.exploring import Exploring
-from probar_tui.tui.tabs.debugger.launch import Launch
+from probar_tui.tui.tabs.debugger.launch import Launch, project_of
 from probar_tui.tui.tabs.debugger.playbook_list import PlaybookList
 from probar_tui.tui.tabs.debugger.session import Moment, Session
 from probar_tui.tui.tabs.debugger.source_keys import SourceKeys
@@ -180,8 +180,9 @@ class DebuggerTab(SourceKeys):
 
         selected = self.panes.steps.selected
         playbook = selected.playbook if isinstance(selected, ListedPlaybook) else None
+        served = self.workspace.project
         options = explore.Options(
-            project=self.workspace.project,
+            project=project_of(playbook, served) if playbook else served,
             playbook=playbook if playbook and playbook.graph.observed else None,
             builds=False,
         )

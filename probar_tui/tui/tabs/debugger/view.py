@@ -158,7 +158,8 @@ class Panes(Container):
             yield from words.ending_lines(session.result)
             yield Text()
         if not debugger:
-            yield from [Text("Starting the browser…", "dim")] * session.alive
+            if session.alive:
+                yield Text("Starting the browser…", "dim")
             return
         yield from [went_back_line(session.went_back)] if session.went_back else ()
         ran = [moment.result for moment in session.history if _has_run(moment)]

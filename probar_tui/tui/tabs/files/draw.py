@@ -9,6 +9,7 @@ from probar_tui.core.text import count, one_line, printable
 from probar_tui.core.units import format_clock, format_ms, format_size
 from probar_tui.files.mime import colour_of, mime_type
 from probar_tui.reports.serving import CONSOLE_STYLES
+from probar_tui.reports.size import bar
 from probar_tui.reports.stacks import stack_lines
 from probar_tui.server.events import PageLogged, RequestServed
 from probar_tui.server.traffic import Stats
@@ -21,9 +22,7 @@ _RAMP = ("#4c7dff", "#b06cf0", "#f0609e", "#ff7a3d", "#ff4a2d")
 
 def heat_bar(heat: float) -> Text:
     """Its length says as much as its colour."""
-    full, part = divmod(round(heat * HEAT_CELLS * 8), 8)
-    bar = "█" * full + " ▏▎▍▌▋▊▉"[part].strip()
-    return Text(f"{bar:<{HEAT_CELLS}}", _RAMP[min(int(heat * len(_RAMP)), len(_RAMP) - 1)])
+    return Text(bar(heat, HEAT_CELLS), _RAMP[min(int(heat * len(_RAMP)), len(_RAMP) - 1)])
 
 
 def compact(number: int) -> str:

@@ -32,6 +32,7 @@ from probar_tui.tui.widgets.notes import entitle
 from probar_tui.tui.widgets.rows import Rows
 
 RELIST_S = 1
+_EXPORTS = {ending: name for ending, name in FORMATS.items() if name != "lcov"}
 _QUICK, _RECORD = "A quick test…", "A scenario from the last page load"
 _DRAFT = "A scenario from a playbook or a HAR file…"
 
@@ -61,7 +62,11 @@ class LoadTab(BaseTab):
     def badge(self) -> str:
         if (run := self._run) is None:
             return ""
-        return "●" if not run.is_over else "✓" if run.result and run.result["passed"] else "" if run.stopped else "✗"
+        if not run.is_over:
+            return "●"
+        if run.result and run.result["passed"]:
+            return "✓"
+        return "" if run.stopped else "✗"
 
     def copyable(self) -> str:
         result = self._run and self._run.result
@@ -174,15 +179,15 @@ class LoadTab(BaseTab):
 
         def write(name: str) -> None:
             path = self.workspace.project.folder / Path(name).expanduser()
-            if not result or path.suffix.lower() not in FORMATS:
-                raise ValueError(f"End the name in one of {', '.join(FORMATS)}")
+            if not result or path.suffix.lower() not in _EXPORTS:
+                raise ValueError(f"End the name in one of {', '.join(_EXPORTS)}")
             if path.exists():
                 raise ValueError(f"{short_path(path)} is there already. Choose another name.")
-            write_atomically(path, renderers(result)[FORMATS[path.suffix.lower()]]())
+            write_atomically(path, renderers(result)[_EXPORTS[path.suffix.lower()]]())
             self.notify(f"Wrote {one_line(short_path(path))}", markup=False)
 
         self._ask(
-            f"Export to a file: {', '.join(FORMATS)}", "", write, f"reports/load-{time.strftime('%Y%m%d-%H%M%S')}.html"
+            f"Export to a file: {', '.join(_EXPORTS)}", "", write, f"reports/load-{time.strftime('%Y%m%d-%H%M%S')}.html"
         )
 
     def action_again(self) -> None:

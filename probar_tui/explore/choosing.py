@@ -18,6 +18,7 @@ T = TypeVar("T")
 PHRASE_MOVES = 12
 MAX_PHRASES = 2000
 MAX_PAIRED_EVENTS = 8
+MAX_EMPTIED_MOVES = 150
 MAX_TRIES = 40
 """Of different moves after one phrase."""
 MAX_ROUNDS = 3
@@ -62,6 +63,7 @@ class Chooser:
         """A playbook's events are the app's features, so each is tried after each other."""
         self._last_pair: Moves = ()
         self._retried: set[Moves] = set()
+        self._emptied_with: set[Move] = set()
         self._page_words: dict[str, None] = {}
         self._phrases: dict[str, _Phrase] = {}
         """By the place where each made its news, so that a counter that keeps rising has only one."""
@@ -120,6 +122,18 @@ class Chooser:
             return (move,) * self._random.choice(_REPEATS)
         return (move,)
 
+    def emptying(self, controls: Sequence[Control], made: Sequence[Move]) -> Moves:
+        """One button, pressed more often than anything can have been added. Each button gets one such turn.
+
+        Adding to a list or a counter always looks new, so the usual choices seldom take it below empty.
+        """
+        presses = (Move("click", control.selector, control.frame) for control in controls if control.kind == "button")
+        waiting = [press for press in presses if press not in self._emptied_with and not self._failures[press]]
+        if not waiting or len(made) > MAX_EMPTIED_MOVES:
+            return ()
+        self._emptied_with.add(press := self._random.choice(waiting))
+        return (press,) * (len(made) + 1)
+
     def _next_pair(self, made: Sequence[Move]) -> Moves:
         """A pair that could not happen in the app's state gets one more turn, later."""
         last, self._last_pair = self._last_pair, ()
@@ -149,7 +163,7 @@ class Chooser:
         return (move,) if is_there else (*phrase.moves, move)
 
     def _plain_moves(self, controls: Sequence[Control]) -> Iterator[Move]:
-        yield from (Move("click", one.selector, one.frame) for one in controls if one.kind == "button")
+        yield from (Move("click", control.selector, control.frame) for control in controls if control.kind == "button")
         yield from (Move("press", *self._keyboard(controls), key=key) for key in self.keys)
         yield from self._events
         yield Move("wait", ms=1000)
@@ -176,12 +190,13 @@ class Chooser:
             keys = random.choice((self.keys, self.keys, _OTHER_KEYS))
             (key,) = random.choices(keys, [self._freshness("key", key) for key in keys])
             self._uses["key", key] += 1
-            is_game = keys is self.keys and any(one.kind == "canvas" for one in controls)
+            is_game = keys is self.keys and any(control.kind == "canvas" for control in controls)
             return Move("press", *self._keyboard(controls), key=key, ms=random.choice(_HOLDS_MS) if is_game else 0)
         if not controls or random.random() < 0.06:
             return Move("wait", ms=random.choice(_WAITS_MS))
         weights = [
-            (3 if one.kind in ("field", "canvas") else 1) * self._freshness(one.kind, one.selector) for one in controls
+            (3 if control.kind in ("field", "canvas") else 1) * self._freshness(control.kind, control.selector)
+            for control in controls
         ]
         (control,) = random.choices(controls, weights)
         self._uses[control.kind, control.selector] += 1
@@ -234,13 +249,17 @@ class Chooser:
 
     def _with_its_button(self, typed: Move, controls: Sequence[Control]) -> Moves:
         """The next button in the page, and sometimes the one after that."""
-        place = next(place for place, one in enumerate(controls) if one.selector == typed.selector)
-        buttons = [Move("click", one.selector, one.frame) for one in controls[place:] if one.kind == "button"]
+        place = next(place for place, control in enumerate(controls) if control.selector == typed.selector)
+        buttons = [
+            Move("click", control.selector, control.frame) for control in controls[place:] if control.kind == "button"
+        ]
         return (typed, *filter(self._dares, buttons[: self._random.choice((0, 1, 1, 1, 2))]))
 
     def _keyboard(self, controls: Sequence[Control]) -> tuple[str, tuple[str, ...]]:
         """Where keys are pressed. A game may listen on its canvas."""
-        return next(((one.selector, one.frame) for one in controls if one.kind == "canvas"), ("body", ()))
+        return next(
+            ((control.selector, control.frame) for control in controls if control.kind == "canvas"), ("body", ())
+        )
 
     def _shuffled(self, items: Iterable[T]) -> list[T]:
         self._random.shuffle(listed := list(items))

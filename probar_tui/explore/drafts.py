@@ -13,7 +13,7 @@ from probar_tui.playbook.load import CompiledPlaybook
 SLOW_MS = 700
 STEP_TIMEOUT_MS = 8000
 PAUSE_MS = 100
-_KEPT = ("url", "locale", "timezone", "mocks", "functions", "events", "allow_errors", "fail_on")
+_KEPT = ("url", "viewports", "themes", "locale", "timezone", "mocks", "functions", "events", "allow_errors", "fail_on")
 _SIDE_EFFECTS = ("shell", "http")
 
 

@@ -165,6 +165,9 @@ class Explorer:
             await page.make(self._chooser.next(page.controls, page.made), most_s=_RUN_OF_MOVES_S)
             self._note_blocks(page)
             self._tell(clock.spent_s)
+        if self._may_go_on(clock):
+            await page.make(self._chooser.emptying(page.controls, page.made), most_s=_RUN_OF_MOVES_S)
+            self._note_blocks(page)
         self._chooser.read_page(*await page.words())
 
     def _note_move(self, page: Page, signs: list[Sign]) -> None:

@@ -25,7 +25,7 @@ from probar_tui.config.project import Project, project_folder
 from probar_tui.core.desktop import is_ci
 from probar_tui.core.errors import InputError, Location, SetupError
 from probar_tui.core.events import Bus, Event, Warned
-from probar_tui.jobs.environment import open_environment, with_new_server
+from probar_tui.jobs.environment import open_environment, with_new_server, with_viewport_of
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import Selection, select
 from probar_tui.playbook.load import CompiledPlaybook
@@ -89,9 +89,10 @@ async def run(options: Options, bus: Bus) -> BenchResult:
             async with open_environment(_profiling(project, on=False), options.url) as environment:
                 new.browser = environment.browser.name
                 for playbook in playbooks:
-                    await _measure(playbook, environment, options, old, new, bus)
+                    sized = with_viewport_of(playbook, environment)
+                    await _measure(playbook, sized, options, old, new, bus)
                     if flame:
-                        await profile(playbook, environment, flame)
+                        await profile(playbook, sized, flame)
                 served |= environment.served
     rows = _compare(options, old, new)
     if old and not (options.update_baseline or old.metrics.keys() & new.metrics.keys()):

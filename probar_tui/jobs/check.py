@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from probar_tui.browser.tab import Tab
 from probar_tui.config.project import Project, private
-from probar_tui.core.errors import Problem
+from probar_tui.core.errors import Problem, short_path
 from probar_tui.core.events import Bus
 from probar_tui.diagnosis.boot import Boot, Booting
 from probar_tui.diagnosis.served import Served
@@ -17,6 +17,7 @@ from probar_tui.files.resolve import entry_page
 from probar_tui.jobs.build import BuildFailed, build_project
 from probar_tui.jobs.environment import open_environment
 from probar_tui.jobs.result import JobResult
+from probar_tui.jobs.scaffold import OUTPUT_FOLDERS
 from probar_tui.jobs.serve import Workspace
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.server.events import Diagnosed
@@ -73,4 +74,6 @@ def lack_of_a_page(project: Project) -> Problem | None:
     if project.settings.proxy or entry_page(Access(project.root, project.settings)):
         return None
     hint = "Name the build's folder or its page, or set 'entry' in probar.yaml."
+    if inside := next((name for name in OUTPUT_FOLDERS if (project.root / name / "index.html").is_file()), None):
+        hint = f"There is one in {short_path(project.root / inside)}. Name that folder, or set 'root' in probar.yaml."
     return Problem(f"{project.root.name}/ has no index.html, and no other page that is clearly the app's.", hint)

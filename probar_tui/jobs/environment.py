@@ -15,6 +15,7 @@ from probar_tui.config.project import Project, private
 from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus
 from probar_tui.playbook.load import CompiledPlaybook
+from probar_tui.playbook.matrix import Matrix
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.server.events import RequestServed
 from probar_tui.server.listen import listen
@@ -28,6 +29,12 @@ def with_profiling_for(project: Project, playbooks: Iterable[CompiledPlaybook]) 
     return project.having(
         memory_profile=project.settings.memory_profile or any(playbook.needs_memory for playbook in playbooks)
     )
+
+
+def with_viewport_of(playbook: CompiledPlaybook, environment: RunEnvironment) -> RunEnvironment:
+    """For a job that runs a playbook only once: the default viewport if its matrix has that, else its first."""
+    viewports = [config.viewport for config in Matrix(environment.project).browser_configs(playbook)]
+    return environment if environment.viewport in viewports else replace(environment, viewport=viewports[0])
 
 
 @asynccontextmanager

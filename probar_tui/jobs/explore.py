@@ -24,7 +24,7 @@ from probar_tui.instruments.hook import Measurements
 from probar_tui.instruments.rewriting import Instruments
 from probar_tui.jobs.build import build_project
 from probar_tui.jobs.check import lack_of_a_page
-from probar_tui.jobs.environment import open_environment
+from probar_tui.jobs.environment import open_environment, with_viewport_of
 from probar_tui.jobs.result import JobResult
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.write import write_playbook
@@ -100,7 +100,7 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
             async with open_environment(project, options.url) as environment:
                 guard = Guard(environment)
                 try:
-                    await explorer.explore(Setting(environment, playbook, guard))
+                    await explorer.explore(Setting(with_viewport_of(playbook, environment), playbook, guard))
                 finally:
                     notes.update(dict.fromkeys(_kept_back(method, glob) for method, glob in guard.answered))
 

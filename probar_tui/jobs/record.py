@@ -15,7 +15,7 @@ from probar_tui.diagnosis.watch import PageWatch
 from probar_tui.files.packed import GZIP_MAGIC
 from probar_tui.jobs.assembly import RunEnded, RunStarted, assemble
 from probar_tui.jobs.build import build_project
-from probar_tui.jobs.environment import open_environment
+from probar_tui.jobs.environment import open_environment, with_viewport_of
 from probar_tui.jobs.export import Exported, export_playbook
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import select
@@ -80,7 +80,7 @@ async def run(options: Options, bus: Bus) -> RecordResult:
     is_headed = not (playbook or options.headless)
     async with open_environment(project.having(record=True), options.url, headed=is_headed) as environment:
         if playbook:
-            run = Run(playbook, environment)
+            run = Run(playbook, with_viewport_of(playbook, environment))
             ending, path, whole = await _record_playbook(run, options.output, bus)
         else:
             ending, path, whole = await _record_visit(environment, options, bus)

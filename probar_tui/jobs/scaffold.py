@@ -10,9 +10,10 @@ from typing import Any
 from probar_tui.browser.outline import OutlineRow, outliner
 from probar_tui.browser.tab import Tab
 from probar_tui.config.project import CONFIG_NAME, site_in
+from probar_tui.core.storage import start_of
 from probar_tui.page import script
 
-_OUTPUT_FOLDERS = ("dist", "build", "out", "public", "www", "web", "site", "static", "docs")
+OUTPUT_FOLDERS = ("dist", "build", "out", "public", "www", "web", "site", "static", "docs")
 MAX_TRIGGERS = 6
 MAX_WAIT_S = 5
 _STARTS = re.compile(r"\b(start|play|load|run|launch|begin|init\w*|go|click|tap)\b", re.IGNORECASE)
@@ -45,11 +46,11 @@ def _holds_an_app(folder: Path) -> bool:
 
 def layout_of(path: Path) -> Layout:
     """A build empties its output folder, so with `probar init dist` the config goes in the current folder."""
-    is_output = Path.cwd() in path.parents and path.relative_to(Path.cwd()).parts[0] in _OUTPUT_FOLDERS
+    is_output = Path.cwd() in path.parents and path.relative_to(Path.cwd()).parts[0] in OUTPUT_FOLDERS
     if is_output and any(site_in(path).glob("*.html")) and not (path / CONFIG_NAME).exists():
         return Layout(Path.cwd(), site_in(path))
     # Trunk's source folder has an index.html too, and its output is the app.
-    candidates = (site_in(path / name) for name in ("dist", ".", *_OUTPUT_FOLDERS))
+    candidates = (site_in(path / name) for name in ("dist", ".", *OUTPUT_FOLDERS))
     return Layout(path, next(filter(_holds_an_app, candidates), site_in(path)))
 
 
@@ -60,6 +61,13 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
+def _likely_build(folder: Path) -> str:
+    found = next((name for name in _BUILDS if (folder / name).exists()), "Makefile")
+    if found == "Cargo.toml" and b"wasm-bindgen" not in start_of(folder / found, 2**16):
+        return "cargo build --target wasm32-unknown-unknown"
+    return _BUILDS[found]
+
+
 def config_text(layout: Layout, page: str) -> str:
     lines = [
         "# probar's settings for this project. A flag or a PROBAR_ variable overrides each.",
@@ -67,8 +75,8 @@ def config_text(layout: Layout, page: str) -> str:
     ]
     if page:
         lines.append(f"entry: {_quoted(page)}")
-    command = next((command for name, command in _BUILDS.items() if (layout.folder / name).exists()), "make")
-    return "\n".join([*lines, "", "# To build at the start and on every save of a source:", f"# build: {command}", ""])
+    lines += ["", "# To build at the start and on every save of a source:", f"# build: {_likely_build(layout.folder)}"]
+    return "\n".join([*lines, ""])
 
 
 async def observe_page(tab: Tab) -> dict[str, Any]:

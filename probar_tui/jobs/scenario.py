@@ -12,7 +12,7 @@ from probar_tui.core.errors import InputError, Location, ProbarError
 from probar_tui.core.events import Bus
 from probar_tui.core.exchange import Exchange
 from probar_tui.core.storage import unused_path
-from probar_tui.jobs.environment import open_environment
+from probar_tui.jobs.environment import open_environment, with_viewport_of
 from probar_tui.jobs.result import JobResult
 from probar_tui.jobs.selection import select
 from probar_tui.jobs.where import refuse_both
@@ -89,7 +89,7 @@ async def _from_playbook(options: Options, bus: Bus) -> tuple[Draft, Path]:
     project, playbooks = next(selection.groups())
     await selection.build(bus)
     async with open_environment(project, options.url) as environment:
-        runner = Runner(playing := Run(playbooks[0], environment))
+        runner = Runner(playing := Run(playbooks[0], with_viewport_of(playbooks[0], environment)))
         playing.hooks.insert(0, listener := _Listener())
         result = await runner.play()
     if runner.interrupted:

@@ -5,6 +5,7 @@ import shlex
 
 from tests.cli.suites import PASSES, suite
 from tests.cli.test_manual import assert_parses
+from tests.helpers import write
 from tests.playbook.harness import script, steps
 
 
@@ -27,3 +28,23 @@ def test_a_failure_leads_to_the_debugger_and_json_stays_json(chrome, probar, tmp
     suite(tmp_path, b=steps(script("null.x")))
     assert suggested(probar("test")) == ["test", "playbooks/b.yaml", "--debug"]
     assert "Next" not in probar("test", "--format", "json").out
+
+
+def test_a_shard_leads_to_the_merge_of_its_like(chrome, probar, tmp_path):
+    suite(tmp_path, a=PASSES)
+    assert suggested(probar("test", "--shard", "1/2", "--report", "out/part-1.json")) == ["merge", "out/part-*.json"]
+
+
+def test_a_folder_with_no_page_names_the_one_inside_it(chrome, probar, tmp_path):
+    write(tmp_path, {"www/index.html": ""})
+    assert "There is one in www." in probar("check").out
+
+
+def test_the_score_leads_to_its_verification(probar, tmp_path):
+    suite(tmp_path / "app", a=PASSES)
+    assert suggested(probar("score", "app")) == ["score", "app", "--verify"]
+
+
+def test_a_flag_that_is_refused_is_named_as_it_was_typed(probar, tmp_path):
+    suite(tmp_path, a=PASSES)
+    assert "--threshold is for a run" in probar("validate", "--static", "--threshold", "1MB").err

@@ -75,3 +75,10 @@ def test_a_recording_that_is_cut_short_does_not_replace_a_good_one(chrome, tmp_p
     assert cut_short(["--playbook", "p.yaml"], "open", lambda process: process.send_signal(signal.SIGINT)) == 130
     assert read_recording(tmp_path / "a.partial.probar-recording").visits
     assert cut_short(["--headless"], "Recording", kill_browser) == 3
+
+
+def test_a_playbook_for_phones_is_recorded_at_that_size(chrome, tmp_path):
+    playbook = "viewports: [mobile]\nplaybook: {steps: [{actions: [{type: assert, condition: innerWidth === 390}]}]}"
+    write(tmp_path, {"index.html": page(), "phone.yaml": playbook})
+    assert probar(tmp_path, "record", "--playbook", "phone.yaml", "-o", "a.probar-recording").returncode == 0
+    assert read_recording(tmp_path / "a.probar-recording").width == 390

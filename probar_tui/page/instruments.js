@@ -10,6 +10,8 @@
   const ADAPTER = "AGFzbQEAAAABCgJgAABgA39/fwACDQIBYQFhAAABYQFiAAEHCQIBYQAAAWIAAQ==";
   const { Module, Instance } = modules.natives;
   const { validate } = WebAssembly;
+  // Taken before a recording wraps it, which would count this call as one of the app's.
+  const { arrayBuffer } = Response.prototype;
   const clock = performance.now.bind(performance);
   const origin = performance.timeOrigin;
   const parts = makers.map((make) => make(() => origin + clock()));
@@ -60,7 +62,7 @@
     const response = await source;
     const isSound = response instanceof Response && response.ok && response.headers.get("content-type") === "application/wasm";
     if (!isSound) return proceed(name, [response, ...rest]);
-    return proceed(name.replace("Streaming", ""), [changed(await response.arrayBuffer(), response.url), ...rest]);
+    return proceed(name.replace("Streaming", ""), [changed(await arrayBuffer.call(response), response.url), ...rest]);
   }
 
   function compile(name, args, proceed) {

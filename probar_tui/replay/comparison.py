@@ -99,7 +99,7 @@ class Comparison:
         }
         if way == "inputs":
             self._pieces_left_out |= dict.fromkeys(
-                _restless(recording), "it changes with time, which only the tape controls"
+                _restless(recording), "it changes with time, which only an exact replay controls"
             )
         self.unstable = dict.fromkeys(recording.unstable.get(way, ()))
 
@@ -113,7 +113,7 @@ class Comparison:
         if recording.version > 1 and level != "page" and not recording.is_thorough:
             return "a test's own recording has none; `probar record` keeps them"
         if self.way == "inputs" and kind in ("markup", "memory"):
-            return "it is steady only on the tape"
+            return "it can be compared only in an exact replay"
         is_unwanted_memory = kind == "memory" and not (is_asked_for or circumstances.learns)
         if recording.is_loose and (kind == "markup" or is_unwanted_memory):
             return f"it may depend on {', '.join(recording.uncontrolled)}"

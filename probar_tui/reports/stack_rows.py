@@ -1,10 +1,14 @@
 """A stack as plain lines. The server prints these, and must not wait for Rich to be imported."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from probar_tui.core.frames import Frame, Stack
 from probar_tui.core.text import one_line
+
+_RUST_SOURCES = re.compile(r"\(/rustc/[0-9a-f]{40}/")
+"""Where the compiler's own library was built, which is on no user's machine."""
 
 
 class Row(NamedTuple):
@@ -22,7 +26,8 @@ def excerpt_rows(stack: Stack) -> Iterator[Row]:
 
 
 def frame_text(frame: Frame) -> str:
-    return one_line(f"{frame} [inlined]" if frame.inlined else str(frame))
+    text = _RUST_SOURCES.sub("(", str(frame))
+    return one_line(f"{text} [inlined]" if frame.inlined else text)
 
 
 def frame_rows(stack: Stack, *, folds: bool = True) -> Iterator[Row]:

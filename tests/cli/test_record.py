@@ -5,10 +5,16 @@ import signal
 import subprocess
 
 import psutil
+import pytest
 
 from probar_tui.replay.recording import read_recording
 from tests.helpers import DEMO, PROBAR, write
+from tests.instruments.apps import STREAMED, WASM
 from tests.playbook.harness import page
+
+FAILS_ONCE_READY = (
+    "playbook: {steps: [{actions: [{type: wait, condition: window.till}, {type: script, code: null.x}]}]}"
+)
 
 
 def probar(folder, *arguments, answers=""):
@@ -82,3 +88,12 @@ def test_a_playbook_for_phones_is_recorded_at_that_size(chrome, tmp_path):
     write(tmp_path, {"index.html": page(), "phone.yaml": playbook})
     assert probar(tmp_path, "record", "--playbook", "phone.yaml", "-o", "a.probar-recording").returncode == 0
     assert read_recording(tmp_path / "a.probar-recording").width == 390
+
+
+@pytest.mark.parametrize("flag", ["--coverage", "--leaks"])
+def test_a_failure_of_a_measured_run_replays_exactly(chrome, tmp_path, flag):
+    app = page(f"(async () => {{ window.till = ({STREAMED}).exports }})()")
+    write(tmp_path, {"index.html": app, "till.wasm": WASM, "a.yaml": FAILS_ONCE_READY})
+    (run,) = json.loads(probar(tmp_path, "test", "a.yaml", flag, "--format", "json").stdout)["runs"]
+    replay = json.loads(probar(tmp_path, "replay", run["recording"], "--format", "json").stdout)
+    assert (replay["identical"], replay["followed"]) == (True, "tape")

@@ -6,6 +6,7 @@ from typing import Any
 
 from probar_tui.config.yamlfile import read_yaml
 from probar_tui.core.errors import InputError, Location
+from probar_tui.core.text import shorten
 from probar_tui.explore.moves import Move
 from probar_tui.playbook.include import merged
 from probar_tui.playbook.load import CompiledPlaybook
@@ -51,6 +52,7 @@ class Drafts:
     def finding(
         self,
         name: str,
+        failure: str,
         moves: Sequence[Move],
         *,
         mocks: list[dict[str, Any]],
@@ -68,14 +70,20 @@ class Drafts:
             "actions": actions,
         }
         fails = "fails with --leaks" if is_leak else "fails"
+        description = f"Written by `probar explore`. Until the bug is mended it {fails}: {_as_plain_text(failure)}"
         top = {
-            "name": name,
-            "description": f"Written by `probar explore`. It {fails} until the bug is mended.",
+            "name": _as_plain_text(name),
+            "description": description,
             **self._top,
         }
         if mocks := [*top.get("mocks", []), *mocks]:
             top["mocks"] = mocks
         return top | {"playbook": {"setup": [*self._setup, *ready], "steps": [step]}}
+
+
+def _as_plain_text(text: str) -> str:
+    """Short, and with nothing that a playbook would read as a variable."""
+    return shorten(text, 100).replace("${", "$ {")
 
 
 def _actions(moves: Sequence[Move], ready: list[Any], *, is_patient: bool) -> Iterator[dict[str, Any]]:

@@ -16,7 +16,6 @@ from urllib.parse import urlsplit
 from probar_tui.core.errors import SetupError
 from probar_tui.core.events import Bus, Event
 from probar_tui.core.storage import unused_path
-from probar_tui.core.text import shorten
 from probar_tui.diagnosis.stacks.app_files import READING
 from probar_tui.explore.choosing import Chooser
 from probar_tui.explore.corpus import Corpus
@@ -44,6 +43,14 @@ _FIRST_PAGE_MOVES = 10
 _RUN_OF_MOVES_S = 1.5
 """Repeating one slow move must not take all of the time."""
 _PROGRESS_S = 0.25
+_NOUNS = {
+    "crash": "crash",
+    "hang": "hang",
+    "leak": "leak",
+    "memory": "excess memory",
+    "invariant": "broken invariant",
+    "forbidden": "forbidden change",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -262,7 +269,8 @@ class Explorer:
             paths = dict.fromkeys(urlsplit(url).path for url in slowed)
             mocks: list[dict[str, Any]] = [{"url": path, "delay_ms": SLOW_MS} for path in paths]
             draft = self.drafts.finding(
-                shorten(failure.message.partition("\n")[0], 100).replace("${", "$ {"),
+                _name_for(identity, failure, moves),
+                failure.message.partition("\n")[0],
                 tried,
                 mocks=[*setting.guard.mocks(), *mocks],
                 has_module=bool(setting.readiness.instances),
@@ -284,6 +292,14 @@ class Explorer:
         where = frame.function if frame and frame.function else _cause(moves).removeprefix("role=")
         stem = "-".join(re.findall(r"[a-z0-9]+", f"{identity.kind} {where}".lower()))[:60]
         return unused_path(self.output, stem)
+
+
+def _name_for(identity: Identity, failure: StepResult, moves: Moves) -> str:
+    """What holds once the bug is mended, since the playbook is then a regression test."""
+    frame = failure.stack.headline
+    if frame and frame.function:
+        return f"No {_NOUNS[identity.kind]} in {frame.function}"
+    return f"No {_NOUNS[identity.kind]} " + (f"after {_cause(moves)}" if _cause(moves) else "at the start")
 
 
 def _cause(moves: Sequence[Move]) -> str:

@@ -5,6 +5,7 @@ code, and good enough for the rest.
 """
 
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from probar_tui.wasm.instructions import BRANCHES, CALL, CALL_INDIRECT, END, LOOP, UNREACHABLE
@@ -17,7 +18,7 @@ _BINARY = (*_COMPARISONS, *range(0x6A, 0x79), *range(0x7C, 0x8B), *range(0x92, 0
 _UNARY = [opcode for opcode in range(0x45, 0xC5) if opcode not in _BINARY]
 _BLOCK, _IF, _RETURN, _DROP, _SELECT = 0x02, 0x04, 0x0F, 0x1A, 0x1B
 _LOCAL_GET, _LOCAL_SET, _LOCAL_TEE, _GLOBAL_GET, _GLOBAL_SET = range(0x20, 0x25)
-_ADD, _MUL, _AND, _XOR, _SHL, _SHR_S = 0x6A, 0x6C, 0x71, 0x73, 0x74, 0x75
+_ADD, _SUB, _MUL, _AND, _XOR, _SHL, _SHR_S = 0x6A, 0x6B, 0x6C, 0x71, 0x73, 0x74, 0x75
 _NARROW = (*_COMPARISONS, EQZ, 0x50, _AND, _XOR, *range(0x2C, 0x30))
 _RIGHT_SHIFTS = (_SHR_S, 0x76, 0x87, 0x88)
 _LOWEST_ADDRESS = 1024
@@ -30,9 +31,15 @@ class _Value(NamedTuple):
     operands: "tuple[_Value, ...]" = ()
     is_frame: bool = False
     """It is the stack pointer, or an address made from it."""
+    slot: int | None = None
+    """For such an address, how far it is into the function's frame, if that is a constant."""
 
 
 _UNKNOWN = _Value(-1, -1)
+
+
+def _store_bytes(opcode: int) -> int:
+    return (4, 8, 4, 8, 1, 2, 1, 2, 4)[opcode - STORES.start]
 
 
 def stack_pointer(module: Module) -> int | None:
@@ -53,11 +60,44 @@ class Bookkeeping:
         self._own, self._used = set[int](), set[int]()
         self._stack, self._locals = list[_Value](), dict[int, _Value]()
         self._targets = self._branch_targets()
+        self._stored_slots: dict[int, int] = {}
+        """By the offset of each store into the frame."""
+        self._read_slots: set[int | None] = {0}
+        """Those that are loaded, or whose address is taken. `None` stands for one that is not known."""
         for place, offset in enumerate(instructions):
             self._step(place, offset, data[offset])
 
     def __contains__(self, offset: int) -> bool:
         return offset in self._own or (self._data[offset] in CONSTANTS and offset not in self._used)
+
+    def unread_stores(self, variable_slots: Collection[int]) -> set[int]:
+        """The stores to variables that nothing reads. Unoptimised Rust keeps such a copy of each, for debuggers."""
+        if None in self._read_slots:
+            return set()
+        return {
+            offset
+            for offset, slot in self._stored_slots.items()
+            if slot in variable_slots
+            and self._read_slots.isdisjoint(range(slot, slot + _store_bytes(self._data[offset])))
+        }
+
+    def _note_access(self, offset: int, address: _Value) -> None:
+        if not address.is_frame:
+            return
+        _, after_alignment = unsigned(self._data, offset + 1)
+        slot = None if address.slot is None else address.slot + unsigned(self._data, after_alignment)[0]
+        if self._data[offset] in LOADS:
+            self._read_slots.add(slot)
+        elif slot is not None:
+            self._stored_slots[offset] = slot
+
+    def _slot(self, opcode: int, left: _Value, right: _Value) -> int | None:
+        if opcode == _SUB and left.opcode == _GLOBAL_GET and left.is_frame:
+            return 0
+        if opcode == _ADD and left.slot is not None and (distance := self._constant(right)) is not None:
+            self._read_slots.add(left.slot + distance)
+            return left.slot + distance
+        return None
 
     def _pop(self) -> _Value:
         value = self._stack.pop() if self._stack else _UNKNOWN
@@ -76,7 +116,8 @@ class Bookkeeping:
         elif opcode in LOADS or opcode in STORES:
             if opcode in STORES:
                 self._may_be_pointer(self._pop())
-            self._address(self._pop())
+            self._address(address := self._pop())
+            self._note_access(offset, address)
             self._stack += [_Value(offset, opcode)] if opcode in LOADS else []
         elif opcode in _BINARY:
             right, left = self._pop(), self._pop()
@@ -94,7 +135,8 @@ class Bookkeeping:
                 self._may_be_pointer(self._pop())
 
     def _binary(self, offset: int, opcode: int, left: _Value, right: _Value) -> _Value:
-        value = _Value(offset, opcode, (left, right), (left.is_frame or right.is_frame) and opcode not in _COMPARISONS)
+        is_frame = (left.is_frame or right.is_frame) and opcode not in _COMPARISONS
+        value = _Value(offset, opcode, (left, right), is_frame, self._slot(opcode, left, right))
         is_mask = opcode in (_AND, _XOR) and self._constant(right) in (1, -1, 0xFF, 0xFFFF) and left.opcode in _NARROW
         is_widening = opcode == _SHR_S and left.opcode == _SHL and self._constant(right) in (16, 24)
         if value.is_frame:

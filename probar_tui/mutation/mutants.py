@@ -8,10 +8,15 @@ from itertools import pairwise
 from probar_tui.instruments.coverage import OwnCode
 from probar_tui.instruments.rewriting import Patch
 from probar_tui.mutation.bookkeeping import BR_IF, CONSTANTS, EQZ, STORES, Bookkeeping, stack_pointer
+from probar_tui.wasm.dwarf.entries import attribute
+from probar_tui.wasm.dwarf.info import INLINED
 from probar_tui.wasm.dwarf.values import float_text
 from probar_tui.wasm.module import signed
 from probar_tui.wasm.stepping import first_statement
+from probar_tui.wasm.symbols import Symbols
 
+_VARIABLES_AND_SCOPES = ("DW_TAG_variable", "DW_TAG_formal_parameter", "DW_TAG_lexical_block", INLINED)
+_FROM_FRAME_BASE = 0x91
 _NOP, _DROP = b"\x01", b"\x1a"
 _INTEGER_COMPARISONS = "== != < < > > <= <= >= >="
 _FLOAT_COMPARISONS = "== != < > <= >="
@@ -64,8 +69,11 @@ def mutants_of(code: OwnCode, mark: str) -> Iterator[Mutant]:
     for index in code.indexes:
         instructions, start = symbols.instructions(index), first_statement(symbols, index)
         bookkeeping = Bookkeeping(data, instructions, pointer)
+        unread = bookkeeping.unread_stores(_variable_slots(symbols, index))
         for offset, end in pairwise(instructions):
-            if offset < start or offset in bookkeeping or not (changed := _changed(data[offset:end])):
+            if offset < start or offset in bookkeeping or offset in unread:
+                continue
+            if not (changed := _changed(data[offset:end])):
                 continue
             place = symbols.places(offset)[0]
             if place.is_exact and place.file and code.source(place.file).own:
@@ -78,6 +86,21 @@ def mutants_of(code: OwnCode, mark: str) -> Iterator[Mutant]:
                     change=changed[1],
                     patch=Patch(mark, offset, changed[0]),
                 )
+
+
+def _variable_slots(symbols: Symbols, index: int) -> set[int]:
+    """How far into a function's frame each of its variables starts, where DWARF says so."""
+    dwarf = symbols.dwarf
+    if dwarf is None or (function := dwarf.function(symbols.module.bodies[index])) is None:
+        return set()
+    slots, waiting = set(), [function]
+    while waiting:
+        entry = waiting.pop()
+        waiting += dwarf.children(entry, *_VARIABLES_AND_SCOPES)
+        location = attribute(entry, "DW_AT_location")
+        if isinstance(location, list) and location[:1] == [_FROM_FRAME_BASE]:
+            slots.add(signed(bytes(location), 1)[0])
+    return slots
 
 
 def _changed(instruction: bytes) -> tuple[bytes, str] | None:

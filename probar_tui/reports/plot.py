@@ -12,6 +12,10 @@ def _label(value: float) -> str:
     return f"{value / 1000:g}k" if value >= 1000 else f"{value:g}"
 
 
+def _seconds(value: float) -> str:
+    return f"{value:.0f}s" if value >= 10 else f"{round(value, 1):g}s"
+
+
 def plot(
     series: Mapping[str, Points],
     end: float,
@@ -20,7 +24,7 @@ def plot(
     height: int,
     *,
     top: float = 0,
-    label: Callable[[float], str] = "{:.0f}s".format,
+    label: Callable[[float], str] = _seconds,
 ) -> Text:
     """`series` is by colour. A mark is an upright line."""
     import plotext  # Slow to import.

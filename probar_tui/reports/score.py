@@ -98,6 +98,8 @@ def trend_chart(entries: Sequence[Entry], width: int, height: int) -> Text:
     in_a_day = entries[-1].at - entries[0].at < timedelta(days=1)
 
     def label(place: float) -> str:
+        if len(entries) == 1 and place < end:
+            return ""
         at = entries[min(round(place), len(entries) - 1)].at.astimezone()
         return f"{at:%H:%M}" if in_a_day else f"{at:%b} {at.day}"
 

@@ -135,10 +135,11 @@ def test_only_the_function_that_leaks_is_named(probar, folder, language):
     assert done.code == 1 and [name.rpartition("::")[2] for name in names] == ["load_texture"], json.dumps(leaks)
 
 
-def test_rusts_check_of_a_product_is_not_mutated(probar, tmp_path):
+@pytest.mark.parametrize("body", ["count * 7", "let days = count * 7;\n    let same = days;\n    same"])
+def test_rusts_own_checks_and_copies_are_not_mutated(probar, tmp_path, body):
     call = "WebAssembly.instantiateStreaming(fetch('a.wasm')).then((made) => window.app = made.instance.exports)"
     book = "playbook: {steps: [{actions: [{type: assert, condition: 'window.app?.weeks(3) === 21'}]}]}"
-    source = '#[no_mangle]\npub extern "C" fn weeks(count: i32) -> i32 {\n    count * 7\n}\n'
+    source = f'#[no_mangle]\npub extern "C" fn weeks(count: i32) -> i32 {{\n    {body}\n}}\n'
     write(tmp_path, {"index.html": f"<script>{call}</script>", "a.yaml": book, "a.rs": source})
     run(tmp_path, CONDA / "bin/rustc", "-g", "--target", "wasm32-unknown-unknown", "--crate-type", "cdylib", "a.rs")
     done = probar(tmp_path, "mutate", "a.yaml", "--format", "json")

@@ -61,6 +61,7 @@ class ScoreTab(BaseTab):
         self._score: Score | None = None
         self._code: CodeResults | None = None
         self._open: set[str] = set()
+        self._has_been_folded = False
         self._seen: object = None
         self._look_at_s, self._trouble = 0.0, ""
         self._looking: Worker[None] | None = None
@@ -107,6 +108,7 @@ class ScoreTab(BaseTab):
         above = (row for row in reversed(self._rows.items[: self._rows.cursor + 1]) if isinstance(row, Category))
         if category := next(above, None):
             self._open ^= {category.name}
+            self._has_been_folded = True
             self._list(self._rows.items.index(category))
 
     def action_source(self) -> None:
@@ -168,6 +170,11 @@ class ScoreTab(BaseTab):
 
     def _list(self, cursor: int | None = None) -> None:
         categories = self._score.categories if self._score else []
+        if not self._has_been_folded:  # A tall pane shows every criterion.
+            needed = sum(1 + len(category.criteria) for category in categories) + len(
+                self._code.files[:5] if self._code else ()
+            )
+            self._open = {category.name for category in categories if needed <= self._rows.content_size.height}
         rows: list[Category | Judged | CodeFile] = []
         for category in categories:
             rows += [category, *category.criteria] if category.name in self._open else [category]

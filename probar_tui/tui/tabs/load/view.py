@@ -19,6 +19,7 @@ from probar_tui.tui.widgets.rows import Rows, keep_end, spread
 
 _BAR = 20
 _SAMPLE_CHARS = 160
+_NOTHING_YET = "Assertions, failed requests and warnings appear here."
 
 
 class RunView(Container):
@@ -50,7 +51,7 @@ class RunView(Container):
         self._standing.show(self._standing_lines(run))
         self.endpoints.show(range(-1, len(totals.endpoints)))
         entitle(self.endpoints, "Endpoints")
-        self._verdicts.show(self._verdict_lines(run))
+        self._verdicts.show(list(self._verdict_lines(run)) or [Text(_NOTHING_YET, "dim")])
         entitle(self._verdicts, "Assertions" if totals.plan.assertions else "Notes")
 
     def _chart(self, totals: Totals) -> None:

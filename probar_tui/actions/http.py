@@ -56,7 +56,7 @@ async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any, *,
                 response.status_code, response.headers, content.decode(response.encoding or "utf-8", "replace")
             )
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        raise PageFailure(f"{method.upper()} {url} failed: {error or type(error).__name__}") from error
+        raise PageFailure(f"{method.upper()} {url} failed: {str(error) or type(error).__name__}") from error
 
 
 def expect_status(context: ActionContext, request: str, reply: HttpReply, expected: tuple[int, ...]) -> None:

@@ -1,12 +1,17 @@
 """Every action and assertion: once where it holds, and once with a planted defect."""
 
+import asyncio
 import os
+import socket
+import struct
 
 import psutil
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from probar_tui.actions.http import fetch
+from probar_tui.browser.failure import PageFailure
 from tests.helpers import until
 from tests.playbook.harness import assert_passed, click, edge, failure, in_browser, machine, page, script
 
@@ -333,3 +338,14 @@ async def test_path_assertions_and_a_measure_that_was_never_taken(site):
         result = await site.play(playbook, page(start="go('busy')"))
         assert [verdict.holds for verdict in result.steps[2].verdicts] == [holding] * 4
     assert failure(result).startswith("rtf_target: Over budget")
+
+
+async def test_a_request_that_fails_with_no_message_names_the_error():
+    async def reset(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        writer.transport.abort()
+
+    async with await asyncio.start_server(reset, "127.0.0.1", 0) as server:
+        with pytest.raises(PageFailure, match=r"failed: \S"):
+            await fetch("GET", f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/", {}, None)

@@ -70,7 +70,7 @@ class Proxy:
     async def forward(self, request: web.BaseRequest, prefix: str, own_headers: Mapping[str, str]) -> Answer:
         """`own_headers` are added where the backend has none of that name. Raises `Unreachable`."""
         url = self.address(prefix, request.rel_url)
-        shown = url.origin().with_user(None)
+        shown = url.origin()
         if self._via in request.headers.get("Via", ""):
             raise Unreachable(
                 508, Problem("The proxy leads back to probar itself.", "Give --proxy the backend's port.")
@@ -143,7 +143,7 @@ class Proxy:
                 headers.setdefault(name, value)
             location, inside = headers.get("Location", "").removeprefix(str(url.origin())), self._mapped(prefix)
             if location and f"{location}/".startswith((f"{inside}/", f"{inside}?")) and not location.startswith("//"):
-                headers["Location"] = prefix + location[len(inside) :]
+                headers["Location"] = "/" + (prefix + location[len(inside) :]).lstrip("/")
             response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=headers)
             size_bytes, problem = 0, None
             try:

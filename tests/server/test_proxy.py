@@ -38,6 +38,8 @@ async def backend():
             return reply
         if name == "moved":
             raise web.HTTPFound(str(request.url.with_name("there")))
+        if name == "home":
+            raise web.HTTPFound(request.url.parent.with_query(request.query).relative())
         if name == "packed":
             headers = [("Content-Encoding", "gzip"), ("Set-Cookie", "a=1"), ("Set-Cookie", "b=2")]
             return web.Response(body=gzip.compress(b"inside"), headers=headers, status=201)
@@ -66,6 +68,12 @@ async def test_a_target_with_a_path_replaces_the_prefix(serve, backend, target, 
     assert (await site.get("api/moved")).headers["Location"] == "/api/there"
     assert (await site.get("apiary")).body == b"bees"
     assert (await site.get("api/%2e%2e/admin")).status == 403
+
+
+@pytest.mark.parametrize("query", ["", "?x=1"])
+async def test_a_redirect_to_the_targets_own_path_leads_to_the_top_of_the_site(serve, backend, query):
+    site = await serve(proxy=parsers.proxies(f"/={backend.origin}/v2"))
+    assert (await site.get(f"home{query}")).headers["Location"] == f"/{query}"
 
 
 async def test_a_request_arrives_whole_and_its_reply_untouched(serve, backend, client):

@@ -1,6 +1,6 @@
 """Walks a playbook for its actions and its JavaScript, each with its place in the file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
 from typing import TypeVar, cast
 
@@ -16,28 +16,26 @@ T = TypeVar("T")
 
 def actions_in(playbook: Playbook) -> Iterator[tuple[Keys, Action]]:
     script, machine = playbook.playbook, playbook.machine
-    lists: list[tuple[Keys, tuple[Action, ...]]] = [
-        *((("events", name), actions) for name, actions in playbook.events.items()),
-        (("playbook", "setup"), script.setup),
-        *((("playbook", "steps", index, "actions"), step.actions) for index, step in enumerate(script.steps)),
-        (("playbook", "teardown"), script.teardown),
-    ]
-    if machine:
-        lists += [
-            (("machine", "transitions", i, "actions"), transition.actions)
-            for i, transition in enumerate(machine.transitions)
-        ]
-        lists += [
-            (("machine", "transitions", i, "assertions"), tuple(transition.looks()))
-            for i, transition in enumerate(machine.transitions)
-        ]
-        for name, state in machine.states.items():
-            lists.append((("machine", "states", name), tuple(state.looks())))
-            lists.append((("machine", "states", name, "on_entry"), state.on_entry))
-            lists.append((("machine", "states", name, "on_exit"), state.on_exit))
-    for keys, actions in lists:
-        for index, action in enumerate(actions):
-            yield (*keys, index), action
+    for name, actions in playbook.events.items():
+        yield from _numbered(("events", name), actions)
+    yield from _numbered(("playbook", "setup"), script.setup)
+    for index, step in enumerate(script.steps):
+        yield from _numbered(("playbook", "steps", index, "actions"), step.actions)
+    yield from _numbered(("playbook", "teardown"), script.teardown)
+    if machine is None:
+        return
+    for index, transition in enumerate(machine.transitions):
+        yield from _numbered(("machine", "transitions", index, "actions"), transition.actions)
+        yield from _numbered(("machine", "transitions", index, "assertions"), transition.assertions)
+    for name, state in machine.states.items():
+        yield from ((("machine", "states", name, look.type), look) for look in state.looks())
+        yield from _numbered(("machine", "states", name, "on_entry"), state.on_entry)
+        yield from _numbered(("machine", "states", name, "on_exit"), state.on_exit)
+
+
+def _numbered(keys: Keys, items: Iterable[object]) -> Iterator[tuple[Keys, Action]]:
+    """The actions in a list, each with its index. A list of assertions holds other things too."""
+    return (((*keys, index), item) for index, item in enumerate(items) if isinstance(item, Action))
 
 
 def expressions_in(playbook: Playbook) -> Iterator[tuple[Keys, str]]:

@@ -4,6 +4,7 @@ Their shapes are plain dataclasses, which pydantic checks (see `validation`). No
 asks: that takes longer than the rest of start-up, and a project with no `probar.yaml` never needs it.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,6 +62,14 @@ def lowered(value: object) -> object:
 
 def spelled(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value
+
+
+def compiled_regex(pattern: str, written: object = None, flags: int = 0) -> re.Pattern[str]:
+    """Compiles a user's regular expression, or raises `ValueError`. The message shows `written`, if that is given."""
+    try:
+        return re.compile(pattern, flags)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"'{written or pattern}' is not a regular expression: {error}") from error
 
 
 def short_for(key: str) -> Read:

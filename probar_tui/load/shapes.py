@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from probar_tui.config import parsers
-from probar_tui.config.fields import Milliseconds, Read, Shape, Text, listed
+from probar_tui.config.fields import Milliseconds, Read, Shape, Text, compiled_regex, listed
 from probar_tui.core.variables import REFERENCE
 from probar_tui.load import plan
 from probar_tui.load.assertions import read_assertion
@@ -24,13 +24,6 @@ def _checked(read: Callable[[object], object], accepts: Any) -> Read:
 def _assertion(value: object) -> object:
     read_assertion(value)
     return value
-
-
-def _pattern(value: object) -> object:
-    try:
-        return re.compile(str(value))
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"'{value}' is not a regular expression: {error}") from error
 
 
 _Seconds = Annotated[float, Read(plan.read_seconds, float | str)]
@@ -58,7 +51,7 @@ class Capture(Shape):
     """A path into the body, such as access.token or items[0].id."""
     header: Text = ""
     cookie: Text = ""
-    regex: Annotated[str | None, _checked(_pattern, str)] = None
+    regex: Annotated[str | None, _checked(lambda value: compiled_regex(str(value)), str)] = None
     """Its first group is the value. It searches what one of the other keys finds, or else the body."""
 
     def __post_init__(self) -> None:

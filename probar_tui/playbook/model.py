@@ -14,7 +14,7 @@ from probar_tui.actions.registry import AnyAction
 from probar_tui.actions.snapshot import Snapshot
 from probar_tui.config.allowed import AllowedErrors, Troubles
 from probar_tui.config.browsers import read_browsers, read_themes, read_viewports
-from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, listed, lowered, short_for
+from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, compiled_regex, listed, lowered, short_for
 from probar_tui.core.text import nearest
 from probar_tui.core.units import parse_bytes
 from probar_tui.playbook import assertions
@@ -194,10 +194,7 @@ class OutputAssertion(Shape):
     def __post_init__(self) -> None:
         if all(test is None for test in (self.not_empty, self.equals, self.matches, self.less_than, self.greater_than)):
             raise ValueError("it checks nothing; add not_empty, equals, matches, less_than or greater_than")
-        try:
-            re.compile(self.matches or "")
-        except re.error as error:
-            raise ValueError(f"'{self.matches}' is not a regular expression: {error}") from error
+        compiled_regex(self.matches or "")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from PIL import Image
 
+from probar_tui.actions.detective.values import difference, evaluate
+from probar_tui.actions.variables import Variables
 from probar_tui.core.errors import InputError
 from probar_tui.playbook.load import load
 from tests.helpers import write
@@ -208,3 +210,13 @@ async def test_texts_routes_bodies_and_streams_as_doc_detective_reads_them(site)
             {"runShell": {"command": "echo one; echo two >&2", "stdio": "/^two/"}},
         ]
         assert_passed(await site.play(spec(*steps), page(body=body)))
+
+
+def test_an_exact_list_may_have_any_order_and_must_have_the_same_items():
+    assert difference([2, 1, 1], [1, 2, 1], "ids", exact=True) is None
+    assert difference([1, 1], [1, 2], "ids", exact=True) == "ids has 1 item like 1, not 2"
+    assert difference([1, 1], [1, 2], "ids", exact=False) is None
+
+
+def test_extract_takes_a_named_group_as_javascript_writes_it():
+    assert evaluate(r"extract($$text, 'id=(?<id>\d+)')", {"text": "a id=42"}, Variables()) == "42"

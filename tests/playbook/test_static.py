@@ -87,6 +87,14 @@ def edited(old, new):
         ("timeout: 30 s", "capture: {var: a}", 22, "either 'from'"),
         ("path: {ends_at: done}", "output: [{var: a}]", 24, "it checks nothing"),
         ("path: {ends_at: done}", "output: [{var: a, matches: '('}]", 24, "not a regular expression"),
+        ("path: {ends_at: done}", "output: [{var: a, matches: 'a{9999999999}'}]", 24, "not a regular expression"),
+        ("functions:\n", "allow_errors: /a{9999999999}/\nfunctions:\n", 2, "not a regular expression"),
+        (
+            "event: go}",
+            "event: go, assertions: [\n{type: script, expression: a},\n{type: snapshot, selector: 'a['}]}",
+            17,
+            "'a[' is not a selector",
+        ),
     ],
 )
 def test_an_error_has_its_file_and_line(tmp_path, old, new, line, said):

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from probar_tui.actions.output import SHOWN_CHARS
 from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import PageFailure
-from probar_tui.core.text import did_you_mean, shorten
+from probar_tui.config.fields import compiled_regex
+from probar_tui.core.text import count, did_you_mean, shorten
 from probar_tui.core.variables import as_text
 
 T = TypeVar("T")
@@ -66,7 +67,7 @@ def expression(value: object) -> object:
     text = str(value).strip()
     for part in _EMBEDDED.findall(text) or ([text] if "$$" in text else []):
         if extracted := _EXTRACT.fullmatch(part):
-            pattern(f"/{extracted[3]}/")
+            _javascript_regex(extracted[3])
         elif not _OUTPUT.fullmatch(part):
             raise ValueError(f"'{part}' is not supported; use $$output.path, extract($$output, 'regex') or {{{{...}}}}")
     return value
@@ -83,7 +84,7 @@ def evaluate(text: str, outputs: Mapping[str, Any], variables: Variables) -> Any
     if whole := _OUTPUT.fullmatch(text.strip()):
         return output(whole[1])
     if extracted := _EXTRACT.fullmatch(text.strip()):
-        if not (match := re.search(extracted[3], as_text(output(extracted[1])))):
+        if not (match := _javascript_regex(extracted[3]).search(as_text(output(extracted[1])))):
             raise PageFailure(f"/{extracted[3]}/ matches nothing in $${extracted[1]}.")
         return match[1 if match.re.groups else 0]
     parts = _EMBEDDED.split(text)
@@ -93,11 +94,14 @@ def evaluate(text: str, outputs: Mapping[str, Any], variables: Variables) -> Any
     )
 
 
+def _javascript_regex(source: str) -> re.Pattern[str]:
+    """JavaScript writes a named group as `(?<name>...)`, and Python as `(?P<name>...)`."""
+    return compiled_regex(re.sub(r"\(\?<(?=\w)", "(?P<", source), f"/{source}/")
+
+
 def pattern(text: str) -> re.Pattern[str] | None:
-    try:
-        return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", text[1:-1])) if re.fullmatch(r"/.+/", text) else None
-    except re.error as error:
-        raise ValueError(f"{text} is not a regular expression: {error}") from error
+    """The regular expression in `/.../`, or `None` for plain text."""
+    return _javascript_regex(text[1:-1]) if re.fullmatch(r"/.+/", text) else None
 
 
 def checked_pattern(value: object) -> object:
@@ -112,7 +116,7 @@ def expect_in(what: str, text: str, expected: str | None, variables: Variables) 
 
 
 def difference(expected: Any, actual: Any, path: str, *, exact: bool) -> str | None:
-    """Where `actual` lacks what `expected` has. Unless it must be `exact`, it may have more, and lists any order."""
+    """Describes the first mismatch, if any. Unless `exact`, `actual` may have more. A list may be in any order."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         if exact and (extra := actual.keys() - expected.keys()):
             return f"{path} also has '{min(extra)}'"
@@ -122,10 +126,21 @@ def difference(expected: Any, actual: Any, path: str, *, exact: bool) -> str | N
         )
         return next(filter(None, found), None)
     if isinstance(expected, list) and isinstance(actual, list) and (len(expected) == len(actual) or not exact):
-        lacking = (wanted for wanted in expected if all(difference(wanted, item, path, exact=exact) for item in actual))
-        return next((f"{path} has no item like {json.dumps(wanted)}" for wanted in lacking), None)
+        return _list_difference(expected, actual, path, exact=exact)
     if actual is MISSING:
         return f"{path} is missing"
     if expected == actual and isinstance(expected, bool) == isinstance(actual, bool):
         return None
     return f"{path} is {shorten(json.dumps(actual), SHOWN_CHARS)}, not {json.dumps(expected)}"
+
+
+def _list_difference(expected: list[Any], actual: list[Any], path: str, *, exact: bool) -> str | None:
+    def copies(wanted: Any, items: list[Any]) -> int:
+        return sum(not difference(wanted, item, path, exact=exact) for item in items)
+
+    for wanted in expected:
+        if not (found := copies(wanted, actual)):
+            return f"{path} has no item like {json.dumps(wanted)}"
+        if exact and found != (needed := copies(wanted, expected)):
+            return f"{path} has {count(found, 'item')} like {json.dumps(wanted)}, not {needed}"
+    return None

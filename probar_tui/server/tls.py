@@ -34,7 +34,7 @@ def server_context(names: Iterable[str]) -> ssl.SSLContext:
         digest = hashlib.sha256(" ".join(wanted).encode() + authority.cert_pem.bytes()).hexdigest()[:16]
         leaf, now = folder() / f"server-{digest}.pem", datetime.now(UTC)
         if not leaf.exists() or now - datetime.fromtimestamp(leaf.stat().st_mtime, UTC) > _RENEW_AFTER:
-            _keep_private(leaf, _issue(authority, wanted, now))
+            write_atomically(leaf, _issue(authority, wanted, now), is_private=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(leaf)
     except (OSError, ValueError) as error:
@@ -56,13 +56,8 @@ def _authority() -> trustme.CA:
     stored = folder() / "probar-ca-key.pem"
     if not stored.exists():
         made = trustme.CA(organization_name="probar", organization_unit_name="Local development")
-        _keep_private(stored, made.private_key_pem.bytes() + made.cert_pem.bytes())
+        write_atomically(stored, made.private_key_pem.bytes() + made.cert_pem.bytes(), is_private=True)
     both = stored.read_bytes()
     authority = trustme.CA.from_pem(cert_bytes=both, private_key_bytes=both)
     write_atomically(authority_file(), authority.cert_pem.bytes())
     return authority
-
-
-def _keep_private(path: Path, content: bytes) -> None:
-    write_atomically(path, content)
-    path.chmod(0o600)

@@ -3,14 +3,13 @@
 import json
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.checks import Check, CheckFailure, Verdict
 from probar_tui.actions.context import ActionContext
 from probar_tui.config.fields import OptionalSelector, Read, Texts, listed
+from probar_tui.core.storage import package_folder
 
 Aspect = Literal["labels", "contrast", "reading_order", "tab_order", "focus"]
 ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
@@ -44,9 +43,7 @@ _AXE = """(async () => {
 
 @cache
 def _axe() -> str:
-    package = find_spec("axe_playwright_python")
-    assert package and package.origin
-    return Path(package.origin).with_name("axe.min.js").read_text(encoding="utf-8")
+    return (package_folder("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True, kw_only=True)

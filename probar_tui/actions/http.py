@@ -9,10 +9,9 @@ from urllib.parse import urlsplit
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.context import ActionContext
-from probar_tui.actions.output import SHOWN_CHARS, Codes, expect_text, keep_as
+from probar_tui.actions.output import Codes, excerpt, expect_text, keep_as
 from probar_tui.browser.failure import PageFailure
 from probar_tui.config.fields import Text
-from probar_tui.core.text import shorten
 from probar_tui.core.units import format_size
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
@@ -62,7 +61,7 @@ async def fetch(method: str, url: str, headers: Mapping[str, str], body: Any, *,
 def expect_status(context: ActionContext, request: str, reply: HttpReply, expected: tuple[int, ...]) -> None:
     if reply.status not in expected if expected else reply.status >= 400:
         wanted = f", not {' or '.join(map(str, expected))}" if expected else ""
-        body = shorten(context.variables.mask(reply.text).strip(), SHOWN_CHARS)
+        body = excerpt(context, reply.text)
         raise PageFailure(f"{request} answered {reply.status}{wanted}.", "" if body.startswith("<") else body)
 
 

@@ -9,12 +9,12 @@ from pydantic import NonNegativeInt
 from probar_tui.actions.base import Action
 from probar_tui.actions.checks import Check, CheckFailure, Verdict
 from probar_tui.actions.context import ActionContext
-from probar_tui.actions.output import SHOWN_CHARS, keep_as
+from probar_tui.actions.output import excerpt, keep_as
 from probar_tui.browser.failure import Unsupported
 from probar_tui.browser.tab import SENT_KEPT, SentRequest
 from probar_tui.config.fields import Text
 from probar_tui.core.globs import address_matches
-from probar_tui.core.text import count, shorten
+from probar_tui.core.text import count
 
 SHOWN_REQUESTS = 5
 IN_FLIGHT_MS = 200
@@ -127,4 +127,4 @@ def _text_of(sent: SentRequest) -> str:
 
 
 def _shown(sent: SentRequest, context: ActionContext) -> str:
-    return shorten(context.variables.mask(f"{sent.method} {sent.url} {_text_of(sent)}".strip()), SHOWN_CHARS)
+    return excerpt(context, f"{sent.method} {sent.url} {_text_of(sent)}")

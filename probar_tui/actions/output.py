@@ -1,4 +1,4 @@
-"""What the `http` and `shell` actions do with their output."""
+"""What actions do with their output: keep it in a variable, check it, and quote it in a failure."""
 
 from typing import Annotated, Any
 
@@ -18,5 +18,13 @@ def keep_as(context: ActionContext, name: str | None, value: Any) -> None:
 
 def expect_text(context: ActionContext, what: str, text: str, part: str | None) -> None:
     if part is not None and (expected := context.variables.expand(part)) not in text:
-        actual = shorten(context.variables.mask(text).strip(), SHOWN_CHARS)
-        raise PageFailure(f"The {what} does not contain '{expected}'.", f"It was: {actual}")
+        raise text_missing(context, what, text, expected)
+
+
+def text_missing(context: ActionContext, what: str, text: str, expected: str) -> PageFailure:
+    return PageFailure(f"The {what} does not contain '{expected}'.", f"It was: {excerpt(context, text)}")
+
+
+def excerpt(context: ActionContext, text: str) -> str:
+    """The start of a text, with its secrets masked."""
+    return shorten(context.variables.mask(text).strip(), SHOWN_CHARS)

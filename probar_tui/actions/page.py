@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from probar_tui.actions.base import Action
 from probar_tui.actions.context import ActionContext
+from probar_tui.actions.output import keep_as
 from probar_tui.browser.failure import DocumentChanged, PageFailure
 from probar_tui.config.fields import OptionalSelector, Read, Text, lowered
 from probar_tui.core.storage import write_atomically
@@ -68,9 +69,7 @@ class Script(Action):
     """The variable that keeps the result."""
 
     async def perform(self, context: ActionContext) -> None:
-        value = await context.monitor.run(self.code)
-        if self.var:
-            context.variables.set(self.var, value)
+        keep_as(context, self.var, await context.monitor.run(self.code))
 
 
 @dataclass(frozen=True, kw_only=True)

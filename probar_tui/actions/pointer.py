@@ -12,7 +12,7 @@ from probar_tui.actions.context import ActionContext
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.input import Button, Point
 from probar_tui.browser.tab import PATIENCE_S
-from probar_tui.config.fields import OptionalSelector, Read, Selector, Text, lowered
+from probar_tui.config.fields import OptionalSelector, Read, Selector, Text, listed, lowered
 from probar_tui.core.waiting import within
 
 _WATCH_DRAG = """{
@@ -26,7 +26,7 @@ _MODIFIERS |= {"ctrl": "Control", "cmd": "Meta"}
 
 
 def _modifiers(value: object) -> tuple[str, ...]:
-    words = [str(word).strip() for word in (value if isinstance(value, list | tuple) else [value])]
+    words = [str(word).strip() for word in listed(value)]
     for word in words:
         if word.lower() not in _MODIFIERS:
             raise ValueError(f"'{word}' is not a modifier; use Shift, Control, Alt, Meta or ControlOrMeta")

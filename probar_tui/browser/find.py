@@ -3,12 +3,12 @@
 import os
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from probar_tui.config.browsers import ENGINES
 from probar_tui.core.errors import SetupError
+from probar_tui.core.storage import package_folder
 
 VARIABLES = {"chromium": "PROBAR_CHROME", "firefox": "PROBAR_FIREFOX", "webkit": "PROBAR_WEBKIT"}
 
@@ -39,10 +39,8 @@ _PLACES = {
 
 
 def bundled_node() -> str:
-    """The Node.js that Playwright runs on. Finding it does not import Playwright, which is slow."""
-    package = find_spec("playwright")
-    assert package and package.origin
-    own = Path(package.origin).with_name("driver") / ("node.exe" if sys.platform == "win32" else "node")
+    """The Node.js that Playwright runs on."""
+    own = package_folder("playwright") / "driver" / ("node.exe" if sys.platform == "win32" else "node")
     return os.environ.get("PLAYWRIGHT_NODEJS_PATH") or str(own)
 
 

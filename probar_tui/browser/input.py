@@ -1,5 +1,6 @@
 """Real mouse, key and touch input, whichever driver sends it."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -8,6 +9,11 @@ Point = tuple[float, float]
 Button = Literal["left", "right", "middle"]
 WhileHeld = Callable[[], Awaitable[None]]
 MOVES = 10
+
+
+def keys_in(chord: str) -> list[str]:
+    """The keys of a chord such as Control+z or Control++."""
+    return re.findall(r"(?s)(.[^+]*)\+?", chord)
 
 
 class Input(Protocol):

@@ -6,9 +6,8 @@ a condition and an action cannot disagree on what a selector matches.
 
 import ast
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
+from probar_tui.core.storage import package_folder
 from probar_tui.page import script
 
 QUERY = "window.__probarQuery"
@@ -24,9 +23,7 @@ def plain_installation() -> str:
 @cache
 def installation() -> str:
     """A statement, after which a page takes every selector. It is a third of a megabyte, so it is sent on demand."""
-    package = find_spec("playwright")
-    assert package and package.origin
-    bundle = Path(package.origin).parent.joinpath("driver/package/lib/coreBundle.js").read_bytes()
+    bundle = (package_folder("playwright") / "driver/package/lib/coreBundle.js").read_bytes()
     inside = bundle.index(b"var InjectedScript = class")
     line = bundle[bundle.rindex(b"\n", 0, inside) : bundle.index(b"\n", inside)].decode()
     source = ast.literal_eval(line.partition(" = ")[2].removesuffix(";"))

@@ -1,9 +1,11 @@
 """Browsers, viewports and themes by name. Each reader raises `ValueError` with the reason and the remedy."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
+
+from probar_tui.config.fields import words_in
 
 ENGINES = {"chrome": "chromium", "edge": "chromium", "android": "chromium", "firefox": "firefox"}
 ENGINES |= {"safari": "webkit", "ios": "webkit"}
@@ -46,13 +48,8 @@ class BrowserConfig(NamedTuple):
         return f"{self.browser} {self.viewport}" + (" dark" if self.viewport.dark else "")
 
 
-def _words(value: object) -> Iterator[str]:
-    for item in value if isinstance(value, list | tuple) else [value]:
-        yield from filter(None, (word.strip().lower() for word in str(item).split(",")))
-
-
 def read_browsers(value: object) -> tuple[str, ...]:
-    names = [_ALIASES.get(word.replace("-", "_"), word) for word in _words(value)]
+    names = [_ALIASES.get(word.replace("-", "_"), word) for word in words_in(value)]
     for name in names:
         if name not in ENGINES:
             raise ValueError(f"there is no browser '{name}'; use {', '.join(ENGINES)}")
@@ -60,14 +57,17 @@ def read_browsers(value: object) -> tuple[str, ...]:
 
 
 def read_viewports(value: object) -> tuple[str, ...]:
-    words = tuple(dict.fromkeys(_words(value)))
-    list(map(_viewport, words))
+    words = tuple(dict.fromkeys(words_in(value)))
+    for word in words:
+        _viewport(word)  # Raises if it is not one.
     return words
 
 
 def read_themes(value: object) -> tuple[str, ...]:
-    for word in set(words := tuple(dict.fromkeys(_words(value)))) - {"light", "dark"}:
-        raise ValueError(f"there is no theme '{word}'; use light or dark")
+    words = tuple(dict.fromkeys(words_in(value)))
+    for word in words:
+        if word not in ("light", "dark"):
+            raise ValueError(f"there is no theme '{word}'; use light or dark")
     return words
 
 

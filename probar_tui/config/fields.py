@@ -5,7 +5,7 @@ asks: that takes longer than the rest of start-up, and a project with no `probar
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
@@ -51,9 +51,15 @@ class Read:
         )
 
 
-def listed(value: object) -> object:
+def listed(value: object) -> Sequence[Any]:
     """One item where a list is expected is a list of one."""
     return value if isinstance(value, list | tuple) else [value]
+
+
+def words_in(value: object) -> list[str]:
+    """The lower-case words of a list, or of a text with commas between them."""
+    words = (word.strip().lower() for item in listed(value) for word in str(item).split(","))
+    return [word for word in words if word]
 
 
 def lowered(value: object) -> object:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from probar_tui.config.fields import spelled
 from probar_tui.core.units import parse_ms
 
 
@@ -65,7 +66,7 @@ def _pairs(value: object, separator: str, example: str) -> Iterator[tuple[str, s
         for key, item in value.items():
             if isinstance(item, dict | list):
                 raise ValueError(f"the value of '{key}' must be plain text, as in {example}")
-            yield str(key), "" if item is None else str(item).lower() if isinstance(item, bool) else str(item)
+            yield str(key), "" if item is None else str(spelled(item))
         return
     for line in value if isinstance(value, list | tuple) else str(value).splitlines():
         key, found, item = str(line).partition(separator)

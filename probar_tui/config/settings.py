@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
+from urllib.parse import unquote
 
 from probar_tui.config import parsers
 from probar_tui.config.allowed import AllowedErrors, Troubles
@@ -18,7 +19,7 @@ def _port(value: object) -> object:
 
 
 def _switch(value: object) -> object:
-    word = str(lowered(value)).lower()
+    word = str(value).strip().lower()
     return {"true": "on", "false": "off"}.get(word, word)
 
 
@@ -181,6 +182,10 @@ class Settings(Shape):
     @property
     def profiles_memory(self) -> bool:
         return self.memory_profile or self.memory_threshold is not None or "leak" in self.fail_on
+
+    def is_proxied(self, url_path: str) -> bool:
+        """Whether a request for this path goes to a backend."""
+        return any(f"{unquote(url_path)}/".startswith(f"{prefix.rstrip('/')}/") for prefix in self.proxy)
 
     @property
     def tracing(self) -> Verbosity | None:

@@ -47,7 +47,7 @@ def read_yaml(path: Path, mend: Callable[[str], str] | None = None) -> Document:
         with path.open("rb") as file:
             source = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
+        raise InputError.unreadable(path, error) from error
     if len(source) > MAX_BYTES:
         raise InputError(f"The file is larger than {format_size(MAX_BYTES)}.", "Split it.", Location(path))
     if mend and (mended := mend(text := decode(source))) != text:

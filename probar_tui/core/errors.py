@@ -67,6 +67,10 @@ class InputError(ProbarError):
         first, *more = problems
         return cls(first.message, first.hint, first.where, tuple(more))
 
+    @classmethod
+    def unreadable(cls, path: Path, error: OSError) -> "InputError":
+        return cls(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path))
+
 
 class SetupError(ProbarError):
     """The environment is at fault: no browser, a port that is taken, a target that cannot be reached."""

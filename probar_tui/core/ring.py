@@ -1,6 +1,6 @@
-"""A bounded log."""
+"""A bounded log, and a bounded set."""
 
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import Generic, TypeVar
@@ -32,3 +32,24 @@ class Ring(Generic[T]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+
+class RecentKeys:
+    """A set that keeps only the `size` keys that were added most recently."""
+
+    def __init__(self, size: int) -> None:
+        self._keys: OrderedDict[str, None] = OrderedDict()
+        self._size = size
+
+    def add(self, key: str) -> bool:
+        """Returns whether the key is new."""
+        if key in self._keys:
+            self._keys.move_to_end(key)
+            return False
+        self._keys[key] = None
+        if len(self._keys) > self._size:
+            self._keys.popitem(last=False)
+        return True
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys

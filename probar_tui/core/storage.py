@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +15,13 @@ def shipped(name: str) -> Path:
     """A top-level folder of the source tree, which a wheel carries inside the package."""
     package = Path(__file__).parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def package_folder(name: str) -> Path:
+    """The folder of an installed dependency. Finding it does not import the package, which can be slow."""
+    package = find_spec(name)
+    assert package and package.origin
+    return Path(package.origin).parent
 
 
 def spare_other_kinds(path: Path, start: bytes, kind: str) -> None:

@@ -120,9 +120,8 @@ class Booting:
         fetched = self._fetched()
         problems = await asyncio.to_thread(diagnose, self._visit, fetched, self._stacks)
         problems += [] if problems else [_found(*trouble) for trouble in dict.fromkeys(self._watch.troubles)]
-        if not self._started_at and not (
-            self._served and self._served.has_module()
-        ):  # Then the few bytes in its script are the app.
+        if not self._started_at and not (self._served and self._served.has_module()):
+            # The site has no .wasm file, so a tiny module made from bytes in a script is the app.
             self._started_at = self._probed_at
         if verdict := await self._unsettled(timeout_ms if timed_out else None, explained=bool(problems)):
             problems.append(verdict)
@@ -217,9 +216,8 @@ class Booting:
             self._probed_at = self._probed_at or time.monotonic()
         elif report.kind == "instantiated":
             self._started_at = self._started_at or time.monotonic()
-        if (report.kind == "log" or (counts and report.kind in ("uncaught", "worker_failed"))) and len(
-            self._lines
-        ) < LINES_KEPT:
+        is_line = report.kind == "log" or (counts and report.kind in ("uncaught", "worker_failed"))
+        if is_line and len(self._lines) < LINES_KEPT:
             self._lines.append(report)
 
     def _note_failure(self, failure: PageFailure) -> None:

@@ -10,7 +10,7 @@ from probar_tui.diagnosis.remedies import known_error
 from probar_tui.diagnosis.runtimes.base import brief
 from probar_tui.diagnosis.stacks.parsing import trace_of_crash
 from probar_tui.diagnosis.stacks.resolver import Stacks
-from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, path_of, source_of
+from probar_tui.diagnosis.visit import Fetched, Visit, is_probe, name_of, origin_of, path_of, source_of
 from probar_tui.server.events import Diagnosed
 from probar_tui.wasm.checks import Diagnostic
 from probar_tui.wasm.contents import read_imports
@@ -184,16 +184,16 @@ def _unloaded_scripts(
     workers = {path_of(report.url) for report in visit.said("worker")}
     latest = {other.path: other for other in fetched if other.path not in workers and not other.is_module}
     own = [
-        fetched
-        for fetched in latest.values()
-        if fetched.destination in ("script", *_WORKERS) and (fetched.problem or fetched.status >= 400)
+        request
+        for request in latest.values()
+        if request.destination in ("script", *_WORKERS) and (request.problem or request.status >= 400)
     ]
     for request in own:
         if request.status >= 400:
             yield missing(request, "script-missing")
         elif request.problem:
             yield Diagnostic("script-wrong-type", request.problem.message, request.problem.hint)
-    origin = "/".join(visit.hello.url.split("/")[:3]) if visit.hello else ""
+    origin = origin_of(visit.hello.url) if visit.hello else ""
     for report in visit.said("unloaded") if not own else ():
         if report.type == "integrity" and report.text != "file" and report.url.startswith(f"{origin}/"):
             what = f"'{name_of(report.url)}' does not match the integrity hash that the page gives for it."

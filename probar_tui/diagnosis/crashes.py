@@ -35,9 +35,8 @@ def errors_of(visit: Visit, *, started: bool) -> list[Report]:
 def failed_fetch(fetched: Sequence[Fetched]) -> str:
     """A sentence on data that the app asked for and did not get, which may or may not be why it failed."""
     latest = {other.path: other for other in fetched if other.destination in ("empty", "fetch", "xhr")}
-    return next(
-        (f" It may be because {missing(fetched, '').what}" for fetched in latest.values() if fetched.status >= 400), ""
-    )
+    failed = next((request for request in latest.values() if request.status >= 400), None)
+    return f" It may be because {missing(failed, '').what}" if failed else ""
 
 
 def crashes(visit: Visit, errors: list[Report], fetched: Sequence[Fetched], stacks: Stacks) -> Iterator[Diagnostic]:

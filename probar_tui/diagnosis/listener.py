@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -12,6 +12,7 @@ from typing import Any, cast
 from probar_tui.config.project import Project
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
+from probar_tui.core.ring import RecentKeys
 from probar_tui.core.waiting import within
 from probar_tui.diagnosis.causes import cut_off_popups, diagnose
 from probar_tui.diagnosis.errors import Errors
@@ -55,24 +56,24 @@ class Listener:
     """Keeps a `Visit` for each connected page, and publishes its diagnosis."""
 
     def __init__(self, server: DevServer, index: FileIndex, bus: Bus, project: Project) -> None:
-        threshold_bytes, self._allow_errors = project.settings.memory_threshold, project.settings.allow_errors
+        self._settings = project.settings
         self.diagnoses: list[Diagnosed] = []
         """What is wrong with the pages that are open, or with the last one that was."""
-        self.profile = Profile(threshold_bytes)
+        self.profile = Profile(self._settings.memory_threshold)
         """Of the page that was loaded last."""
-        self._profiled, self._threshold_bytes, self._alerted = "", threshold_bytes, set[str]()
+        self._profiled, self._alerted = "", set[str]()
         self._server, self._bus = server, bus
         self._served, self._stacks = Served(server.access, index, bus), Stacks(project)
         self._visits: dict[str, Visit] = {}
         self._inbox: deque[Report] = deque(maxlen=MAX_PER_S)
-        self._ids: OrderedDict[str, None] = OrderedDict()
+        self._ids = RecentKeys(_IDS_KEPT)
         self._second, self._heard = 0, 0
         self._woken = asyncio.Event()
         self._due_at: float | None = None
         self._reloaded = False
         self._overlaid: set[str] = set()
         server.pages.on_message = self._hear
-        self._served.on_trouble = self._think_soon
+        self._served.on_trouble = self._diagnose_soon
         self._stale_cache = StaleCache(bus, self._has_service_worker)
 
     def _has_service_worker(self) -> bool:
@@ -88,7 +89,7 @@ class Listener:
                 await self._pass_on([self._inbox.popleft() for _ in range(len(self._inbox))])
             if self._due_at and time.monotonic() >= self._due_at:
                 self._due_at = None
-                await self._think()
+                await self._diagnose()
 
     def _hear(self, page: Page, text: str) -> None:
         second = int(time.monotonic())
@@ -97,17 +98,14 @@ class Listener:
             report = read_report(json.loads(text)) if self._heard <= MAX_PER_S else None
         except (ValueError, RecursionError):
             return
-        if report is None or report.id in self._ids:
+        if report is None or not self._ids.add(report.id):
             return
-        self._ids[report.id] = None
-        if len(self._ids) > _IDS_KEPT:
-            self._ids.popitem(last=False)
         if page.id not in self._visits:
             self._begin(page, report if report.kind == "hello" and not report.source else None)
         self._profile(page, report)
         is_first_popup = report.kind == "popup_cut_off" and not self._visits[page.id].counts[report.kind]
         if self._visits[page.id].add(report):
-            self._think_soon()
+            self._diagnose_soon()
         for popup in cut_off_popups(self._visits[page.id]) if is_first_popup else ():
             self._bus.publish(Warned("server", Problem(popup.what, popup.remedy)))
         self._inbox.append(report)
@@ -115,7 +113,7 @@ class Listener:
 
     def _profile(self, page: Page, report: Report) -> None:
         if report.kind == "hello" and report.top:
-            self.profile, self._profiled, self._alerted = Profile(self._threshold_bytes), page.id, set()
+            self.profile, self._profiled, self._alerted = Profile(self._settings.memory_threshold), page.id, set()
         version = self.profile.version
         if page.id == self._profiled:
             self.profile.hear(report)
@@ -126,13 +124,13 @@ class Listener:
                     self._bus.publish(Warned("memory", Problem(text, "Its growth events name the functions.")))
 
     def _begin(self, page: Page, hello: Report | None) -> None:
-        still_open = {page.id for page in self._server.pages}
-        self._visits = dict(
-            [*((name, visit) for name, visit in self._visits.items() if name in still_open)][-MAX_VISITS:]
-        )
-        self._visits[page.id], self._reloaded = Visit(hello, Errors(self._allow_errors)), True
+        still_open = {connected.id for connected in self._server.pages}
+        kept = [(page_id, visit) for page_id, visit in self._visits.items() if page_id in still_open]
+        self._visits = dict(kept[-MAX_VISITS:])
+        self._visits[page.id] = Visit(hello, Errors(self._settings.allow_errors))
+        self._reloaded = True
 
-    def _think_soon(self) -> None:
+    def _diagnose_soon(self) -> None:
         if not self._due_at:
             self._due_at = time.monotonic() + SETTLE_S
             self._woken.set()
@@ -146,17 +144,18 @@ class Listener:
         for growth in await self.profile.locate(self._stacks, fetched):
             self._bus.publish(MemoryGrew(growth))
 
-    async def _think(self) -> None:
+    async def _diagnose(self) -> None:
         # A service worker may keep the page from ever reaching us, which leaves only the browser's requests.
         page_ids = list(self._visits)
-        visits = [(visit, [*self._evidence(visit)]) for visit in self._visits.values()]
+        visits = [(visit, self._evidence(visit)) for visit in self._visits.values()]
         if not len(self._server.pages):
             left = [
                 fetched for fetched in self._served.since(time.time() - 60) if fetched.destination == "serviceworker"
             ]
             if not any(visit.counts["registers"] for visit, _ in visits):
                 visits.append((Visit(), left))
-        known, self._reloaded = set() if self._reloaded else {diagnose.problem for diagnose in self.diagnoses}, False
+        known = set() if self._reloaded else {diagnosis.problem for diagnosis in self.diagnoses}
+        self._reloaded = False
         found = await asyncio.to_thread(lambda: [diagnose(visit, seen, self._stacks) for visit, seen in visits])
         self.diagnoses[:] = {diagnosed.problem: diagnosed for some in found for diagnosed in some}.values()
         for diagnosis in self.diagnoses:
@@ -180,7 +179,7 @@ class Listener:
         controller = path_of(visit.hello.text) if visit.hello else ""
         if (
             controller
-            and not self._server.is_proxied(controller)
+            and not self._settings.is_proxied(controller)
             and resolve(self._server.access, controller).rule == "missing"
         ):
             fetched.append(Fetched(controller, 404, destination="serviceworker"))

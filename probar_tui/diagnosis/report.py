@@ -1,6 +1,5 @@
 """What `page/telemetry.js` sends. It comes from a page, so it is checked, cut to size, and only ever read as text."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,10 +57,7 @@ def read_report(data: Any) -> Report | None:
     flags = {name: given[name] for name in _FLAGS if name in given}
     sound = (
         all(isinstance(text, str) for text in texts.values())
-        and all(
-            isinstance(number, int | float) and 0 <= number < 2**53 and math.isfinite(number)
-            for number in numbers.values()
-        )
+        and all(isinstance(number, int | float) and 0 <= number < 2**53 for number in numbers.values())
         and all(isinstance(flag, bool) for flag in flags.values())
         and texts.get("level", "log") in LEVELS
     )

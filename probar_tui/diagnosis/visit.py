@@ -23,6 +23,10 @@ def path_of(url: str) -> str:
     return "/" + url.split("/", 3)[3] if url.startswith("http") and url.count("/") > 2 else url
 
 
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/")[:3])
+
+
 def name_of(url: str) -> str:
     return "a blob" if url.startswith("blob:") else shorten(unquote(path_of(url)).lstrip("/"), 100)
 
@@ -84,13 +88,10 @@ def source_of(report: Report, fetched: Sequence[Fetched]) -> Fetched | None:
     """The request that a module came from. For a buffer, the one of that size."""
     newest_first = list(reversed(fetched))
     if report.url:
-        return next((fetched for fetched in newest_first if fetched.path == path_of(report.url)), None)
-    sized = (
-        fetched
-        for fetched in newest_first
-        if fetched.is_module and report.size is not None and fetched.size_bytes == report.size
-    )
-    return next(sized, None)
+        return next((request for request in newest_first if request.path == path_of(report.url)), None)
+    if report.size is None:
+        return None
+    return next((request for request in newest_first if request.is_module and request.size_bytes == report.size), None)
 
 
 def is_probe(report: Report, fetched: Sequence[Fetched]) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from probar_tui.browser.failure import FailureKind, PageFailure
 from probar_tui.browser.tab import PageRequest, Reply, Tab
 from probar_tui.config.settings import Settings
+from probar_tui.core.ring import RecentKeys
 from probar_tui.diagnosis.errors import Errors
 from probar_tui.diagnosis.pairing import GRACE_S, Pairing
 from probar_tui.diagnosis.report import Report, read_report
@@ -42,7 +43,7 @@ class PageWatch:
         self.program = together(instruments, profiler(settings.memory_counter) if settings.profiles_memory else "")
         self.visit = self._new_visit(None)
         self._pairing = Pairing(self._accept)
-        self._ids: dict[str, None] = {}
+        self._ids = RecentKeys(_MAX_IDS)
         self._worker_urls: set[str] = set()
         self._prefixed_urls: set[str] = set()
         self._own_server = True
@@ -96,11 +97,8 @@ class PageWatch:
 
     def _hear(self, data: Any, popup: str) -> None:
         # Every page of the origin passes on what its workers say, so a popup doubles it.
-        if (report := read_report(data)) is None or report.id in self._ids:
+        if (report := read_report(data)) is None or not self._ids.add(report.id):
             return
-        self._ids[report.id] = None
-        if len(self._ids) > _MAX_IDS:
-            del self._ids[next(iter(self._ids))]
         if report.kind == "instrument":
             self.on_instrument(report.id.partition("/")[0], report.source, data.get("facts"))
             return

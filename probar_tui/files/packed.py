@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from probar_tui.files.access import Access, matcher
 from probar_tui.files.mime import JAVASCRIPT, UNKNOWN, extension, mime_type
 
-_BY_EXTENSION = {".br": "br", ".gz": "gzip", ".zst": "zstd", ".unityweb": "br"}
+_EXTENSIONS = {".br", ".gz", ".zst", ".unityweb"}
 _UNITY_PART = re.compile(r".*\.(wasm|js|data|mem|symbols\.json)", re.IGNORECASE | re.DOTALL)
 _UNITY_SIGN = re.compile(r".*(\.loader\.js|\.framework\.js(\.\w+)?|unityloader\.js)", re.IGNORECASE | re.DOTALL)
 GZIP_MAGIC = b"\x1f\x8b"
@@ -19,9 +19,8 @@ _NOT_PACKED = re.compile(rb"\0asm|[\t-\r -~]{12}")
 
 
 def browser_lacks(encoding: str, headers: Mapping[str, str]) -> bool:
-    return headers.get("User-Agent", "").startswith("Mozilla") and encoding not in headers.get(
-        "Accept-Encoding", encoding
-    )
+    is_browser = headers.get("User-Agent", "").startswith("Mozilla")
+    return is_browser and encoding not in headers.get("Accept-Encoding", encoding)
 
 
 class Packing:
@@ -34,7 +33,7 @@ class Packing:
     def of(self, path: str, head: bytes, headers: Mapping[str, str]) -> tuple[str, str | None]:
         """The file's type, and its Content-Encoding. `head` is its first bytes."""
         ending = extension(path)
-        inner = path[: -len(ending)] if ending in _BY_EXTENSION else path
+        inner = path[: -len(ending)] if ending in _EXTENSIONS else path
         for matches, encoding in self._settled:
             if matches(path):
                 return (mime_type(path), None) if encoding == "none" else (mime_type(inner), encoding)

@@ -28,4 +28,4 @@ def similar_files(index: FileIndex, path: str) -> list[str]:
             for candidate in (*found, *(join(folder, sibling) for sibling in beside))
             if ".wasm" in candidate.lower()
         ]
-    return [fromkey for fromkey in dict.fromkeys(found) if fromkey != path][:MOST]
+    return [candidate for candidate in dict.fromkeys(found) if candidate != path][:MOST]

@@ -60,8 +60,8 @@ class Realms:
 
     def __init__(self, site: Site, facts_of: FactsOf) -> None:
         self.findings: dict[Finding, None] = {}
-        self.users: dict[str, dict[Script, bool]] = {}
-        """For each `.wasm`, the scripts that name it, and whether a page loads each."""
+        self.users: dict[str, dict[Script, None]] = {}
+        """For each `.wasm`, the scripts that name it, in order."""
         self.reached: set[Script] = set()
         self._site, self._facts_of = site, facts_of
         self._undefined: dict[Script, set[str]] = {}
@@ -180,8 +180,7 @@ class Realms:
         if target.standing not in ("file", "case"):
             return None
         if mime_type(target.path) == WASM:
-            users = self.users.setdefault(target.path, {})
-            users[member.script] = users.get(member.script, False) or bool(realm.kind)
+            self.users.setdefault(target.path, {})[member.script] = None
         if is_import and not load.typed and mime_type(target.path) != JAVASCRIPT:
             message = f"Unresolved import: {load.url} is not JavaScript, and only a bundler can import it"
             suggestion = _INSTEAD.get(mime_type(target.path), "Bundle it, or fetch() it.")

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
-from urllib.parse import quote
 
 from probar_tui.config.project import Project
 from probar_tui.files.access import Access
@@ -93,10 +92,10 @@ class Site:
 
     def _find(self, url: str, *, navigates: bool) -> Target:
         url_path = url.removeprefix(ORIGIN).partition("#")[0].partition("?")[0]
-        passed_on = (quote(prefix).rstrip("/") + "/" for prefix in (*self.settings.proxy, "/__probar"))
         if url.lower().startswith("file:"):
             return Target("refused", "", "A served page cannot load a file: address. Copy it into the site.")
-        if not url.startswith(f"{ORIGIN}/") or f"{url_path}/".startswith(tuple(passed_on)):
+        is_probars = f"{url_path}/".startswith("/__probar/")
+        if not url.startswith(f"{ORIGIN}/") or is_probars or self.settings.is_proxied(url_path):
             return Target("elsewhere")
         found = resolve(self.access, url_path)
         if navigates:

@@ -51,7 +51,7 @@ def read_result(path: Path) -> Stored:
         stages = [[stage[key] for key in ("duration_s", "users", "rate")] for stage in data["stages"]]
         return Stored(series, (stages, [endpoint["name"] for endpoint in data["endpoints"]]))
     except OSError as error:
-        raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
+        raise InputError.unreadable(path, error) from error
     except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
         hint = "Write one with `probar load-test --report FILE.json`."
         raise InputError("This is not a whole load-test result.", hint, Location(path)) from error
@@ -65,10 +65,8 @@ def _difference(name: str, before: Sequence[float], after: Sequence[float]) -> D
     old, new = (fmean(series) if series else None for series in (before, after))
     if old is None or new is None or min(len(before), len(after)) < FEWEST_SECONDS:
         return Difference(name, old, new, None, "inconclusive")
-    dice, (first, second) = (
-        random.Random(0),
-        ([fmean(block) for block in blocks(sequence)] for sequence in (before, after)),
-    )
+    first, second = ([fmean(block) for block in blocks(series)] for series in (before, after))
+    dice = random.Random(0)
     drawn = sorted(
         fmean(dice.choices(second, k=len(second))) - fmean(dice.choices(first, k=len(first))) for _ in range(RESAMPLES)
     )

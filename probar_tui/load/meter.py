@@ -3,19 +3,18 @@
 import time
 from contextlib import suppress
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 import psutil
 
+from probar_tui.load.route import origin_of
 from probar_tui.load.totals import Usage
 
 
 def listener(url: str) -> int | None:
     """The process behind a loopback address, where the system lets us see it."""
-    parts = urlsplit(url)
     with suppress(ValueError, psutil.Error, OSError):
-        if parts.hostname == "localhost" or ip_address(parts.hostname or "").is_loopback:
-            port = parts.port or (443 if parts.scheme == "https" else 80)
+        _, host, port = origin_of(url)
+        if host == "localhost" or ip_address(host).is_loopback:
             listening = (
                 connection for connection in psutil.net_connections("tcp") if connection.status == psutil.CONN_LISTEN
             )

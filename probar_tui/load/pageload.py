@@ -48,10 +48,9 @@ def as_navigations(plan: Plan, project: Project) -> Plan:
 
     def adapted(request: Request) -> Request:
         path = "/" + request.path.partition("?")[0].removeprefix(access.base).lstrip("/")
-        is_proxied = any(f"{path}/".startswith(prefix.rstrip("/") + "/") for prefix in project.settings.proxy)
         found = resolve(access, access.base.rstrip("/") + path)
         is_route = found.problem and not resolve_navigation(access, found, spa=project.settings.spa).problem
-        if is_route and not is_proxied and "accept" not in map(str.lower, request.headers):
+        if is_route and not project.settings.is_proxied(path) and "accept" not in map(str.lower, request.headers):
             return replace(request, headers={**AS_A_PAGE, **request.headers})
         return request
 

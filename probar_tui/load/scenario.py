@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote_plus
 
-from probar_tui.config.validation import validate
+from probar_tui.config.validation import MAX_PROBLEMS, validate
 from probar_tui.config.yamlfile import Document, Keys, read_yaml
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.load import plan
@@ -32,7 +32,7 @@ def read_scenario(path: Path) -> tuple[Plan, Path | None]:
     if not isinstance(document.data, dict) or not document.data.keys() & {"stages", "requests", "scenarios"}:
         raise InputError("This is not a load scenario.", "A scenario has 'stages' and 'requests'.", Location(path))
     if changes := list(_from_another_layout(document, document.data, ())):
-        raise InputError.of(changes[:50])
+        raise InputError.of(changes[:MAX_PROBLEMS])
     scenario, unknown = validate(Scenario, document.data, document.locate)
     if unknown:  # A misspelt assertion would otherwise pass by not being there.
         raise InputError.of(unknown)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from probar_tui.config.fields import listed
 from probar_tui.config.project import project_folder
 from probar_tui.config.yamlfile import Document, Keys, read_yaml
 from probar_tui.core.errors import InputError, Location, short_path
@@ -83,8 +84,7 @@ def _read_shared(path: Path) -> Document:
 
 
 def _included_by(file: Document) -> Iterator[tuple[Path, Location]]:
-    names = file.data.get("include") or []
-    for index, name in enumerate(names if isinstance(names, list) else [names]):
+    for index, name in enumerate(listed(file.data.get("include") or [])):
         where, name = file.locate(("include", index)), str(name).replace("\\", "/")
         places = [folder / name for folder in (file.path.parent, project_folder(file.path.resolve()))]
         if (path := next((place for place in places if os.path.isfile(place)), None)) is None:

@@ -34,6 +34,7 @@ class OnlyForIncluding(NotAPlaybook):
     """The file has functions and events for playbooks to take in."""
 
 
+_PATH_HINT = "Give a path relative to the project's folder or to the playbook's."
 _KEYS_OF_AN_INCLUDE = {"version", "name", "description", "include", "functions", "events"}
 
 
@@ -162,11 +163,14 @@ def _as_case(playbook: CompiledPlaybook, label: str, variables: Mapping[str, Any
 
 
 def _missing_files(document: Document, playbook: Playbook) -> Iterator[Problem]:
-    folders = (project_folder(document.path.resolve()), document.path.parent)
     for index, name in enumerate(mock.file for mock in playbook.mocks):
-        if name and not REFERENCE.search(name) and not any(os.path.isfile(folder / name) for folder in folders):
-            hint = "Names count from the project's or the playbook's folder."
-            yield Problem(f"There is no file '{name}'.", hint, document.locate(("mocks", index, "file")))
+        if name and not REFERENCE.search(name) and not any(map(os.path.isfile, _paths_for(document, name))):
+            yield Problem(f"There is no file '{name}'.", _PATH_HINT, document.locate(("mocks", index, "file")))
+
+
+def _paths_for(document: Document, name: str) -> list[Path]:
+    """Where a file that the playbook names may be."""
+    return [project_folder(document.path.resolve()) / name, document.path.parent.absolute() / name]
 
 
 def _cut_values(document: Document) -> Iterator[Problem]:
@@ -193,11 +197,11 @@ def _from_spec(document: Document, name: str, playbook: Playbook, top: Keys) -> 
 
 def _audio_file(document: Document, name: str) -> Path:
     """Chromium gives silence for a file that it cannot read, and says nothing."""
-    where, folders = document.locate(("media", "audio")), (project_folder(document.path), document.path.parent)
-    for path in (folder.absolute() / name for folder in folders):
+    where = document.locate(("media", "audio"))
+    for path in _paths_for(document, name):
         with suppress(OSError, ValueError), path.open("rb") as file:
             if not re.match(rb"RIFF....WAVE", file.read(12), re.DOTALL) or "%" in str(path):
                 hint = "Convert it, as with `ffmpeg -i IN out.wav`, to a path with no % in it."
                 raise InputError(f"Chromium cannot play '{name}' as a microphone: it takes WAV files.", hint, where)
             return path
-    raise InputError(f"There is no file '{name}'.", "Names count from the project's or the playbook's folder.", where)
+    raise InputError(f"There is no file '{name}'.", _PATH_HINT, where)

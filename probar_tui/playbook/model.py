@@ -14,7 +14,18 @@ from probar_tui.actions.registry import AnyAction
 from probar_tui.actions.snapshot import Snapshot
 from probar_tui.config.allowed import AllowedErrors, Troubles
 from probar_tui.config.browsers import read_browsers, read_themes, read_viewports
-from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, compiled_regex, listed, lowered, short_for
+from probar_tui.config.fields import (
+    Milliseconds,
+    Read,
+    Shape,
+    Text,
+    Texts,
+    compiled_regex,
+    listed,
+    lowered,
+    short_for,
+    words_in,
+)
 from probar_tui.core.text import nearest
 from probar_tui.core.units import parse_bytes
 from probar_tui.playbook import assertions
@@ -36,7 +47,7 @@ AnyAssertion = (
 
 def _typed_items(value: object) -> object:
     """A list of mappings whose `type` may be written in any letter case."""
-    items: Any = () if value is None else listed(value)
+    items = () if value is None else listed(value)
     return [
         {**item, "type": lowered(item["type"])} if isinstance(item, dict) and "type" in item else item for item in items
     ]
@@ -298,8 +309,7 @@ def _not_empty(value: object) -> object:
 
 def read_tags(value: object) -> tuple[str, ...]:
     """In lower case, and without the @ that Playwright Test puts first."""
-    items = value if isinstance(value, list | tuple) else [value]
-    return tuple(filter(None, (word.strip().lstrip("@").lower() for item in items for word in str(item).split(","))))
+    return tuple(filter(None, (word.lstrip("@") for word in words_in(value))))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ from probar_tui.server.answer import METHODS, Answer, broken_off, options, writt
 from probar_tui.server.events import RequestServed, Route
 from probar_tui.server.holds import Holds
 from probar_tui.server.inject import CLIENT_URL, OWN_PREFIX, WORKER_URL, own_url, worker_script
-from probar_tui.server.listen import BACKLOG, listen, network_addresses, origin_of
+from probar_tui.server.listen import BACKLOG, host_and_port, listen, network_addresses, origin_of
 from probar_tui.server.pages import Pages
 from probar_tui.server.policy import Policy
 from probar_tui.server.proxy import HEAD_LIMITS, Proxy, Unreachable
@@ -77,10 +77,7 @@ class DevServer:
         self.url, *self.network_urls = (
             origin_of(host, self.port, https=bool(tls)) + base for host in (settings.host, *addresses)
         )
-        self.bound = [
-            f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
-            for host, *_ in (bound.getsockname() for bound in sockets)
-        ]
+        self.bound = [host_and_port(bound.getsockname()[0], self.port) for bound in sockets]
         self._http = web.Server(self._handle)
         await self._accept_on(sockets, tls)
         self._stop_handling = handle_accept_errors(self._is_listening, self.bus, partial(self._listen_again, tls))
@@ -115,9 +112,6 @@ class DevServer:
             transport.abort()
         await self._http.shutdown(timeout=0.1)
         await self._proxy.close()
-
-    def is_proxied(self, url_path: str) -> bool:
-        return self._proxy.prefix_of(url_path) is not None
 
     def _tls(self, addresses: list[str]) -> "SSLContext":
         from probar_tui.server.tls import server_context  # Slow to import.
@@ -212,7 +206,7 @@ class DevServer:
     async def _answer(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
         headers = self.policy.headers(origin)
         if self._settings.proxy and (prefix := self._proxy.prefix_of(url_path)) is not None:
-            route = Route("proxy", (str(self._proxy.address(prefix, request.rel_url).with_user(None)),))
+            route = Route("proxy", (str(self._proxy.address(prefix, request.rel_url)),))
             return (await self._forward(request, prefix, headers, host, origin))._replace(route=route)
         if request.method in ("GET", "HEAD"):
             answer = await self._site.answer(request, url_path, headers)

@@ -70,8 +70,13 @@ def network_addresses(host: str) -> list[str]:
     return sorted(entry.address for entry in found if not entry.address.startswith("127."))
 
 
+def host_and_port(host: str, port: int) -> str:
+    """As in a URL, where an IPv6 address has brackets."""
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def origin_of(host: str, port: int, *, https: bool) -> str:
     name = host.strip("[]")
     if name in _EVERY_ADDRESS:
         name = "localhost"
-    return f"{'https' if https else 'http'}://{f'[{name}]' if ':' in name else name}:{port}"
+    return f"{'https' if https else 'http'}://{host_and_port(name, port)}"

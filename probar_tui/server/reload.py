@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from probar_tui.config.project import Project
 from probar_tui.core.errors import Problem
 from probar_tui.core.events import Bus, Warned
+from probar_tui.core.ring import RecentKeys
 from probar_tui.core.units import format_size
 from probar_tui.files.access import Access
 from probar_tui.files.ignore import IgnoreRules, Relevance
@@ -42,10 +42,8 @@ class Reloader:
         self._pages = pages
         self._lag_s = lag_s
         self._rules = IgnoreRules(project)
-        self._always_reload = {
-            f".{extension.lstrip('*.').lower()}" for extension in project.settings.full_reload_extensions
-        }
-        self._requested: OrderedDict[str, None] = OrderedDict()
+        self._always_reload = {f".{ending.lstrip('*.').lower()}" for ending in project.settings.full_reload_extensions}
+        self._requested = RecentKeys(MAX_REQUESTED)
         self._pending: dict[str, Change] = {}
         self._announced_early: set[str] = set()
         self._given_up: dict[str, Change] = {}
@@ -76,13 +74,7 @@ class Reloader:
 
     def note_request(self, path: str) -> bool:
         """True the first time that this file is asked for."""
-        if path in self._requested:
-            self._requested.move_to_end(path)
-            return False
-        self._requested[path] = None
-        if len(self._requested) > MAX_REQUESTED:
-            self._requested.popitem(last=False)
-        return True
+        return self._requested.add(path)
 
     def note_changes(self, changes: Iterable[Change]) -> None:
         saved = []

@@ -19,8 +19,9 @@ from probar_tui.files.resolve import resolve
 from probar_tui.files.stamp import Stamp
 from probar_tui.server import sendfile
 from probar_tui.server.events import RequestServed
+from probar_tui.server.listen import host_and_port
 
-MAX_REPEATS = 256
+MAX_CACHED = 256
 _MAX_REQUEST_BYTES = 8192
 _END_OF_HEAD = b"\r\n\r\n"
 
@@ -60,7 +61,7 @@ class ResponseCache:
         asked = connection.end_exchange(is_plain=is_plain and bool(response.keep_alive))
         is_small = isinstance(response, web.Response)
         if asked and stamp and (is_small or (sendfile.POSSIBLE and not request.secure)):
-            if len(self._known) >= MAX_REPEATS and asked not in self._known:
+            if len(self._known) >= MAX_CACHED and asked not in self._known:
                 del self._known[next(iter(self._known))]
             lines = (f"{name}: {value}\r\n" for name, value in response.headers.items() if name != "Date")
             head = f"HTTP/1.1 {response.status} {response.reason}\r\n{''.join(lines)}".encode()
@@ -70,11 +71,11 @@ class ResponseCache:
     def answer(self, asked: bytes, transport: asyncio.Transport, connection: "Connection") -> bool:
         """False if the request has to go the ordinary way."""
         began_s = time.perf_counter()
-        repeat = self._known.get(asked)
+        cached = self._known.get(asked)
         # aiohttp knows how to wait for a client that is not reading.
-        if repeat is None or transport.get_write_buffer_size():
+        if cached is None or transport.get_write_buffer_size():
             return False
-        url_path, stamp, head, body, first = repeat
+        url_path, stamp, head, body, first = cached
         found = resolve(self._access, url_path)
         if found.stamp != stamp or found.path != first.file:
             del self._known[asked]
@@ -96,9 +97,8 @@ class ResponseCache:
             file = os.open(self._access.locate(found.path), sendfile.OPEN_FLAGS)
         except OSError:
             return False
-        if not (
-            is_sent := Stamp.of(os.fstat(file)) == stamp and connection.sendfile.send(head, file, stamp.size, done)
-        ):
+        is_sent = Stamp.of(os.fstat(file)) == stamp and connection.sendfile.send(head, file, stamp.size, done)
+        if not is_sent:
             os.close(file)
         return is_sent
 
@@ -121,7 +121,7 @@ class Connection(web.RequestHandler):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         host, port, *_ = transport.get_extra_info("peername") or ("unknown", 0)
-        self.client = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        self.client = host_and_port(host, port)
         super().connection_made(transport)
 
     def connection_lost(self, exc: BaseException | None) -> None:

@@ -8,7 +8,7 @@ from probar_tui.wasm.sections import CutShort, Malformed, SectionId, read_sectio
 
 MAX_NAME_BYTES = 100_000
 _KINDS = ("function", "table", "memory", "global", "tag")
-_TYPED_REFERENCES = (0x63, 0x64)
+TYPED_REFERENCES = (0x63, 0x64)
 _FUNCTION_NAMES = 1
 
 
@@ -31,7 +31,7 @@ def read_imports(file: BinaryIO) -> list[Import]:
     imports = []
     for _ in _entries(file, SectionId.IMPORT):
         module, name, kind, shared = _name(file), _name(file), _kind(file), False
-        if kind in ("table", "global") and _byte(file) in _TYPED_REFERENCES:
+        if kind in ("table", "global") and _byte(file) in TYPED_REFERENCES:
             _skip_number(file)
         if kind in ("table", "memory"):
             flags = _byte(file)

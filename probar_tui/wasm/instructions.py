@@ -6,6 +6,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+from probar_tui.wasm.contents import TYPED_REFERENCES
 from probar_tui.wasm.module import unsigned
 from probar_tui.wasm.sections import CutShort, Malformed
 
@@ -14,7 +15,6 @@ _BLOCK_STARTS, _BLOCK_ENDS = (0x02, LOOP, 0x04, 0x06, 0x1F), (END, 0x18)
 BRANCHES = (0x0C, 0x0D, 0x0E)
 _LOCAL_GET, _LOCAL_SET = 0x20, 0x21
 _FIRST_PREFIX = 0xFB
-_TYPED_REFERENCES = (0x63, 0x64)
 
 
 @cache
@@ -62,7 +62,7 @@ def _skip(immediates: str, data: bytes, at: int) -> int:
             at += 1
             continue
         number, at = unsigned(data, at)
-        if kind == "t" and number in _TYPED_REFERENCES and data[at - 1] == number:
+        if kind == "t" and number in TYPED_REFERENCES and data[at - 1] == number:
             at = _skip("n", data, at)
         elif kind == "m":
             at = _skip("nn" if number & 0x40 else "n", data, at)  # That bit says that a memory's index follows.

@@ -64,3 +64,9 @@ def test_a_bad_variable_is_named_and_an_unknown_key_is_a_warning(tmp_path, monke
     monkeypatch.setenv("PROBAR_WATCH", "perhaps")
     with pytest.raises(InputError, match="PROBAR_WATCH: Bad value"):
         open_project(tmp_path)
+
+
+def test_a_proxy_takes_whole_segments_of_a_path():
+    settings = Settings(proxy={"/api": "http://localhost:1", "/a b": "http://localhost:1"})
+    paths = ["/api", "/api/x", "/a%20b/x", "/apiary", "/"]
+    assert list(map(settings.is_proxied, paths)) == [True, True, True, False, False]

@@ -9,7 +9,7 @@ from probar_tui.core import process
 from probar_tui.core.editor import edit
 from probar_tui.core.errors import Location, SetupError
 from probar_tui.core.process import cmd_line, split_words
-from probar_tui.core.ring import Ring
+from probar_tui.core.ring import RecentKeys, Ring
 from probar_tui.core.storage import write_atomically
 from probar_tui.core.text import one_line, printable, shorten
 from probar_tui.core.units import format_ms, format_size, parse_ms
@@ -35,6 +35,12 @@ def test_a_ring_counts_what_it_drops():
     for number in range(5):
         ring.append(number)
     assert (list(ring), ring.dropped, ring.since(0), ring.since(4), ring.since(9)) == ([2, 3, 4], 2, [2, 3, 4], [4], [])
+
+
+def test_recent_keys_forget_the_one_that_was_used_longest_ago():
+    keys = RecentKeys(2)
+    assert [keys.add(key) for key in "abac"] == [True, True, False, True]
+    assert [key in keys for key in "abc"] == [True, False, True]
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):

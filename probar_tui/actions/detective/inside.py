@@ -12,7 +12,8 @@ from PIL import Image, ImageChops
 
 from probar_tui.actions.context import ActionContext
 from probar_tui.actions.detective.base import Addressed, DetectiveAction, Fraction, Kept, Outputs, limited
-from probar_tui.actions.detective.values import checked_pattern, expect_in, with_variables
+from probar_tui.actions.detective.values import checked_pattern, contains, with_variables
+from probar_tui.actions.output import text_missing
 from probar_tui.browser.failure import PageFailure
 from probar_tui.browser.input import Button
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, short_for
@@ -79,12 +80,13 @@ class Criteria(Shape):
     async def found(self, context: ActionContext, limit_ms: float = FIND_MS) -> tuple[str, Outputs]:
         """Its selector for `Input`, once it is in the document, and what the step's outputs say of it."""
         selector = f"find={json.dumps(self.criteria(), ensure_ascii=False)}"
+        limit_ms = limit_ms or FIND_MS
         try:
-            async with context.deadline.within((limit_ms or FIND_MS) / 1000):
+            async with context.deadline.within(limit_ms / 1000):
                 facts = await context.tab.input.ask(selector, _FACTS)
         except TimeoutError:
             wanted = " and ".join(
-                f"{name} {json.dumps(wanted, ensure_ascii=False)}" for name, wanted in self.criteria().items()
+                f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in self.criteria().items()
             )
             message = f"Timed out after {format_ms(limit_ms)}: nothing matches {wanted.removeprefix('identifier ')}."
             raise PageFailure(message, await self._closest(context)) from None
@@ -289,6 +291,8 @@ class RunBrowserScript(Kept, DetectiveAction):
         result = await context.monitor.run(
             self.source(with_variables(self.script, context.variables, as_references=True))
         )
-        expect_in("script's result", as_text(result), self.output, context.variables)
-        self.keep(context, as_text(result).encode(errors="replace"))
+        text = as_text(result)
+        if self.output is not None and not contains(text, self.output):
+            raise text_missing(context, "script's result", text, self.output)
+        self.keep(context, text.encode(errors="replace"))
         return {"result": result}

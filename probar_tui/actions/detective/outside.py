@@ -15,12 +15,12 @@ from probar_tui.actions.detective.values import (
     MISSING,
     at_path,
     checked_pattern,
+    contains,
     difference,
-    expect_in,
     with_variables,
 )
 from probar_tui.actions.http import HttpReply, expect_status, fetch
-from probar_tui.actions.output import Codes
+from probar_tui.actions.output import Codes, text_missing
 from probar_tui.actions.shell import shell
 from probar_tui.browser.failure import PageFailure
 from probar_tui.config.fields import Milliseconds, Read, Shape, Text, Texts, lowered
@@ -140,12 +140,6 @@ class RunShell(Kept, DetectiveAction):
     def limit_ms(self) -> float:
         return self.timeout
 
-    def _expect_in_stdout(self, context: ActionContext, stdout: str, stderr: str) -> None:
-        try:
-            expect_in("output", stdout, self.stdio, context.variables)
-        except PageFailure:  # Its message should show both streams.
-            expect_in("output", "\n".join(filter(None, (stdout, stderr))), self.stdio, context.variables)
-
     async def do(self, context: ActionContext) -> Outputs:
         if not (bash := shutil.which(self.shell)):
             raise PageFailure("runShell needs bash, and there is none on the PATH.", "On Windows, install Git Bash.")
@@ -153,9 +147,8 @@ class RunShell(Kept, DetectiveAction):
         command = [bash, "-c", f"{self.command} {shlex.join(self.args)}".rstrip()]
         finished = await shell(context, command, context.own_folder / self.workingDirectory, self.exitCodes)
         stdout, stderr = finished.stdout.rstrip("\r\n"), finished.stderr.rstrip("\r\n")
-        try:
-            expect_in("output", stderr, self.stdio, context.variables)
-        except PageFailure:
-            self._expect_in_stdout(context, stdout, stderr)
+        both = "\n".join(filter(None, (stdout, stderr)))
+        if self.stdio is not None and not any(contains(text, self.stdio) for text in (stdout, stderr, both)):
+            raise text_missing(context, "output", both, self.stdio)
         self.keep(context, stdout.encode())
         return {"exitCode": finished.exit_code, "stdio": {"stdout": stdout, "stderr": stderr}}

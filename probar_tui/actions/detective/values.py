@@ -109,10 +109,9 @@ def checked_pattern(value: object) -> object:
     return value
 
 
-def expect_in(what: str, text: str, expected: str | None, variables: Variables) -> None:
-    if expected is not None and not (regex.search(text) if (regex := pattern(expected)) else expected in text):
-        actual = shorten(variables.mask(text).strip(), SHOWN_CHARS)
-        raise PageFailure(f"The {what} does not contain '{expected}'.", f"It was: {actual}")
+def contains(text: str, expected: str) -> bool:
+    """`expected` is plain text, or a regular expression between slashes."""
+    return bool(regex.search(text)) if (regex := pattern(expected)) else expected in text
 
 
 def difference(expected: Any, actual: Any, path: str, *, exact: bool) -> str | None:

@@ -1,7 +1,6 @@
 """Real mouse, key and touch input. Each gesture waits until its element can take it."""
 
 import asyncio
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, Literal
 from playwright.async_api import Error, Frame, Locator, Position
 
 from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, cannot
-from probar_tui.browser.input import MOVES, Button, Point, WhileHeld
+from probar_tui.browser.input import MOVES, Button, Point, WhileHeld, keys_in
 from probar_tui.browser.playwright.errors import translated
 from probar_tui.config.selectors import for_playwright
 
@@ -97,7 +96,7 @@ class PlaywrightInput:
             if while_held is None:
                 await keyboard.press(key)
                 return
-            keys = re.findall(r"(.[^+]*)\+?", key)
+            keys = keys_in(key)
             for name in keys:
                 await keyboard.down(name)
             await while_held()

@@ -70,14 +70,10 @@ class Relay:
             await (socket := web.WebSocketResponse(max_msg_size=0)).prepare(request)
             await self._on_socket(socket)
             return socket
-        is_page = is_navigation(request.headers)
-        ended, status, reason = (
-            self._on_request(request.method, self.origin + request.raw_path, is_page),
-            None,
-            "aborted",
-        )
+        url, is_page = self.origin + request.raw_path, is_navigation(request.headers)
+        ended = self._on_request(request.method, url, is_page)
+        status, reason = None, "aborted"
         try:
-            url = self.origin + request.raw_path
             self._on_sent(request.method, url, await _peek_at_body(request))
             if reply := await self._mocked(request.method, url):
                 status, reason = reply.status or None, "mocked"
@@ -117,12 +113,9 @@ class Relay:
             for name, value in reply.headers.items()
             if name.lower() not in _DROPPED
         ]
-        with suppress(UnicodeError):
-            body = (
-                inject(_POLICY.sub(b"", body), f'<script src="{_SCRIPT}"></script>')[0]
-                if reply.content_type == "text/html"
-                else body
-            )
+        if reply.content_type == "text/html":
+            with suppress(UnicodeError):
+                body, _ = inject(_POLICY.sub(b"", body), f'<script src="{_SCRIPT}"></script>')
         return web.Response(status=reply.status, reason=reply.reason, body=body, headers=headers)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import httpx
 
 from probar_tui.browser.failure import BrowserDied, DocumentChanged, PageFailure, Unresponsive, cannot
-from probar_tui.browser.input import MOVES, Button, Point, WhileHeld
+from probar_tui.browser.input import MOVES, Button, Point, WhileHeld, keys_in
 from probar_tui.browser.selector_engine import QUERY
 from probar_tui.browser.tab import Tab
 from probar_tui.page import script
@@ -122,8 +122,7 @@ class WebDriverInput:
         )
 
     async def press(self, key: str, while_held: WhileHeld | None = None) -> None:
-        names = [name or "+" for name in key.replace("++", "+").split("+")] if key != "+" else [key]
-        keys = list(map(_key_value, names))
+        keys = list(map(_key_value, keys_in(key) or [key]))
         if while_held is None:
             await self._act("key", _strokes(keys))
             return

@@ -18,8 +18,9 @@ from urllib.request import urlopen
 from probar_tui.config.project import Project
 from probar_tui.diagnosis.stacks.script_map import ScriptMap
 from probar_tui.diagnosis.stacks.sources import Sources
-from probar_tui.diagnosis.visit import Fetched, name_of, path_of
+from probar_tui.diagnosis.visit import Fetched, name_of, origin_of, path_of
 from probar_tui.files.access import Access
+from probar_tui.files.packed import GZIP_MAGIC
 from probar_tui.files.resolve import resolve, url_for
 from probar_tui.files.stamp import stamp_of
 from probar_tui.wasm.module import Module
@@ -64,7 +65,7 @@ def read_module(path: Path) -> bytes:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError("it is larger than 1 GB")
     content = path.read_bytes()
-    if content.startswith(b"\x1f\x8b"):
+    if content.startswith(GZIP_MAGIC):
         with gzip.open(path) as packed, suppress(EOFError, zlib.error):
             return packed.read(MAX_FILE_BYTES)
     if path.suffix.lower() in (".br", ".unityweb") and not content.startswith(MAGIC):
@@ -179,8 +180,8 @@ class AppFiles:
 
     def _fetch(self, url: str) -> bytes | None:
         """Only ever from the app's own origin."""
-        origin, path = "/".join(self.url.split("/")[:3]), path_of(url)
-        is_proxied = any(path.startswith(prefix) for prefix in self._project.settings.proxy)
+        origin, path = origin_of(self.url), path_of(url)
+        is_proxied = self._project.settings.is_proxied(path)
         if not (origin and url.startswith((f"{origin}/", "/")) and (is_proxied or not self._own_server)):
             return None
         now = time.monotonic()

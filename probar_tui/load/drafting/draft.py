@@ -58,7 +58,7 @@ class _Dumper(yaml.SafeDumper):
 def app_address(exchanges: Sequence[Exchange]) -> str | None:
     """The origin of the first page that was loaded, or else the one that was asked most."""
     asked = [exchange for exchange in exchanges if _origin(exchange.url)]
-    pages = [one for one in asked if one.status == 200 and "text/html" in one.headers.get("accept", "")]
+    pages = [page for page in asked if page.status == 200 and "text/html" in page.headers.get("accept", "")]
     origins = Counter(_root_of(exchange.url) for exchange in pages[:1] or asked)
     return origins.most_common(1)[0][0] if origins else None
 
@@ -85,7 +85,7 @@ def draft(name: str, exchanges: Sequence[Exchange], url: str, secrets: Mapping[s
                 left_out[f"past the limit of {MAX_REQUESTS}"] += 1
                 continue
             sent = re.findall(r"([^=;\s]+)=", exchange.headers.get("cookie", ""))
-            earlier_session |= any(is_secret_name(cookie) or "sess" in cookie for cookie in set(sent) - cookies_set)
+            earlier_session |= any(map(_may_hold_a_session, set(sent) - cookies_set))
             secrets_before = len(correlation.variables)
             requests.append(request := _request(exchange, correlation, "" if is_local else _root_of(url)))
             is_write = exchange.method not in ("GET", "HEAD")
@@ -128,7 +128,11 @@ def draft(name: str, exchanges: Sequence[Exchange], url: str, secrets: Mapping[s
 
 def _session_cookie(given: Sequence[str], earlier: set[str]) -> str | None:
     new = (name for name in given if name not in earlier and not re.search("(?i)[cx]srf", name))
-    return next((name for name in new if is_secret_name(name) or "sess" in name.lower()), None)
+    return next(filter(_may_hold_a_session, new), None)
+
+
+def _may_hold_a_session(cookie: str) -> bool:
+    return is_secret_name(cookie) or "sess" in cookie.lower()
 
 
 def _origin(url: str) -> Origin | None:

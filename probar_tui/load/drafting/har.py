@@ -25,7 +25,7 @@ def read_har(path: Path) -> list[Exchange]:
             raise InputError(f"It is larger than {format_size(MAX_HAR_BYTES)}.", "Record less.", Location(path))
         entries = list(json.loads(decode(path.read_bytes()))["log"]["entries"])
     except OSError as error:
-        raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
+        raise InputError.unreadable(path, error) from error
     except json.JSONDecodeError as error:
         raise InputError(f"This is not valid JSON: {error.msg}.", _HINT, Location(path, error.lineno)) from error
     except (*_MALFORMED, RecursionError) as error:

@@ -18,7 +18,7 @@ from probar_tui.wasm.dwarf.locations import OPTIMISED_AWAY, Machine, Storage, Un
 from probar_tui.wasm.dwarf.types import is_rust, plain, type_of
 
 MAX_TEXT_BYTES = 200
-_BOOLEAN, _FLOAT, _SIGNED, _SIGNED_CHAR, _UNSIGNED_CHAR, _UTF = 2, 4, 5, 6, 8, 16
+_BOOLEAN, _FLOAT, _SIGNED, _SIGNED_CHAR, _UTF = 2, 4, 5, 6, 16
 _MEMBER, _PARENT = "DW_TAG_member", "DW_TAG_inheritance"
 _RUST_TEXT = re.compile(r"String$|(?:&(?:mut )?|\*\w+ |[\w:]*Box<)str\b")
 _MAX_WRAPPERS = 8

@@ -59,7 +59,7 @@ class ActionContext:
     deadline: TimeLimit
     base_url: str
     folder: Path
-    """The project's folder, from which a playbook's file names count."""
+    """The project's folder, which a playbook's file names are relative to."""
     own_folder: Path
     """The playbook's folder."""
     output_folder: Path
@@ -104,4 +104,6 @@ class ActionContext:
         for folder in (self.own_folder, self.folder) if beside_first else (self.folder, self.own_folder):
             if os.path.isfile(folder / name):
                 return folder / name
-        raise PageFailure(f"There is no file '{name}'.", f"Names count from {self.folder} or the playbook's folder.")
+        raise PageFailure(
+            f"There is no file '{name}'.", f"Give a path relative to {self.folder} or to the playbook's folder."
+        )

@@ -81,7 +81,7 @@ class AssertRequest(Action):
             self._require_evidence(addressed(), log.dropped)
         is_sure = len(found) > self.count if self.count is not None else holds
         if not is_sure and (unseen := context.main_tab.unseen_requests(glob)):
-            raise Unsupported(f"probar cannot see {unseen}.", "Check what the request brings about in the page.")
+            raise Unsupported(f"probar cannot see {unseen}.", "Assert the request's effect on the page instead.")
         if not holds:
             wanted = "one" if self.count is None else str(self.count)
             message = (
@@ -110,7 +110,7 @@ class AssertRequest(Action):
         if dropped:
             raise Unsupported(f"The page has made more than the {SENT_KEPT:,} requests that are kept.")
         if self._has_body_checks and any(sent.body is None for sent in addressed):
-            hint = "It shows a text, a form or bytes, but not always a file or a stream."
+            hint = "Browsers show a body of text, a form or bytes, but often not a file or a stream."
             raise Unsupported("The browser does not show this request's body.", hint)
 
 

@@ -28,7 +28,7 @@ _DRAW_WEBGPU = (
 
 
 class Unverified(Unsupported):
-    """There was nothing to hold the page to."""
+    """There was no baseline to compare the page with."""
 
 
 class SnapshotFailure(PageFailure):
@@ -48,7 +48,7 @@ def _share(value: object) -> float:
         float(text.removesuffix("%")) / (100 if text.endswith("%") else 1) if re.fullmatch(r"[\d.]+\s*%?", text) else -1
     )
     if not 0 <= share <= 0.2:
-        raise ValueError(f"'{value}' is not a share of the pixels up to 20%; write it as 0.5%")
+        raise ValueError(f"'{value}' is not a tolerance from 0 to 20%; write it as 0.5%")
     return share
 
 
@@ -91,7 +91,10 @@ class Snapshot(Action):
             actual, diff = (context.output_folder / f"{name}.{kind}.png" for kind in ("actual", "diff"))
             write_atomically(actual, pixels.encoded(image))
             write_atomically(diff, found.picture)
-            how = found.sizes or f"{found.pixels:,} pixels differ ({found.share:.2%}, and {self.tolerance:.2%} may)."
+            how = (
+                found.sizes
+                or f"{found.pixels:,} pixels differ ({found.share:.2%}; the tolerance is {self.tolerance:.2%})."
+            )
             raise SnapshotFailure(f"The snapshot '{name}' does not match. {how}", Mismatch(baseline, actual, diff))
         matches = found is not None and not (context.updates_snapshots and found.pixels)
         done = "matches" if matches else "has been written as"

@@ -75,7 +75,9 @@ class Unsupported(PageFailure):
 
 
 def cannot(engine: str, what: str) -> Unsupported:
-    return Unsupported(f"In {engine}, probar cannot {what}.", "Keep this playbook to others with 'browsers: [chrome]'.")
+    return Unsupported(
+        f"In {engine}, probar cannot {what}.", "To run this playbook only in Chrome, add 'browsers: [chrome]' to it."
+    )
 
 
 def not_a_frame(selector: str) -> PageFailure:

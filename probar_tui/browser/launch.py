@@ -80,7 +80,7 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
                 no_display = headed and any(sign in str(error) for sign in ("XServer", "DISPLAY"))
                 reason = "there is no display" if no_display else str(error).splitlines()[0].partition(": ")[2]
                 hint = (
-                    "Run it where there is one. `record` needs none with --playbook, nor `test` without --headed."
+                    "Run it on a desktop. With no display, give `record` --playbook, or run `test` without --headed."
                     if no_display
                     else f"Run it by hand to see why, or set {find.VARIABLES[engine]}."
                 )
@@ -96,7 +96,9 @@ async def launched(name: str, chrome_args: str = "", *, headed: bool = False) ->
         try:
             yield driven
         except PageFailure as failure:  # No step took it for its own, so it is the browser's trouble.
-            raise SetupError(failure.message, failure.hint or "Run again; check the machine's memory.") from failure
+            raise SetupError(
+                failure.message, failure.hint or "Run again, and check that this computer has free memory."
+            ) from failure
 
 
 async def _close(browser: PlaywrightBrowser) -> None:

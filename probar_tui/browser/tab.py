@@ -91,7 +91,7 @@ class Downloaded(NamedTuple):
 
 
 class Tab(ABC):
-    """What an engine cannot do raises `Unsupported`."""
+    """A page that probar drives. A method raises `Unsupported` if this browser cannot do it."""
 
     input: Input
 
@@ -219,9 +219,9 @@ class Tab(ABC):
             await self.evaluate(selector_engine.installation())
 
     async def grant(self, devices: set[str]) -> None:
-        """The page is refused all others."""
+        """Grants the page these devices, and denies all others."""
         if devices:
-            raise self.cannot("grant a made-up microphone or camera")
+            raise self.cannot("grant a fake microphone or camera")
 
     async def session(self, purpose: str) -> Thread:
         """A new DevTools session. `purpose` says what cannot be done in an engine that has none."""
@@ -253,7 +253,7 @@ class Tab(ABC):
         return
 
     async def was_closed_by_user(self) -> bool:
-        """For a tab that is gone: whether its browser lives on."""
+        """For a tab that is gone: whether its browser is still running."""
         return False
 
     def cannot(self, what: str) -> Unsupported:

@@ -79,7 +79,7 @@ def compiled_regex(pattern: str, written: object = None, flags: int = 0) -> re.P
 
 
 def short_for(key: str) -> Read:
-    """Anything else where a mapping is expected is the mapping's `key`."""
+    """Lets a user write a plain value as shorthand for the mapping `{key: value}`."""
     return Read(lambda value: value if isinstance(value, dict | None) else {key: value}, also=str)
 
 

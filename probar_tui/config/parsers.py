@@ -86,7 +86,7 @@ def header_pairs(value: object) -> dict[str, str]:
 
 
 def headers(value: object) -> dict[str, str]:
-    """Those of the server's answers."""
+    """Headers to add to the server's responses."""
     for name in (found := header_pairs(value)):
         if name.lower() in _OUR_HEADERS:
             raise ValueError(f"{name} differs from file to file, and probar sets it; see the 'encodings' setting")

@@ -76,7 +76,7 @@ def open_project(inside: Path, flags: Mapping[str, Any] | None = None) -> Projec
 
 
 def site_in(folder: Path) -> Path:
-    """Blazor publishes its site one level down."""
+    """The folder to serve: `folder` itself, or its wwwroot if Blazor has published a site there."""
     published = folder / "wwwroot"
     return published if (published / "index.html").is_file() and not any(folder.glob("*.html")) else folder
 
@@ -109,7 +109,7 @@ def _variable(name: str) -> str:
 
 
 def private(project: Project, port: int = 0) -> Project:
-    """The project as a run serves it to itself, where localhost is secure without HTTPS."""
+    """The project with settings for a run's own server: plain HTTP on localhost, with no watching or building."""
     if not project.root.is_dir():
         raise InputError(
             "The folder to serve does not exist.", "Build the app, or name its folder.", Location(project.root)

@@ -89,7 +89,7 @@ def validate(
 
 
 def _drop_blank(data: Any, detail: Mapping[str, Any]) -> bool:
-    """A key with nothing after it, such as a list whose items are all commented out, counts as not given."""
+    """Removes the key that this error is about if it has no value, as when its items are all commented out."""
     if detail["input"] is not None or detail["type"] in ("value_error", "unexpected_keyword_argument"):
         return False
     *around, key = _keys_in(data, detail["loc"]) or [0]

@@ -72,8 +72,11 @@ def read_yaml(path: Path, mend: Callable[[str], str] | None = None) -> Document:
 
 
 def _screen(path: Path, source: bytes) -> None:
-    """What cannot wait for the composer. It recurses in C, where a file nested too deeply is a crash and not an
-    exception, and it drops the tag in `! is_ready()`, which would turn the condition into its opposite."""
+    """Rejects deep nesting and tags before the file is composed.
+
+    The composer recurses in C, so deep nesting would crash the process. It also drops the tag in `! is_ready()`, which
+    would turn the condition into its opposite.
+    """
     depth = 0
     for event in yaml.parse(source, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

@@ -43,7 +43,7 @@ class Child:
             last_words = (await self._errors.read()).decode(errors="replace").strip().rpartition("\n")[2]
             code = await self._process.wait()
             how = last_words or f"it {ending(code)}"
-            raise SetupError(f"The {self._name} stopped: {how}.", "Check the machine's memory.") from None
+            raise SetupError(f"The {self._name} stopped: {how}.", "Check that this computer has free memory.") from None
         if isinstance(message, ProbarError):
             raise message
         return message
@@ -51,7 +51,7 @@ class Child:
 
 @asynccontextmanager
 async def child(name: str, module: str) -> AsyncIterator[Child]:
-    """`-P` keeps the user's folder off the import path; a session of its own keeps Ctrl+C for the parent."""
+    """Starts `module` as a child. `-P` keeps the user's folder off its import path, and Ctrl+C does not reach it."""
     pipe = subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-m", module, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
@@ -65,7 +65,7 @@ async def child(name: str, module: str) -> AsyncIterator[Child]:
 
 
 def hear_parent(receive: Callable[[Any], object]) -> None:
-    """In the child: hands over each message, on another thread."""
+    """In the child: calls `receive` with each message from the parent, on another thread."""
 
     def listen() -> None:
         with open(sys.stdin.fileno(), "rb", closefd=False) as stream:

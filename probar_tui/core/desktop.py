@@ -6,7 +6,7 @@ import sys
 
 
 def open_in_browser(url: str) -> bool:
-    """False where there is no desktop, as over SSH, where a text browser would take the terminal instead."""
+    """Opens the user's browser. Returns False if there is no desktop: a text browser would take over the terminal."""
     desktop = sys.platform != "linux" or any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "WSL_DISTRO_NAME"))
     )
@@ -25,5 +25,5 @@ def open_in_browser(url: str) -> bool:
 
 
 def is_ci() -> bool:
-    """Nobody is there to look at a new baseline, or to commit it."""
+    """Whether this runs in CI, where nobody can look at a new baseline or commit it."""
     return os.environ.get("CI", "").lower() not in ("", "0", "false")

@@ -14,12 +14,14 @@ _COLON_LINE = {"subl", "zed", "hx", "helix"}
 
 
 def edit(where: Location) -> None:
-    """Returns when the editor does."""
+    """Opens the editor, and waits until it exits."""
     setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or next(filter(shutil.which, _USUAL), "")
     try:
         editor = split_words(setting)
         if not editor:
-            raise SetupError("No editor is set.", f"Set EDITOR, or open {where} yourself: saving it is enough.")
+            raise SetupError(
+                "No editor is set.", f"Set EDITOR, or open {where} yourself. probar notices when you save."
+            )
         name, file, line = Path(editor[0]).stem.lower(), str(where.file.absolute()), where.line or 1
         if name in _GOTO_FLAG | _COLON_LINE:
             arguments = [*(["--goto"] if name in _GOTO_FLAG else []), f"{file}:{line}"]

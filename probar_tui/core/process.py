@@ -23,7 +23,7 @@ MAX_OUTPUT_BYTES = 1024 * 1024
 class Finished:
     exit_code: int
     stdout: str
-    """The last `MAX_OUTPUT_BYTES` of it, as of `stderr`."""
+    """Only the last `MAX_OUTPUT_BYTES` are kept, here and in `stderr`."""
     stderr: str
 
 
@@ -72,7 +72,7 @@ class _WindowsProcess:
 
 
 def cmd_line(command: str) -> str:
-    """For Windows. Delayed expansion inserts a variable after the line is parsed, as sh does with ${name}."""
+    """The line that runs `command` on Windows. As in sh, a variable is inserted after the line is parsed."""
     delayed, variables = re.subn(r"\$\{(\w+)\}", r"!\1!", command)
     return f'cmd /d /v:{"on" if variables else "off"} /s /c "{delayed}"'
 

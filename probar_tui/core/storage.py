@@ -25,7 +25,7 @@ def package_folder(name: str) -> Path:
 
 
 def spare_other_kinds(path: Path, start: bytes, kind: str) -> None:
-    """Only an earlier file of the same kind, which begins with `start`, may be written over."""
+    """Raises `InputError` if `path` holds a file of another kind: one that does not begin with `start`."""
     if not start.startswith(start_of(path, len(start))):
         raise InputError(f"This file is not {kind}, and would be lost.", "Name another.", Location(path))
 
@@ -37,7 +37,7 @@ def unused_path(folder: Path, stem: str) -> Path:
 
 
 def start_of(path: Path, size_bytes: int) -> bytes:
-    """Empty unless it is a plain file that can be read: opening a pipe would wait."""
+    """The first bytes of a file. Empty unless it is a readable regular file: opening a pipe would block."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
@@ -64,7 +64,7 @@ def write_atomically(path: Path, content: bytes | str, *, is_private: bool = Fal
 
 
 def _keep_out_of_git(path: Path) -> None:
-    """A run's recording can hold a real server's responses."""
+    """Writes a .gitignore in .probar/, because a recording can hold a real server's responses."""
     for folder in (parent for parent in path.parents if parent.name == STATE_FOLDER):
         with suppress(OSError), (folder / ".gitignore").open("x") as file:
             file.write("*\n")

@@ -37,10 +37,10 @@ def ending(exit_code: int) -> str:
 
 
 def nearest(word: str, known: Iterable[str], most: int = 1) -> list[str]:
-    """The known words that `word` could be a slip for, best first."""
+    """The known words that `word` could be a typo of, best first."""
     by_folded = {name.casefold(): name for name in known}
     close = get_close_matches(word.casefold(), by_folded, most + 2)
-    close.sort(key=lambda name: sorted(name) != sorted(word.casefold()))  # Swapped letters are the likeliest slip.
+    close.sort(key=lambda name: sorted(name) != sorted(word.casefold()))  # Swapped letters are the likeliest typo.
     return [by_folded[name] for name in close[:most]]
 
 

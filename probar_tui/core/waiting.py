@@ -8,6 +8,6 @@ T = TypeVar("T")
 
 
 async def within(work: Awaitable[T], seconds: float | None) -> T:
-    """Python 3.11's `wait_for` loses a cancellation that comes just as the work ends, so quitting could hang."""
+    """Awaits `work` with a timeout. Python 3.11's `wait_for` can lose a cancellation, so quitting could hang."""
     async with asyncio.timeout(seconds):
         return await work

@@ -66,7 +66,7 @@ def _found(code: str, message: str, hint: str, stack: Stack = Stack()) -> Diagno
 
 
 class Booting:
-    """`served` gives probar's own server's requests. Without it, the browser's view of another server stands in."""
+    """One boot of an app. `served` has the requests to probar's own server; without it, the browser's view is used."""
 
     def __init__(self, tab: Tab, served: Served | None, settings: Settings, stacks: Stacks) -> None:
         self._profile = Profile(settings.memory_threshold)
@@ -135,7 +135,11 @@ class Booting:
                 _found("memory-unseen", f"The threshold was not checked. {self._profile.unseen}", UNSEEN_HINT)
             )
         elif self._threshold and not memory and not problems:
-            problems.append(_found("memory-unseen", "The threshold was not checked: no memory was seen.", "Export it."))
+            problems.append(
+                _found(
+                    "memory-unseen", "The threshold was not checked: no memory was seen.", "Export the module's memory."
+                )
+            )
         made = [(source_of(report, fetched), report) for report in self._visit.said("instantiated")]
         modules = [
             (name_of(found.path if found else report.url) or NAMELESS, name_of(report.source)) for found, report in made

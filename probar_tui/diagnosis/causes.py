@@ -36,7 +36,7 @@ _WORKERS = ("worker", "sharedworker")
 
 
 def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[Diagnosed]:
-    """May read modules, so it is for a thread."""
+    """The causes of this visit's failure. It may read modules, so call it in a thread."""
     started = visit.compiling or not all(is_probe(report, fetched) for report in visit.said("instantiated"))
     errors = errors_of(visit, started=visit.compiling or bool(visit.counts["instantiated"]))
     crash = visit.errors.crash
@@ -64,7 +64,7 @@ def diagnose(visit: Visit, fetched: Sequence[Fetched], stacks: Stacks) -> list[D
 
 
 def mishaps(visit: Visit, fetched: Sequence[Fetched]) -> list[Diagnosed]:
-    """What would be a cause, had the app not started without it."""
+    """Warnings for an app that started: faults that would be reported as causes if it had not."""
     return _as_events(
         [*_blocked(visit, ailing=True), *_unloaded_scripts(visit, fetched, ailing=True), *cut_off_popups(visit)]
     )
@@ -107,7 +107,7 @@ def _as_events(diagnostics: list[Diagnostic]) -> list[Diagnosed]:
 
 
 def foreign_service_worker(visit: Visit, fetched: Sequence[Fetched]) -> Iterator[Diagnostic]:
-    """A browser keeps asking for the script of the worker that it has, whether or not the page is probar's."""
+    """Detects another project's service worker: the browser keeps requesting its script, and gets a 404."""
     asked = [other for other in fetched if other.destination == "serviceworker" and other.status == 404]
     if asked and not visit.counts["registers"]:
         what = (

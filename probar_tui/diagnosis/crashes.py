@@ -27,7 +27,10 @@ _TOO_EARLY = re.compile(
 
 
 def errors_of(visit: Visit, *, started: bool) -> list[Report]:
-    """Apps often end in `.catch(console.error)`. One that runs may log an error and live, but not a plain bug."""
+    """The uncaught errors, and the logged ones if they are plain bugs or the app has not started.
+
+    Logged errors count because apps often end in `.catch(console.error)`.
+    """
     logged = (report for report in visit.said("log") if report.level == "error" and report.stack)
     return visit.said("uncaught") + [report for report in logged if _BUG.search(report.text) or not started]
 

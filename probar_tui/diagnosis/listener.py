@@ -37,7 +37,7 @@ _CRASHES = ("trap", "panic", "abort", "sanitizer")
 
 
 def console_lines(reports: Sequence[Report], stacks: Stacks, fetched: Sequence[Fetched]) -> list[PageLogged]:
-    """The lines that these reports stand for. It may read modules, so it is for a thread."""
+    """The lines that these reports stand for. It may read modules, so call it in a thread."""
     read = cache(lambda trace: stacks.read(trace, fetched))
     lines = []
     for report in reports:
@@ -165,7 +165,7 @@ class Listener:
             self._show_crash(page_id, some)
 
     def _show_crash(self, page_id: str, diagnoses: list[Diagnosed]) -> None:
-        """Once, over the page whose module has crashed. Source is never served, so it has the frames alone."""
+        """Shows an overlay, once, on the page whose module has crashed. It has frames, and never source code."""
         crashes = [found for found in diagnoses if found.code in _CRASHES and found.stack]
         if crashes and page_id in self._visits and page_id not in self._overlaid:
             self._overlaid = {*(self._overlaid & self._visits.keys()), page_id}

@@ -144,7 +144,7 @@ def _lacks_export(name: str, visit: Visit, fetched: Sequence[Fetched]) -> Diagno
 
 
 def _minified_apart(error: Report, visit: Visit, fetched: Sequence[Fetched]) -> Diagnostic | None:
-    """Emscripten's optimised glue offers exactly what its own module imports, under names that mean nothing."""
+    """Detects minified Emscripten glue from another build. Matching glue offers exactly what the module imports."""
     for made in visit.said("instantiated") if "is not a function" in error.text else ():
         module, offered = source_of(made, fetched), (made.provided or {}).get("a")
         wanted = {other.name for other in read(module, read_imports) or () if other.module == "a"}

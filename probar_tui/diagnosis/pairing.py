@@ -66,7 +66,7 @@ def _may_be_cancelled(report: Report) -> bool:
 
 
 def _are_same(from_page: Report, from_driver: Report) -> bool:
-    """The two word a thrown value differently unless it is an Error, which has a stack."""
+    """Whether both report one error. Texts are compared only for an Error, which both word alike."""
     is_error = from_driver.stack and not from_page.text.startswith(("C++ exception", "WebAssembly.Exception"))
     message = from_driver.text.partition(": ")[2] or from_driver.text
     return not is_error or message[:40] in from_page.text

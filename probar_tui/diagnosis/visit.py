@@ -95,5 +95,5 @@ def source_of(report: Report, fetched: Sequence[Fetched]) -> Fetched | None:
 
 
 def is_probe(report: Report, fetched: Sequence[Fetched]) -> bool:
-    """Libraries make tiny modules from bytes in their scripts, to test the browser or to wrap a callback."""
+    """Whether it is a tiny module made from bytes in a script, as libraries use to test the browser."""
     return not report.url and report.size is not None and report.size < _PROBE_BYTES and not source_of(report, fetched)

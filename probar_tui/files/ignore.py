@@ -1,7 +1,7 @@
 """Which changes matter to a page.
 
-Reports have whatever name their user gives them, so names alone cannot tell one from the app's data. What can is that
-no page asks for a report.
+A report can have any name, so its name alone does not tell it from the app's data. The difference is that no page
+requests a report.
 """
 
 import re

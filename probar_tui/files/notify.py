@@ -32,7 +32,7 @@ class Notifier:
                     raise
 
     def wait(self, timeout_ms: int) -> set[str] | None:
-        """The paths that events named. None if some were lost, after which this notifier is spent."""
+        """The paths that events named. None if some were lost, and then this notifier must be replaced."""
         try:
             events = self._backend.watch(_GROUP_MS, _STEP_MS, timeout_ms, None)
         except (RuntimeError, OSError):  # A name that is not UTF-8, for one.

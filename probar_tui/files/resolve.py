@@ -70,7 +70,7 @@ def resolve(access: Access, url_path: str) -> Resolution:
 
 
 def resolve_navigation(access: Access, found: Resolution, *, spa: bool) -> Resolution:
-    """A person who finds no page at an address is given the app's."""
+    """Falls back to the app's page when a navigation finds no page: at the root, or with `spa` on any route."""
     is_top = found.rule == "listing" and not found.path
     is_asset = mime_type(found.path) not in (HTML, UNKNOWN) or extension(found.path) in _ASSET_EXTENSIONS
     is_route = found.rule in ("listing", "missing") and bool(found.searched) and not is_asset

@@ -67,7 +67,7 @@ def list_folder(access: Access, folder: str) -> Listing:
                     folders.add(name)
                 elif entry.is_file():
                     files[name] = Stamp.of(entry.stat())
-            except OSError:  # Deleted under our hands, or a link to itself.
+            except OSError:  # Just deleted, or a link to itself.
                 continue
     return Listing(files, frozenset(folders), frozenset(links))
 

@@ -172,7 +172,7 @@ class Watcher:
             self._report(Update({}, changes))
 
     def _check_events_arrive(self) -> None:
-        """A network or container mount accepts a watch, and then sends nothing."""
+        """Switches to polling if a file changes with no event. Some network and container mounts never send any."""
         if self._polling or time.monotonic() < self._sample_due:
             return
         self._sample_due = time.monotonic() + SAMPLE_S

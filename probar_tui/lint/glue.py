@@ -1,4 +1,4 @@
-"""Holds each module against the JavaScript that instantiates it, and against the server's settings."""
+"""Checks each module against the JavaScript that instantiates it, and against the server's settings."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def check_module(site: Site, file: str, facts_of: FactsOf, realms: Realms) -> It
 
 
 def _beside(site: Site, file: str, facts_of: FactsOf) -> Iterator[Script]:
-    """Build tools name the glue after the module."""
+    """The scripts beside a module that have its name, which is how build tools name the glue."""
     folder, _, name = file.rpartition("/")
     stem = name[: -len(".wasm")]
     for other in (f"{name}{ending}" for name in (stem, stem.removesuffix("_bg")) for ending in (".js", ".mjs")):

@@ -17,7 +17,7 @@ def broken(site: Site, target: Target, base: str, spot: Spot, severity: Severity
     if target.standing == "refused":
         return Finding(spot, severity, Code.NOT_SERVED, f"{what} is not served", target.hint)
     if target.standing == "case":
-        suggestion = f"Write {site.relative(target.path, base)}: most servers tell letter case apart."
+        suggestion = f"Write {site.relative(target.path, base)}: most servers are case-sensitive."
         return Finding(spot, severity, Code.WRONG_CASE, f"{what} has the wrong letter case", suggestion)
     suggestion = f"There is no '{target.path}' in the served folder. Build it, or correct the address."
     for similar in site.similar(target.path)[:1]:
@@ -50,5 +50,5 @@ def _check_hash(site: Site, link: Link, path: str) -> Iterator[Finding]:
     strongest = max((algorithm for algorithm, _ in hashes), default="")
     given = [value.replace("-", "+").replace("_", "/") for algorithm, value in hashes if algorithm == strongest]
     if given and (digest := site.digest(path, strongest)) and digest.rstrip("=") not in given:
-        message = f"The integrity hash is not that of {link.url}, so the browser refuses the file"
+        message = f"The integrity hash does not match {link.url}, so the browser refuses the file"
         yield Finding(link.spot, "error", Code.STALE_HASH, message, f'Write integrity="{strongest}-{digest}".')

@@ -1,4 +1,4 @@
-"""Holds a JSON file to a schema. Only files are read: a reference to another machine is reported, and not fetched."""
+"""Checks a JSON file against a schema. A reference to another machine is reported, and never fetched."""
 
 import json
 import re

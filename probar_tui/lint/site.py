@@ -30,7 +30,7 @@ class Target(NamedTuple):
 
 
 class Site:
-    """It remembers what it has seen, so each pass has its own."""
+    """The served files, for one pass of lint. It caches what it reads, so each pass needs a new one."""
 
     def __init__(self, project: Project) -> None:
         self.project, self.settings = project, project.settings

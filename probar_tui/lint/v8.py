@@ -58,7 +58,7 @@ class V8:
         return {goal: _placed(error["message"], error["stack"]) for goal, error in errors.items()}
 
     def place_in_module(self, text: str) -> Refusal:
-        """Node says where a module's error is only when it is about to exit over it."""
+        """Locates a module's syntax error, in a new Node process: Node gives the line only as it exits."""
         command = [self._node, "--input-type=module", "--check"]
         done = subprocess.run(
             command, input=text.encode(errors="replace"), capture_output=True, env=self._environment, check=False
@@ -79,7 +79,9 @@ class V8:
             return json.loads(process.stdout.readline())
         except (OSError, ValueError) as error:
             self.close()
-            raise SetupError("V8 stopped in the middle of a file.", "Check the machine's memory.") from error
+            raise SetupError(
+                "V8 stopped in the middle of a file.", "Check that this computer has free memory."
+            ) from error
 
 
 def _placed(message: str, stack: str) -> Refusal:

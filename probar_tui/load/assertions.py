@@ -1,4 +1,4 @@
-"""What a load test is held to. Each function raises `ValueError` with the reason and the remedy."""
+"""The assertions of a load test. Each function raises `ValueError` with the reason and the remedy."""
 
 import json
 import operator
@@ -139,5 +139,5 @@ def _number(metric: str, text: str) -> float:
         "apdex": (0, 1, "0.9"),
     }.get(metric, (0, 1e9, "100"))
     if not lowest <= value <= highest or (metric == "error_rate" and text == "1"):
-        raise ValueError(f"'{text}' is no value for {metric}; write it as {example}")
+        raise ValueError(f"'{text}' is not a valid value for {metric}; write it as {example}")
     return value

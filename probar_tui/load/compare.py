@@ -54,7 +54,7 @@ def read_result(path: Path) -> Stored:
         raise InputError.unreadable(path, error) from error
     except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
         hint = "Write one with `probar load-test --report FILE.json`."
-        raise InputError("This is not a whole load-test result.", hint, Location(path)) from error
+        raise InputError("This is not a complete load-test result.", hint, Location(path)) from error
 
 
 def compare(before: Stored, after: Stored) -> list[Difference]:

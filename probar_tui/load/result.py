@@ -53,7 +53,7 @@ def verdict(totals: Totals, number: int) -> Verdict:
 
 
 def _unasserted_errors(totals: Totals) -> Verdict | None:
-    """Latencies are those of the requests that succeeded, so they say little of a server that refuses many."""
+    """Fails a run with many errors that no assertion covers. Latencies count only the requests that succeeded."""
     covered = {
         assertion.request for assertion in totals.plan.assertions if assertion.metric in ("error_rate", "status")
     }
@@ -210,7 +210,7 @@ def _notes(totals: Totals, lost: Sequence[str]) -> list[str]:
     if counts["users_failed"]:
         notes.append(f"{count(counts['users_failed'], 'user')} stopped, because a request of the setup failed.")
     if counts["skipped"]:
-        notes.append(f"Left out: {count(counts['skipped'], 'request')}, for want of a value that was not captured.")
+        notes.append(f"Left out: {count(counts['skipped'], 'request')} that needed a value which was not captured.")
     if counts["users_started"] > len(totals.plan.rows) > 0:
         rows, users = count(len(totals.plan.rows), "row"), count(counts["users_started"], "user")
         notes.append(f"The data has {rows} for {users}, so rows were given more than once.")
@@ -223,9 +223,8 @@ def _notes(totals: Totals, lost: Sequence[str]) -> list[str]:
         remedy = "" if counts["users_failed"] or counts["skipped"] else " Run longer, or raise the weight."
         notes.append(f"Never sent: {shorten(', '.join(idle), 200)}.{remedy}")
     if counts["resent"]:
-        notes.append(
-            f"The server closed {count(counts['resent'], 'kept connection')} as a request set out; each was sent again."
-        )
+        closed = count(counts["resent"], "kept connection")
+        notes.append(f"The server closed {closed} just as a request was sent. Each such request was sent again.")
     if counts["abandoned"]:
         notes.append(f"Not counted: {count(counts['abandoned'], 'request')} under way when the run was stopped.")
     return notes

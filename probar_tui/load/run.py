@@ -36,7 +36,7 @@ async def _answer_of(link: Link, patience_s: float) -> Any:
         return await within(link.receive(), patience_s)
     except TimeoutError:
         message = f"A process of the load test has said nothing for {format_ms(patience_s * 1000)}."
-        raise SetupError(message, "Check the machine's load and memory.") from None
+        raise SetupError(message, "Check this computer's load and free memory.") from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ class SecondEnded(Event):
 
 
 class LoadRun:
-    """`project` is served where the plan has no address."""
+    """One load test. If the plan has no address, it serves `project` and tests that."""
 
     def __init__(self, plan: Plan, project: Project | None, bus: Bus, processes: int = 1, cluster: str = "") -> None:
         if cluster and not plan.url:
@@ -132,7 +132,7 @@ class LoadRun:
         self._waiting = {link: deque() for link in self._links}
 
     async def _miss(self, server: Link) -> None:
-        """It sends nothing more, unless it dies."""
+        """Stops the run if the local app's server dies."""
         try:
             await server.receive()
         except ProbarError as error:

@@ -135,7 +135,7 @@ def _from_another_layout(document: Document, data: object, keys: Keys) -> Iterat
         elif (*keys, key) == ("thresholds",) and isinstance(value, dict):
             hint = f"Write 'assertions: [{', '.join(_as_assertion(*pair) for pair in value.items())}]'."
         if hint:
-            yield Problem(f"'{key}' is of another layout.", hint, document.locate((*keys, key)))
+            yield Problem(f"'{key}' belongs to another scenario format.", hint, document.locate((*keys, key)))
         if key not in ("body", "headers", "form", "capture"):
             yield from _from_another_layout(document, value, (*keys, key))
 

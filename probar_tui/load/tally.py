@@ -35,7 +35,7 @@ class Sample(NamedTuple):
 
 @dataclass(slots=True)
 class Tally:
-    """Of one of the plan's requests."""
+    """One second's results for one of the plan's requests."""
 
     latencies: defaultdict[int, int] = field(default_factory=lambda: defaultdict(int))
     """Of successes, by bucket."""
@@ -74,7 +74,7 @@ class Tick:
     """Redirects that were neither followed nor expected."""
     followed: int = 0
     skipped: int = 0
-    """Requests that were left out for want of a captured value."""
+    """Requests that were left out because a captured value was missing."""
     users_started: int = 0
     users_failed: int = 0
     """In their setup."""

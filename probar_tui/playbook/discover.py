@@ -32,7 +32,7 @@ def suite_files(project: Project) -> list[Path]:
     for glob in project.settings.playbooks:
         matches = [project.folder / name for name in iglob(glob, root_dir=project.folder, recursive=True)]
         if not any(map(_readable_kind, matches)):
-            hint = "Correct the 'playbooks' setting. Its globs count from this folder."
+            hint = "Correct the 'playbooks' setting. Its globs are relative to this folder."
             raise InputError(f"No playbook matches '{glob}'.", hint, Location(project.folder))
         found.update(filter(_readable_kind, matches))
     return sorted(found) or playbook_files(project)
@@ -81,7 +81,7 @@ def review_all(given: Sequence[Path], root: Path | None = None) -> list[Reviewed
             if named or not isinstance(error, NotAPlaybook):
                 reviews.append(Reviewed(path, errors=error.problems))
             elif PLAYBOOK_FOLDER in path.parts[-2:] and not isinstance(error, OnlyForIncluding):
-                # A slip in its first key must not drop it in silence.
+                # A typo in its first key must not make it vanish with no warning.
                 reviews.append(
                     Reviewed(path, warnings=[replace(error.problem, message="Skipped: this is not a playbook.")])
                 )

@@ -79,7 +79,7 @@ def _as_part_of(outer: Do, action: Action) -> Action:
 
 
 def labelled_cases(cases: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    """A case goes by its `name`, or else by its values that are no secrets. Twins are told apart by their number."""
+    """Labels each case with its `name`, or else its values that are not secret. A repeated label gets a number."""
     taken: set[str] = set()
     for number, case in enumerate(cases, 1):
         plain = [value for name, value in case.items() if not looks_secret(name) and not isinstance(value, dict | list)]

@@ -27,12 +27,12 @@ class Graph:
         return transition.actions or self._events.get(transition.event, ())
 
     def exits(self, state: str) -> list[Transition]:
-        """Those from any state too, but for the exceptions that `forbidden` makes to them."""
+        """The transitions out of a state, including those from any state (`*`) unless `forbidden` rules them out."""
         anywhere = (transition for transition in self._exits[ANY_STATE] if not self.forbidding(state, transition.to))
         return [*self._exits[state], *anywhere]
 
     def free_exits(self, state: str) -> list[Transition]:
-        """The state's own, not those from any state."""
+        """The transitions out of a state that have no actions, not counting those from any state (`*`)."""
         return [transition for transition in self._exits[state] if not self.actions(transition)]
 
     def moves_by_itself(self, state: str) -> bool:

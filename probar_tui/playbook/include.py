@@ -88,7 +88,7 @@ def _included_by(file: Document) -> Iterator[tuple[Path, Location]]:
         where, name = file.locate(("include", index)), str(name).replace("\\", "/")
         places = [folder / name for folder in (file.path.parent, project_folder(file.path.resolve()))]
         if (path := next((place for place in places if os.path.isfile(place)), None)) is None:
-            usual = f"Names count from {short_path(file.path.parent.absolute())} or from the project's folder."
+            usual = f"Give a path relative to {short_path(file.path.parent.absolute())} or to the project's folder."
             near = [other.name for other in places[0].parent.glob("*.y*ml")] if os.path.isdir(places[0].parent) else []
             raise InputError(f"There is no file '{name}' to include.", did_you_mean(places[0].name, near, usual), where)
         yield path.resolve(), where

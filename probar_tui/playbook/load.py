@@ -101,7 +101,7 @@ class CompiledPlaybook:
 
 
 def review(path: Path) -> list[CompiledPlaybook]:
-    """The runs that a file describes, each with its errors and warnings. Raises when it has not even their shape."""
+    """The runs that a file describes, each with its errors and warnings. Raises if the file cannot be parsed."""
     document = read_yaml(path)
     tests = document.data.get("tests") if isinstance(document.data, dict) else None
     if isinstance(tests, list) and any(isinstance(test, dict) and "steps" in test for test in tests):
@@ -176,7 +176,7 @@ def _paths_for(document: Document, name: str) -> list[Path]:
 def _cut_values(document: Document) -> Iterator[Problem]:
     for keys, rest in document.cut.items():
         if keys[-1] in ("selector", "from", "to", "text", "expected", "substring", "equals", "condition", "expression"):
-            message = f"'{shorten(rest, 40)}' is a comment to YAML, and no part of '{keys[-1]}'."
+            message = f"'{shorten(rest, 40)}' is a comment in YAML, so it is not part of '{keys[-1]}'."
             yield Problem(message, "Put quotes around the value, or a space after the #.", document.locate(keys))
 
 
@@ -196,7 +196,7 @@ def _from_spec(document: Document, name: str, playbook: Playbook, top: Keys) -> 
 
 
 def _audio_file(document: Document, name: str) -> Path:
-    """Chromium gives silence for a file that it cannot read, and says nothing."""
+    """Finds the WAV file and checks it. Chromium plays silence, with no error, for a file that it cannot read."""
     where = document.locate(("media", "audio"))
     for path in _paths_for(document, name):
         with suppress(OSError, ValueError), path.open("rb") as file:

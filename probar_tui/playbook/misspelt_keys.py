@@ -1,4 +1,4 @@
-"""Keys that were meant as a check and are none, being misspelt or misplaced."""
+"""Finds misspelt or misplaced keys that were meant as a check, and so check nothing."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _UNIT = re.compile(r"_(m?s|sec|seconds|[kmg]b|bytes)$")
 
 
 def with_own_keys(unknown: UnknownKey) -> UnknownKey:
-    """Its hint lists what a check does take, since other keys of the format are likely guesses."""
+    """For an unknown key in `assert_request` or `download`, replaces the hint with that action's own keys."""
     kinds: dict[str, type[Action]] = {"assert_request": AssertRequest, "download": Download}
     if unknown.inside not in kinds:
         return unknown
@@ -46,7 +46,7 @@ def misspelt_budgets(document: Document) -> Iterator[UnknownKey]:
 
 
 def is_meant_as_check(unknown: UnknownKey) -> bool:
-    """Also one that was to say where a check is made."""
+    """Whether the key looks like a check, or like the frame or window in which a check is made."""
     key = unknown.key.lower()
     if unknown.inside in _ONLY_CHECKS or (unknown.inside and get_close_matches(key, _PLACES, 1, _CLOSE)):
         return True

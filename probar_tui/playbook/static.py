@@ -64,7 +64,9 @@ class Review:
             try:
                 self._check_selectors_in(keys, compiler.expression(source))
                 if keys[0] not in ("functions", "metrics") and "capture" not in keys and is_assignment(source):
-                    self._error(keys, "This condition assigns a value, and compares nothing.", "Write === for =.")
+                    self._error(
+                        keys, "This condition assigns a value, and compares nothing.", "Write === in place of =."
+                    )
             except BadCode as error:
                 self._error(keys, f"This is not a JavaScript expression: {error}.", f"It reads: {source.strip()}")
         for keys, action in actions_in(self._playbook):
@@ -116,7 +118,9 @@ class Review:
         for name, state in machine.states.items():
             if state.id not in (None, name):
                 message = f"The state '{name}' has the id '{state.id}'."
-                self._warn(("machine", "states", name, "id"), message, "A state goes by its key. Make them the same.")
+                self._warn(
+                    ("machine", "states", name, "id"), message, "A state's name is its key. Make the id the same."
+                )
         first: dict[str, Keys] = {}
         for index, transition in enumerate(machine.transitions):
             keys: Keys = ("machine", "transitions", index)
@@ -177,7 +181,7 @@ class Review:
                     hint = "Add a transition out of it, or mark it 'final_state: true'."
                     self._warn(keys, f"The state '{name}' is a dead end.", hint)
             elif finishing and name not in finishing and ANY_STATE not in finishing:
-                self._warn(keys, f"No path leads from '{name}' to a final state.", "Add the way back.")
+                self._warn(keys, f"No path leads from '{name}' to a final state.", "Add a transition towards one.")
 
     def _finishing(self) -> set[str]:
         """The states from which a final state can be reached."""

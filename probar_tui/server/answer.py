@@ -36,7 +36,7 @@ def written(request: web.BaseRequest, status: int, body: bytes, kind: str, heade
 
 
 def redirect(request: web.BaseRequest, url_path: str, headers: dict[str, str]) -> Answer:
-    """Not permanent: a browser would remember that for whatever project has this port next."""
+    """A temporary redirect. A browser would remember a permanent one for the next project on this port."""
     query = request.rel_url.raw_query_string
     headers["Location"] = url_path + (f"?{query}" if query and query.isascii() else "")
     return Answer(web.Response(status=302, headers=headers))
@@ -52,7 +52,7 @@ def options(request: web.BaseRequest, headers: dict[str, str]) -> Answer:
 
 
 async def broken_off(request: web.BaseRequest, headers: dict[str, str]) -> Answer:
-    """It begins as an answer, because a browser quietly asks again when a connection closes before one."""
+    """Sends the headers and then drops the connection. With no headers, a browser would silently retry."""
     response = web.StreamResponse(headers={**headers, "Content-Length": "1024"})
     response.force_close()
     await response.prepare(request)

@@ -171,13 +171,13 @@ class DevServer:
         return await self._answer(request, url_path, host, origin)
 
     async def _hinder(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:
-        """The same answer, after breakpoints, faults and a slow link have had their way."""
+        """Answers the request after applying breakpoints, faults and throttling."""
         url_paths = (url_path, "/" + url_path.removeprefix(url_for("", self.access.base)).lstrip("/"))
         headers, notes = self.policy.headers(origin), []
         if self.holds.match(url_paths):
             if not await self.holds.hold(request):
                 problem = Problem(
-                    "This request was failed at a breakpoint.", "Release it next time, or drop --break-on."
+                    "This request was stopped at a breakpoint and not released.", "Release it, or remove --break-on."
                 )
                 return self._site.error(request, 503, problem, headers)._replace(route=Route("held"))
             notes.append("released from a breakpoint")
@@ -200,7 +200,7 @@ class DevServer:
         return answer._replace(holds_for=None, route=answer.route._replace(note=", ".join(notes)))
 
     def give_workers(self, program: str) -> None:
-        """In place of the memory profiler, which it must include if that is wanted."""
+        """Sets the script that runs in workers. It replaces the memory profiler, so it must include that if needed."""
         self._site.profile = program
 
     async def _answer(self, request: web.BaseRequest, url_path: str, host: str, origin: str | None) -> Answer:

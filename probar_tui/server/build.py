@@ -70,10 +70,11 @@ class Sources:
 
 
 class Builder:
-    """A change during a build may be a save or the build's own doing, and nothing says which.
+    """Runs the build command after each save.
 
-    It counts when the file's bytes differ from what the build began with, so a generator or a formatter costs one more
-    build at most. A file that differs after build upon build is taken for an output.
+    A file that changes during a build may have been saved by the user, or written by the build. The change counts
+    if the file's bytes differ from what the build began with, so a generator or a formatter costs one more build at
+    most. A file that changes during several builds in a row is treated as an output.
     """
 
     def __init__(self, project: Project, bus: Bus, pages: Pages, reloader: Reloader) -> None:

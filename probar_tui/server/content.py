@@ -36,7 +36,7 @@ def _tag(stamp: Stamp) -> str:
 
 
 def _without_blocking(location: str, flags: int) -> int:
-    """A named pipe put in the file's place would otherwise stop the whole server."""
+    """An opener that never blocks. A named pipe in the file's place would otherwise stop the whole server."""
     return os.open(location, flags | getattr(os, "O_NONBLOCK", 0))
 
 

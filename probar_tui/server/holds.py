@@ -38,7 +38,7 @@ class Holds:
         return [hold for hold in self._held if not hold.released.done()]
 
     def release_all(self) -> None:
-        """And holds no more."""
+        """Releases the waiting requests, and removes the breakpoints."""
         self.globs = ()
         for hold in self.waiting:
             hold.decide(release=True)

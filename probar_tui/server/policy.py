@@ -76,7 +76,7 @@ class Policy:
         return headers
 
     def _refuse_host(self, host: str) -> Problem | None:
-        """A site can point its own name at this machine and then read as same-origin. It cannot with an address."""
+        """Refuses unknown host names, against DNS rebinding. An IP address cannot be rebound, so any is allowed."""
         name, _ = _split(host)
         if is_loopback(name) or _address(name) or (name and name == self._own_name) or self._is_listed(name):
             return None
@@ -93,7 +93,7 @@ class Policy:
         return Problem(f"A page of '{shorten(origin, 100)}' may not read this file.", hint)
 
     def refuse_socket(self, origin: str | None, host: str) -> Problem | None:
-        """Browsers let any site open a WebSocket, and leave the check to the server."""
+        """Refuses a WebSocket from another origin. Browsers leave this check to the server."""
         if origin is None:
             return None
         (name, port), (own_name, own_port) = _split_origin(origin), _split(host)

@@ -114,7 +114,7 @@ class Proxy:
         return headers
 
     def _incoming(self, received: MultiMapping[str], prefix: str) -> CIMultiDict[str]:
-        """A cookie's path is the backend's, and has to become the browser's."""
+        """The backend's headers, with each cookie's path changed to the one that the browser sees."""
         inside = self._mapped(prefix)
 
         def outside(found: re.Match[str]) -> str:
@@ -156,7 +156,9 @@ class Proxy:
                         size_bytes += len(chunk)
             except (aiohttp.ClientError, OSError):
                 if request.transport and not request.transport.is_closing():
-                    problem = Problem("The backend broke off its reply.", "Look at its log.")
+                    problem = Problem(
+                        "The backend closed the connection in the middle of its reply.", "Look at its log."
+                    )
                     request.transport.close()  # Ending the body properly would pass a part off as the whole.
             if reply.status >= 400:
                 problem = Problem(f"The backend answered {reply.status}.", "Look at its log.")

@@ -26,7 +26,7 @@ _MESSAGES_PER_TURN = 200
 
 
 class Reloader:
-    """A burst is a run of changes with no quiet spell in it. Each file is announced once as it ends.
+    """Tells pages of changed files. Each file is announced once, at the end of a burst of changes.
 
     A page or style sheet is announced at its first save instead, and again at the end only if it changed again.
     """

@@ -69,7 +69,7 @@ class ResponseCache:
             self._known[asked] = _CachedResponse(request.rel_url.raw_path, stamp, head, body, served)
 
     def answer(self, asked: bytes, transport: asyncio.Transport, connection: "Connection") -> bool:
-        """False if the request has to go the ordinary way."""
+        """Sends the cached response. Returns False if there is none, and aiohttp must handle the request."""
         began_s = time.perf_counter()
         cached = self._known.get(asked)
         # aiohttp knows how to wait for a client that is not reading.
@@ -109,7 +109,7 @@ def client_of(request: web.BaseRequest) -> str:
 
 
 class Connection(web.RequestHandler):
-    """Takes the short cut only between exchanges, and only while each read has held exactly one bodiless request."""
+    """A connection that tries the response cache first, as long as each read is exactly one request with no body."""
 
     def __init__(self, server: web.Server, cache: ResponseCache, **options: Any) -> None:
         super().__init__(server, loop=asyncio.get_running_loop(), **options)

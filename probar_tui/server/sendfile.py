@@ -13,7 +13,7 @@ OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)
 
 
 class Sendfile:
-    """One connection's. Nothing else may be written to the transport while a file is under way."""
+    """Sends files on one connection. Nothing else may be written to the transport while a file is under way."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._loop = transport, asyncio.get_running_loop()

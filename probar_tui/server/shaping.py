@@ -36,11 +36,11 @@ class Faults:
         self._applied: Counter[int] = Counter()
 
     def reset(self) -> None:
-        """Each fault may strike its `times` again."""
+        """Starts counting each fault's `times` again."""
         self._applied.clear()
 
     def meeting(self, url_paths: Sequence[str]) -> list[Fault]:
-        """The faults that strike a request, which goes by any of these paths."""
+        """The faults to apply to a request. `url_paths` has its path with and without the base."""
         struck = []
         for place, fault in enumerate(self._faults):
             spent = fault.times is not None and self._applied[place] >= fault.times

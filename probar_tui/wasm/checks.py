@@ -60,7 +60,7 @@ def check_file(file: BinaryIO) -> Diagnostic | None:
 
 
 def check_imports(imports: Sequence[Import], provided: Mapping[str, Collection[str]]) -> Diagnostic | None:
-    """The engine itself provides the namespaces that start with `wasm:`."""
+    """Reports imports that are not provided. The engine itself provides the namespaces that start with `wasm:`."""
     missing = [
         wanted
         for wanted in imports

@@ -26,7 +26,7 @@ def is_rust(mangled: str) -> bool:
 
 
 def _short(name: str) -> str:
-    """The arguments of templates can make a name thousands of characters long. Such a name loses them."""
+    """Drops the template arguments from a long name. They can make it thousands of characters long."""
     if len(name) <= _LONG_CHARS:
         return name
     kept, depth = list[str](), 0
@@ -73,7 +73,7 @@ def _without_signature(name: str) -> str:
 
 
 def _without_return_type(name: str) -> str:
-    """Only a template's name has one."""
+    """Only the name of a template function includes its return type."""
     depth = start = 0
     for at, character in enumerate(name.partition("operator")[0]):
         depth += {"<": 1, "(": 1, ">": -1, ")": -1}.get(character, 0)

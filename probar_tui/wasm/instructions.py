@@ -93,7 +93,7 @@ def calls_of(data: bytes, offsets: list[int], callee: int | None) -> list[int]:
 
 
 def is_unoptimised(data: bytes, offsets: list[int]) -> bool:
-    """Such code keeps setting a local only to get it again, which is the first thing that any optimiser removes."""
+    """Whether the code often sets a local only to get it again, which every optimiser removes."""
     pairs = sum(
         data[first] == _LOCAL_SET
         and data[second] == _LOCAL_GET

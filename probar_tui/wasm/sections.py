@@ -82,7 +82,7 @@ def read_sections(file: BinaryIO) -> Iterator[Section]:
 
 
 def why_incomplete(file: BinaryIO) -> str | None:
-    """None for a whole module, and also for a file that will never be one: there is nothing to wait for."""
+    """Says how a partly written module is cut short. None if it is complete, or can never become a module."""
     try:
         sections = {section.id: section for section in read_sections(file)}
         file.seek(len(MAGIC))

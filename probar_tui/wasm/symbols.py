@@ -57,7 +57,7 @@ class Symbols:
 
     @cached_property
     def source_map(self) -> SourceMap | None:
-        """It has no checksum, so it is held to where the instructions of some functions start."""
+        """The module's source map. A map has no checksum, so its offsets are checked against some functions."""
         with self.guarded():
             if (content := self._linked("sourceMappingURL")) is not None:
                 source_map, bodies = SourceMap(content), list(self.module.bodies.items())
@@ -70,7 +70,7 @@ class Symbols:
 
     @property
     def has_names(self) -> bool:
-        """For more than the few functions that it exports."""
+        """Whether at least half of its functions have names. A stripped module names only its exports."""
         return 2 * len(self._names.keys() & self.module.bodies.keys()) >= len(self.module.bodies)
 
     def function_name(self, index: int) -> str:
@@ -138,7 +138,7 @@ class Symbols:
         return next((at for at in reversed(offsets) if at in outermost[0] and data[at] in BRANCHES), None)
 
     def home_of(self, index: int) -> SourceFile | None:
-        """The file that a function starts in. It is quick, since it does not hold the rows to the instructions."""
+        """The file that a function starts in. It is quick, since it does not check the rows against the code."""
         body = self.module.bodies[index]
         with self.guarded():
             if self.dwarf and (table := self.dwarf.table_at(body.start)):

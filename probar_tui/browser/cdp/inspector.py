@@ -50,7 +50,7 @@ class Inspector:
         thread.on("Page.frameNavigated", self._navigated)
 
     async def enable(self) -> None:
-        """A runtime catches a trap and throws it again, by when its frames are gone. So every exception halts."""
+        """Turns the debugger on. It pauses at every exception: a trap that a runtime rethrows has lost its frames."""
         await asyncio.gather(
             self.thread.send("Debugger.enable"),
             self.thread.send("Debugger.setPauseOnExceptions", state="all"),

@@ -42,7 +42,7 @@ class Sampler:
 
 
 class HangWatch:
-    """A page that never yields takes no new session, and cannot start a profiler. So this one runs from the start."""
+    """A coarse profiler that shows where a page hangs. It runs from the start: a hung page cannot start one."""
 
     def __init__(self, page: Thread) -> None:
         self._page = page

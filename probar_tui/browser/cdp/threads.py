@@ -86,7 +86,7 @@ class Thread(ABC):
 
 
 class _Worker(Thread):
-    """Playwright gives no session on a worker, so its messages go through its parent's."""
+    """A worker's session. Playwright offers none, so its messages go through its parent's session."""
 
     def __init__(self, name: str, parent: Thread, session_id: str) -> None:
         super().__init__(name, is_page=False)

@@ -39,7 +39,7 @@ class PlaywrightBrowsers:
         self._spare: asyncio.Task[Page] | None = None
 
     async def started(self, flag: str) -> PlaywrightBrowser:
-        """What is settled when a browser starts needs a browser of its own. One that has died is started anew."""
+        """The browser process that was launched with `flag`. It is started if there is none, or if it has died."""
         if flag not in self._browsers or not self._browsers[flag].is_connected():
             self._browsers[flag] = await self._launch(flag)
             self.name = f"{self.engine} {self._browsers[flag].version}"
@@ -67,10 +67,12 @@ class PlaywrightBrowsers:
                     downloads = DownloadFolder(self.download_folder) if self.download_folder else Downloads()
                     return PlaywrightTab(page, self.engine, downloads)
         except TimeoutError:
-            raise Unresponsive("The browser has stopped responding.", "Check the machine's memory.") from None
+            raise Unresponsive(
+                "The browser has stopped responding.", "Check that this computer has free memory."
+            ) from None
 
     def open_ahead(self) -> None:
-        """In Firefox, a new window would take the focus from the one in use."""
+        """Opens a spare page, in Chromium only. In Firefox, a new window would take the focus from the one in use."""
         if self.engine == "chromium" and self._last and self._spare is None:
             self._spare = asyncio.create_task(_new_page(*self._last))
             self._spare.add_done_callback(lambda task: task.cancelled() or task.exception())  # It may go unused.

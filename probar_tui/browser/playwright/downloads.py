@@ -16,7 +16,7 @@ POLL_S = 0.05
 
 
 class Downloads:
-    """As Playwright tells of them."""
+    """The downloads that Playwright reports."""
 
     def __init__(self) -> None:
         self._begun: deque[Download] = deque(maxlen=LOG_SIZE)
@@ -37,9 +37,9 @@ class Downloads:
 
 
 class DownloadFolder(Downloads):
-    """As they appear in Firefox's folder: Playwright is not told of one that a script makes from a Blob.
+    """The downloads that appear in Firefox's folder. Playwright misses one that a script makes from a Blob.
 
-    The folder is the whole browser's, so this holds for one tab at a time.
+    The folder is the whole browser's, so only one tab at a time can use this.
     """
 
     def __init__(self, folder: Path) -> None:

@@ -30,7 +30,7 @@ logging.getLogger("asyncio").addFilter(lambda record: not str(record.msg).starts
 
 
 async def start_driver(stack: AsyncExitStack) -> Playwright:
-    """Playwright leaves its driver running when it is cancelled half-way, so the start is always seen through."""
+    """Starts the driver, and has `stack` stop it. The start is shielded: cancelling it would leak the driver."""
 
     manager = async_playwright()
     # The driver keeps the browsers' profiles in its temporary folder, and cannot remove them if it is killed.
@@ -50,7 +50,7 @@ async def start_driver(stack: AsyncExitStack) -> Playwright:
     starting = asyncio.create_task(start())
 
     async def watch() -> None:
-        """Every call to a frozen driver would wait for ever. Once it is killed, each fails."""
+        """Kills the driver if it freezes, so that calls to it fail and do not wait for ever."""
         with suppress(Exception):
             while await _ends_in_time(asyncio.ensure_future(_ping(starting))):
                 pass
@@ -115,5 +115,5 @@ def browser_environment() -> dict[str, str | float | bool]:
 
 @lru_cache(maxsize=1)
 def _redirecting(_loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
-    """Two redirections that overlap would leave sys.stderr closed."""
+    """The lock on redirecting sys.stderr. Two redirections that overlap would leave it closed."""
     return asyncio.Lock()

@@ -47,8 +47,10 @@ class ExchangeLog:
                 await self._keep(response.request, response, await response.all_headers())
 
     async def _pass_on(self, route: Route) -> None:
-        """The driver makes a script's writes itself. A page that has signed in moves on at once, and the browser
-        then forgets the reply, which holds the token."""
+        """Has the driver send each fetch or XHR that has a body, so that its reply can be read.
+
+        A page navigates as soon as it has signed in, and the browser then forgets the reply that holds the token.
+        """
         request = route.request
         with suppress(Error):
             is_upload = request.headers.get("content-type", "").startswith("multipart/")

@@ -68,7 +68,7 @@ class PlaywrightTab(Tab):
         page.on("download", self._download)
         page.on("websocket", self._socket_opened)
         page.on("crash", self._crashed)
-        page.on("close", lambda _: self._lost(BrowserDied("Run again; check the machine's memory.")))
+        page.on("close", lambda _: self._lost(BrowserDied("Run again, and check that this computer has free memory.")))
         page.on("request", lambda request: self._in_flight.add(request))
         page.context.on("request", self._sent)
         page.on("response", self._answered)
@@ -100,7 +100,7 @@ class PlaywrightTab(Tab):
             await self._page.add_init_script(self._named(script))
 
     def _named(self, script: str) -> str:
-        """Firefox would give its frames the address of the page."""
+        """In Firefox, gives the script a source URL. Otherwise its stack frames would have the page's address."""
         return f"{script}\n//# sourceURL=/__probar/driver.js\n" if self.engine == "firefox" else script
 
     async def expose(self, name: str, receive: Callable[[Any], object]) -> None:

@@ -51,7 +51,7 @@ class FrameView(Tab):
         raise self.cannot("navigate a frame")
 
     async def screenshot(self, *, jpeg: bool = False, selector: str | None = None, area: Area | None = None) -> bytes:
-        raise self.cannot("picture a frame")
+        raise self.cannot("take a screenshot of a frame")
 
     async def prepare(self, script: str) -> None:
         await self._parent.prepare(script)

@@ -51,7 +51,7 @@ class WebKitGtkTab(Tab):
         return self._pages_out > 0
 
     async def resize(self, viewport: Viewport) -> None:
-        """The window has a frame, and a least width."""
+        """Resizes the window until the page has this size. The window has a border, and a minimum width."""
         width, height = viewport[:2]
         for _ in range(4):
             frame = await self._session.command("window/rect", {"width": width, "height": height})
@@ -127,7 +127,7 @@ class WebKitGtkTab(Tab):
 
     async def screenshot(self, *, jpeg: bool = False, selector: str | None = None, area: Area | None = None) -> bytes:
         if area:
-            raise self.cannot("picture a part of the whole document")
+            raise self.cannot("crop a screenshot to an area of the document")
         box = selector and await self.input.ask(
             selector, "(one) => (one.scrollIntoView(), one.getBoundingClientRect().toJSON())"
         )
@@ -190,7 +190,7 @@ class WebKitGtkTab(Tab):
                 asyncio.get_running_loop().call_later(PATIENCE_S, self._miss, self._documents)
 
     def _miss(self, documents: int) -> None:
-        """A document has gone, and no other has come."""
+        """Reports the page as lost if its document has gone and no other has loaded."""
         if documents == self._documents and self._url != "about:blank":
             if self.navigating:
                 asyncio.get_running_loop().call_later(PATIENCE_S, self._miss, documents)

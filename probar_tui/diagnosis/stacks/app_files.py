@@ -77,7 +77,7 @@ def read_module(path: Path) -> bytes:
 
 
 class AppFiles:
-    """A page can name any address, so this reads only what the app's own server would give that page."""
+    """Reads the app's files by address. A page can name any address, so only what it could fetch is read."""
 
     def __init__(self, project: Project, sources: Sources, url: str = "", *, own_server: bool = True) -> None:
         """`url` is the app's. It is asked for what the served folder does not have, as behind a proxy."""
@@ -179,7 +179,7 @@ class AppFiles:
         return None
 
     def _fetch(self, url: str) -> bytes | None:
-        """Only ever from the app's own origin."""
+        """Fetches a file from a backend or another server, but only through the app's own origin."""
         origin, path = origin_of(self.url), path_of(url)
         is_proxied = self._project.settings.is_proxied(path)
         if not (origin and url.startswith((f"{origin}/", "/")) and (is_proxied or not self._own_server)):

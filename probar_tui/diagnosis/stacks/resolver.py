@@ -27,7 +27,7 @@ _CHECKOUT_S = 10
 
 
 class Stacks:
-    """Its methods read files, so they are for a thread."""
+    """Resolves stack traces to source lines. Its methods read files, so call them in a thread."""
 
     def __init__(self, project: Project, url: str = "", *, own_server: bool = True) -> None:
         self.sources = Sources(project)
@@ -108,7 +108,7 @@ class Stacks:
         return _at(frame, source._replace(name=shown), place)
 
     def _module_for(self, frames: list[RawFrame], fetched: Sequence[Fetched]) -> LoadedModule | None:
-        """It must be the one module that has such functions at such offsets: the file may have been rebuilt since."""
+        """The one module whose functions and offsets fit these frames, if any. The file may have been rebuilt."""
         url, requests = (
             frames[0].url,
             {other.path: other for other in fetched if other.is_module and other.status < 400},
@@ -123,7 +123,7 @@ class Stacks:
 
 
 def _is_address(url: str) -> bool:
-    """Firefox names a buffer's module after the line that compiled it."""
+    """Whether it can be fetched. Firefox names a module from a buffer after the line that compiled it."""
     return url.startswith("http") and " " not in url
 
 

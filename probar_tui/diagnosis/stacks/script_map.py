@@ -1,4 +1,4 @@
-"""A script's source map, held against the script: a map may be left over from another build."""
+"""A script's source map, checked against the script: a map may be left over from another build."""
 
 import re
 from itertools import pairwise

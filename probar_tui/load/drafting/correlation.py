@@ -15,7 +15,7 @@ from probar_tui.load.jsonpath import JsonPath, write_path
 from probar_tui.load.samples import JWT, NAMED_VALUES, is_secret_name
 
 MAX_VALUES = 10_000
-"""That are taken from one reply."""
+"""The most values that are taken from one reply."""
 _MAX_DEPTH = 20
 _ID = re.compile(r"(^|_|-)(id|uuid|slug)$|[a-z](Id|ID)$")
 _OPAQUE = re.compile(r"(?=.*\d)[\w+/=.~%:-]{16,}")
@@ -35,7 +35,7 @@ class Source(NamedTuple):
 
 
 class Correlation:
-    """Is shown each request in order, and after it its reply."""
+    """Tracks values from replies to later requests. Give it each request in order, and then its reply."""
 
     def __init__(self, secrets: Mapping[str, str]) -> None:
         """`secrets` has the name of each one that is known already, by its value."""

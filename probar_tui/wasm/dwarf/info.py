@@ -64,7 +64,7 @@ class Dwarf:
             raise Misfit
 
     def has_name(self, name: str) -> bool:
-        """False saves reading every unit in vain."""
+        """Whether the name occurs anywhere in the debug information. If not, no unit needs to be read."""
         return any(f"{name}\0".encode() in self._sections[section] for section in ("str", "info"))
 
     def entries(self, unit: CompileUnit) -> Entries:

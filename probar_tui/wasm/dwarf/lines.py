@@ -52,7 +52,7 @@ class LineTable:
 
     @property
     def is_rewritten(self) -> bool:
-        """By Binaryen, which gives every row an address of its own, and drops those of instructions that it removed."""
+        """Whether Binaryen rewrote it. It sets each row's address anew, and drops the rows of removed instructions."""
         return bool(self._rows) and self._is_rewritten
 
     def rows(self, within: range) -> list[Row]:
@@ -70,7 +70,7 @@ class LineTable:
 
     @cached_property
     def _rows(self) -> list[_RawRow]:
-        """A linker gives the functions that it dropped the address 0, or one beyond the code."""
+        """All rows by address, except those of functions that the linker dropped: they are at 0 or past the code."""
         live = (rows for rows in self._sequences() if rows and 0 < rows[0][0] < len(self._code))
         return sorted((row for rows in live for row in rows), key=_ADDRESS)
 

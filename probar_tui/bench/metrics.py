@@ -16,7 +16,7 @@ import psutil
 
 from probar_tui.bench.units import factor, is_cost, is_higher_better, unit_in
 from probar_tui.core.errors import InputError, Location
-from probar_tui.core.storage import write_atomically
+from probar_tui.core.storage import read_input, write_atomically
 
 FORMAT_VERSION = 1
 MAX_BYTES = 16 * 1024 * 1024
@@ -95,18 +95,13 @@ def write_figures(path: Path, figures: Figures) -> None:
 
 def read_figures(path: Path) -> Figures:
     """Ours, or any JSON with numbers in it. A number's name is the path to it."""
+    content = read_input(path, MAX_BYTES, "Keep only the figures.")
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError("The file is larger than 16 MB.", "Keep only the figures.", Location(path))
         data = json.loads(content)
         top = data if isinstance(data, dict) else {}
         if top.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
             raise InputError("This baseline is from a newer probar.", "Update probar.", Location(path))
         metrics = dict(_metrics(top.get("metrics", data), ""))
-    except OSError as error:
-        raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
     except (ValueError, RecursionError, OverflowError) as error:
         where = Location(path, getattr(error, "lineno", None))
         raise DamagedFigures(

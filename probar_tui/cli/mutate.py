@@ -10,7 +10,6 @@ import click
 from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import percent, root_option, spelled, timeout_option, url_option
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
-from probar_tui.cli.test import shard_of
 from probar_tui.config import parsers
 from probar_tui.config.project import Project
 from probar_tui.core.errors import InputError
@@ -40,7 +39,9 @@ min_option = click.option(
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Choose another sample.")
 @min_option
 @click.option("--workers", metavar="N|auto", callback=spelled(parsers.workers), help="How many are tried at a time.")
-@click.option("--shard", metavar="I/N", callback=spelled(shard_of), help="Only the Ith of N parts, for `probar merge`.")
+@click.option(
+    "--shard", metavar="I/N", callback=spelled(parsers.shard), help="Only the Ith of N parts, for `probar merge`."
+)
 @click.option("--no-build", is_flag=True, help="Do not run the build command first.")
 @timeout_option
 @output_options()

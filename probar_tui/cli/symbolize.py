@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from probar_tui.cli.output import as_json, deliver_lines, exit_code, output_options
-from probar_tui.core.errors import InputError, Location
+from probar_tui.core.errors import InputError
+from probar_tui.core.storage import read_input
 from probar_tui.core.text import decode
 
 MAX_TRACE_BYTES = 16 * 2**20
@@ -40,16 +41,12 @@ def command(module: Path, stack_file: Path | None, format_name: str, report: tup
 
 
 def _read(path: Path | None) -> str:
-    if path is None or path == Path("-"):
-        if sys.stdin.isatty():
-            click.echo("Paste the stack, then press Ctrl+D (on Windows, Ctrl+Z and Enter).", err=True)
-        content = sys.stdin.buffer.read(MAX_TRACE_BYTES + 1)
-    else:
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_TRACE_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
+    hint = "Give only the lines of the stack."
+    if path and path != Path("-"):
+        return decode(read_input(path, MAX_TRACE_BYTES, hint))
+    if sys.stdin.isatty():
+        click.echo("Paste the stack, then press Ctrl+D (on Windows, Ctrl+Z and Enter).", err=True)
+    content = sys.stdin.buffer.read(MAX_TRACE_BYTES + 1)
     if len(content) > MAX_TRACE_BYTES:
-        raise InputError("This is more than 16 MB.", "Give only the lines of the stack.")
+        raise InputError("This is more than 16 MB.", hint)
     return decode(content)

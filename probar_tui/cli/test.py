@@ -18,23 +18,12 @@ from probar_tui.cli.options import (
 )
 from probar_tui.cli.output import output_options
 from probar_tui.config import browsers, parsers
-
-MAX_SHARDS = 1000
-
-
-def shard_of(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
-    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
-        raise ValueError(f"'{text}' is not a shard; write the second of four as 2/4")
-    return int(found[1]), int(found[2])
+from probar_tui.config.fields import compiled_regex
 
 
 def _search(text: str) -> re.Pattern[str]:
     is_pattern = len(text) > 2 and text[0] == text[-1] == "/"
-    try:
-        return re.compile(text[1:-1] if is_pattern else re.escape(text), re.IGNORECASE)
-    except re.error as error:
-        raise ValueError(f"'{text}' is not a regular expression: {error}") from error
+    return compiled_regex(text[1:-1] if is_pattern else re.escape(text), text, re.IGNORECASE)
 
 
 _SUITE_OPTIONS = (
@@ -50,7 +39,7 @@ _SUITE_OPTIONS = (
     click.option(
         "--shard",
         metavar="I/N",
-        callback=spelled(shard_of),
+        callback=spelled(parsers.shard),
         help="Only the Ith of N equal parts. `probar merge` joins the results.",
     ),
     click.option("--list", is_flag=True, help="Print the runs, and make none."),

@@ -139,3 +139,10 @@ def retries(value: object) -> int:
     if not str(value).strip().isdecimal() or int(str(value)) > MAX_RETRIES:
         raise ValueError(f"'{value}' is not a number of retries; give 0 to {MAX_RETRIES}")
     return int(str(value))
+
+
+def shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
+        raise ValueError(f"'{text}' is not a shard; write the second of four as 2/4")
+    return int(found[1]), int(found[2])

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from probar_tui.core.errors import InputError, Location, SetupError
+from probar_tui.core.units import format_size
 
 STATE_FOLDER = ".probar"
 
@@ -34,6 +35,18 @@ def unused_path(folder: Path, stem: str) -> Path:
     """The first of STEM.yaml, STEM-2.yaml and so on that does not exist."""
     paths = (folder / (f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml") for number in count(1))
     return next(path for path in paths if not path.exists())
+
+
+def read_input(path: Path, max_bytes: int, too_large_hint: str) -> bytes:
+    """The bytes of a file that the user has named. Raises `InputError` if it cannot be read, or is too large."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError.unreadable(path, error) from error
+    if len(content) > max_bytes:
+        raise InputError(f"This file is larger than {format_size(max_bytes)}.", too_large_hint, Location(path))
+    return content
 
 
 def start_of(path: Path, size_bytes: int) -> bytes:

@@ -88,7 +88,7 @@ class Timeline:
                     await self._hold_keys_again(moment)
                     await run.current_tracker.monitor.next_frame()
         except (PageFailure, TimeoutError) as error:
-            trouble = f"The replay broke off: {error or 'it timed out.'}"
+            trouble = f"The replay broke off: {str(error) or 'it timed out.'}"
         if not is_there and isinstance(self._history, RunRecorder):
             return await self._perform_again(self._history, result_count)
         await run.resume_from(moment.checkpoint)
@@ -176,7 +176,11 @@ class Timeline:
                         await tracker.monitor.idle()
                     await tracker.monitor.wait_for(graph.states[result.state].checks())
         except (PageFailure, TimeoutError) as error:
-            return f"'{result.id}' did not go as before: {error or 'it timed out'}" if result.status == "passed" else ""
+            return (
+                f"'{result.id}' did not go as before: {str(error) or 'it timed out'}"
+                if result.status == "passed"
+                else ""
+            )
         return ""
 
 

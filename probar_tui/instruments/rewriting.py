@@ -131,6 +131,8 @@ def _layout(module: Module, options: str) -> Layout:
     command = [bundled_node(), "--eval", _IN_NODE % (_rewriter(), options)]
     done = subprocess.run(command, input=module.data, capture_output=True, env=environment, check=False)
     if done.returncode:
-        raise SetupError("Node.js could not rewrite a module that the browser did.", "Check the machine's memory.")
+        raise SetupError(
+            "Node.js could not rewrite a module that the browser did.", "Check that this computer has free memory."
+        )
     count, *numbers = array("I", done.stdout)
     return Layout(module, numbers[:count], numbers[count::2], numbers[count + 1 :: 2])

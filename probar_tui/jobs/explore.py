@@ -13,6 +13,7 @@ from probar_tui.config.project import PLAYBOOK_FOLDER, Project
 from probar_tui.config.selectors import BadSelector, check_selector
 from probar_tui.core.errors import InputError, SetupError
 from probar_tui.core.events import Bus, Event
+from probar_tui.core.waiting import together
 from probar_tui.explore.corpus import Corpus
 from probar_tui.explore.drafts import Drafts
 from probar_tui.explore.explorer import Explorer
@@ -104,20 +105,14 @@ async def run(options: Options, bus: Bus) -> ExploreResult:
                 finally:
                     notes.update(dict.fromkeys(_kept_back(method, glob) for method, glob in guard.answered))
 
-        workers = [asyncio.create_task(work()) for _ in range(options.workers)]
         try:
-            await asyncio.gather(*workers)
+            await together(work() for _ in range(options.workers))
         except asyncio.CancelledError:
             interrupted = True
         except SetupError as error:
             if not explorer.actions:
                 raise
             notes[f"{error.problem.message} {error.problem.hint}"], trouble = None, True
-        finally:
-            for worker in workers:
-                if not worker.cancelling():
-                    worker.cancel()
-            await asyncio.wait(workers)
     explorer.corpus.save()
     for selector in project.settings.avoid:
         if selector not in explorer.avoided:

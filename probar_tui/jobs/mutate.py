@@ -11,6 +11,7 @@ from pathlib import Path
 from probar_tui.core.errors import InputError, Location, SetupError, short_path
 from probar_tui.core.events import Bus, Event
 from probar_tui.core.text import decode
+from probar_tui.core.waiting import together
 from probar_tui.diagnosis.stacks.app_files import READING
 from probar_tui.diagnosis.stacks.sources import Sources
 from probar_tui.instruments.hook import Measurements
@@ -168,22 +169,13 @@ class _Trials:
 
     async def try_all(self, mutants: Sequence[Mutant]) -> tuple[bool, str]:
         """Whether it was interrupted, and what else has kept it from its end."""
-        waiting = deque(mutants)
-        workers = [
-            asyncio.create_task(self._work(waiting, number))
-            for number in range(self._options.selection.first.settings.workers)
-        ]
+        waiting, workers = deque(mutants), self._options.selection.first.settings.workers
         try:
-            await asyncio.gather(*workers)
+            await together(self._work(waiting, number) for number in range(workers))
         except asyncio.CancelledError:
             return True, ""
         except SetupError as error:
             return False, f"{error.problem.message} {error.problem.hint}"
-        finally:
-            for worker in workers:
-                if not worker.cancelling():
-                    worker.cancel()
-            await asyncio.wait(workers)
         return False, ""
 
     async def _work(self, waiting: deque[Mutant], number: int) -> None:

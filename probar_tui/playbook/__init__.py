@@ -6,5 +6,6 @@ load, discover, detective  opening a file; finding files; reading a Doc Detectiv
 graph                      the machine, indexed
 code, parts                compiling a playbook's JavaScript; walking its actions
 static, misspelt_keys      what is wrong before it runs
+write                      saving one that probar has drafted
 matrix                     its browsers, viewports and themes
 """

@@ -189,7 +189,7 @@ def read_recording(path: Path, *, with_secrets: bool = False) -> Recording:
             else "This is not a probar recording."
         ) from error
     except OSError as error:
-        raise refuse(f"Cannot read this file: {error.strerror}.", "Check the path.") from error
+        raise InputError.unreadable(path, error) from error
     except (zlib.error, ValueError, ValidationError, IndexError, RecursionError) as error:
         raise refuse("The recording is damaged.") from error
     if not (with_secrets and recording.variables):

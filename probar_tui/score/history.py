@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from probar_tui.config.project import Project
 from probar_tui.core.errors import InputError, Location, ProbarError
-from probar_tui.core.storage import write_atomically
+from probar_tui.core.storage import read_input, write_atomically
 from probar_tui.core.text import decode
 from probar_tui.score.scoring import Score
 
@@ -68,13 +68,4 @@ def remember(project: Project, score: Score) -> None:
 
 
 def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", Location(path)) from error
-    if len(content) > MAX_BYTES:
-        raise InputError("The history is larger than 64 MB.", "Delete its oldest lines.", Location(path))
-    return decode(content)
+    return decode(read_input(path, MAX_BYTES, "Delete its oldest lines.")) if path.exists() else ""

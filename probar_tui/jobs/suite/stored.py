@@ -11,6 +11,7 @@ from probar_tui.actions.checks import Check, Mismatch, Verdict
 from probar_tui.browser.failure import FailureKind
 from probar_tui.browser.tab import ConsoleLine, PageRequest
 from probar_tui.config.browsers import BrowserConfig, Viewport
+from probar_tui.config.parsers import MAX_SHARDS
 from probar_tui.config.validation import validate
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.frames import Frame, SourceLine, Stack
@@ -20,7 +21,6 @@ from probar_tui.runner.results import RunResult, RunStatus, StepResult, StepStat
 from probar_tui.runner.step import StepKind
 
 FORMAT_VERSION = 1
-MAX_SHARDS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,7 +183,7 @@ def read_result(path: Path) -> tuple[StoredResult, list[Any]]:
     try:
         data = json.loads(decode(path.read_bytes()))
     except OSError as error:
-        raise InputError(f"Cannot read this file: {error.strerror}.", "Check the path.", where) from error
+        raise InputError.unreadable(path, error) from error
     except (ValueError, RecursionError) as error:
         raise InputError("This is not JSON.", hint, Location(path, getattr(error, "lineno", None))) from error
     if not isinstance(data, dict) or "runs" not in data:

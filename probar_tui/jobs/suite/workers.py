@@ -110,7 +110,7 @@ class Pool:
         if isinstance(error, SetupError):
             problem = error.problem
         elif isinstance(error, PageFailure):
-            problem = Problem(error.message, error.hint or "Run again; check the machine's memory.")
+            problem = Problem(error.message, error.hint or "Run again, and check that this computer has free memory.")
         elif isinstance(error, OSError):
             problem = Problem(f"{error.strerror or error}.", "Check the disk's space and the permissions.")
         else:

@@ -83,8 +83,10 @@ class Accessible(Action):
                 if not await context.look_at("noteStop()"):
                     break
             found = await context.look_at(f"endTabbing({selector}, {json.dumps(self.tab_order)})")
-            faults |= {"tab_order": found["order"]} if found["stops"] or found["order"] else {}
-            faults |= {"focus": found["focus"]} if found["stops"] else {}
+            if found["stops"] or found["order"]:
+                faults["tab_order"] = found["order"]
+            if found["stops"]:
+                faults["focus"] = found["focus"]
         for aspect in self.aspects:
             if aspect in faults:
                 check = Check(f"accessible {aspect}", _CLAIMS[aspect])

@@ -130,14 +130,12 @@ def _metrics(data: Any, name: str) -> Iterator[tuple[str, Metric]]:
         yield name, Metric(samples, unit, bool(said.get("higher_is_better", is_higher_better(name, unit))))
     elif isinstance(data, list):
         for entry in data:
-            yield from (
-                _metrics(entry, f"{name}.{entry['name']}".lstrip("."))
-                if isinstance(entry, dict) and "name" in entry
-                else ()
-            )
+            if isinstance(entry, dict) and "name" in entry:
+                yield from _metrics(entry, f"{name}.{entry['name']}".lstrip("."))
     else:
         for key, value in said.items():
-            yield from _metrics(value, f"{name}.{key}".lstrip(".")) if name or key not in _NOT_FIGURES else ()
+            if name or key not in _NOT_FIGURES:
+                yield from _metrics(value, f"{name}.{key}".lstrip("."))
 
 
 def compare(baseline: Figures | None, current: Figures, threshold: float) -> list[Row]:

@@ -92,7 +92,8 @@ def _options_from(flags: Mapping[str, Any]) -> test.Options:
     covers = flags["coverage"] or flags["min_coverage"] is not None or "lcov" in _formats(flags)
     instruments = Instruments(coverage=covers, leaks=flags["leaks"], trace=flags["trace"] is not None)
     settings = {name: flags[name] for name in _SETTINGS}
-    settings |= {"memory_profile": True} if instruments.leaks or instruments.trace else {}
+    if instruments.leaks or instruments.trace:
+        settings |= {"memory_profile": True}
     selection = select(flags["files"], flags["root"], flags["url"], settings)
     breakpoints = Breakpoints.parse(flags["break_on"] or selection.first.settings.break_on)
     breakpoints.check_names(selection.playbooks)

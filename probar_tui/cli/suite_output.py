@@ -49,7 +49,8 @@ class SuiteOutput:
             run.passed for run in result.runs
         )
         cut_short = [Problem(f"{count(result.not_run, 'run')} did not take place.")] if result.not_run else []
-        cut_short += [Problem(result.coverage_shortfall)] if result.coverage_shortfall else []
+        if result.coverage_shortfall:
+            cut_short.append(Problem(result.coverage_shortfall))
         renderers = {
             "text": lambda: "".join(said),
             "json": lambda: as_json(suite_json(result, stored_runs)),
@@ -65,7 +66,8 @@ def with_reruns(result: SuiteResult, flags: Mapping[str, Any]) -> SuiteResult:
     """Each run gets the command that makes it, and no other, again."""
     shared = app_flags(flags["root"], flags["url"])
     for flag, name in (("--timeout", "timeout_ms"), ("--threshold", "memory_threshold")):
-        shared += [flag, f"{flags[name]:.0f}"] if flags[name] else []
+        if flags[name]:
+            shared += [flag, f"{flags[name]:.0f}"]
     is_matrix = len({run.browser_config for run in result.runs}) > 1
     return replace(result, runs=[replace(run, rerun=_command(run, shared, is_matrix=is_matrix)) for run in result.runs])
 

@@ -19,6 +19,7 @@ class Link(NamedTuple):
     latency_ms: float
 
 
+MAX_SHARDS = 1000
 LINKS = {
     "2g": Link(280, 800),
     "slow-3g": Link(400, 400),

@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 
 from probar_tui.core.errors import InputError, Location
+from probar_tui.core.storage import read_input
 from probar_tui.core.text import decode
-from probar_tui.core.units import format_size
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 50
@@ -43,13 +43,7 @@ class Document:
 
 def read_yaml(path: Path, mend: Callable[[str], str] | None = None) -> Document:
     """`mend` rewrites lines that users are known to write, and that are not YAML."""
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError.unreadable(path, error) from error
-    if len(source) > MAX_BYTES:
-        raise InputError(f"The file is larger than {format_size(MAX_BYTES)}.", "Split it.", Location(path))
+    source = read_input(path, MAX_BYTES, "Split it.")
     if mend and (mended := mend(text := decode(source))) != text:
         source = mended.encode()
     if path.suffix.lower() == ".json":

@@ -119,7 +119,8 @@ class Booting:
             self._replies = [await with_body(tab, reply) for reply in latest.values()]
         fetched = self._fetched()
         problems = await asyncio.to_thread(diagnose, self._visit, fetched, self._stacks)
-        problems += [] if problems else [_found(*trouble) for trouble in dict.fromkeys(self._watch.troubles)]
+        if not problems:
+            problems += [_found(*trouble) for trouble in dict.fromkeys(self._watch.troubles)]
         if not self._started_at and not (self._served and self._served.has_module()):
             # The site has no .wasm file, so a tiny module made from bytes in a script is the app.
             self._started_at = self._probed_at

@@ -143,7 +143,8 @@ class Profile:
             self._sizes = {memory: size for memory, size in self._sizes.items() if memory[1] != context}
         elif report.kind == "memory" and report.size is not None and (len(self._sizes) < MAX_MEMORIES or not is_new):
             self._sizes[key] = int(report.size)
-            self._used |= {key: int(report.used)} if report.used is not None else {}
+            if report.used is not None:
+                self._used[key] = int(report.used)
             self._sizes = {memory: size for memory, size in self._sizes.items() if size or is_new}
         else:
             return

@@ -34,8 +34,10 @@ class Drafts:
         data = json.loads(json.dumps(merged(read_yaml(given.path)).data))
         setup = (data.get("playbook") or {}).get("setup") or []
         self._top = {key: data[key] for key in _KEPT if key in data} | _rules(given, data)
-        self._top |= {"cases": [dict(given.variables)]} if given.variables else {}
-        self._top |= {"storage": {"load": given.definition.storage.load}} if given.definition.storage.load else {}
+        if given.variables:
+            self._top["cases"] = [dict(given.variables)]
+        if given.definition.storage.load:
+            self._top["storage"] = {"load": given.definition.storage.load}
         self._setup = setup if isinstance(setup, list) else [setup]
         self.events = [
             name

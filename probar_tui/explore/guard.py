@@ -30,7 +30,8 @@ class Guard(RunHook):
     def _socket_hosts(self) -> list[str]:
         """Patterns of the hosts that a page may open a WebSocket to."""
         hosts = [urlsplit(glob).netloc if "://" in glob else self._host for glob in self._allowed]
-        hosts += [] if self._backends else [self._host]
+        if not self._backends:
+            hosts.append(self._host)
         patterns = (".*".join(map(re.escape, host.split("*"))) for host in hosts)
         return [".*"] if "*" in self._allowed else [f"^{pattern}$" for pattern in patterns]
 

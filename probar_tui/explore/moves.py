@@ -35,9 +35,8 @@ class Move:
     def actions(self, *, holds_keys: bool = False) -> list[dict[str, Any]]:
         place = {"selector": self.selector, "frame": list(self.frame)}
         own: dict[str, Any] = {"at": self.at and list(self.at), "by": self.by and list(self.by), "ms": self.ms}
-        own |= (
-            {"key": self.key, "ms": 0, "hold_ms": self.ms or (holds_keys and HELD_MS)} if self.type == "press" else {}
-        )
+        if self.type == "press":
+            own |= {"key": self.key, "ms": 0, "hold_ms": self.ms or (holds_keys and HELD_MS)}
         action = {"type": self.type} | {name: value for name, value in (place | own).items() if value}
         if name := {"type": "text", "select": "value", "do": "event"}.get(self.type):
             action[name] = self.text

@@ -155,7 +155,8 @@ class Instrumented(RunHook):
                 self._rounds.setdefault(context, 0)
                 self._leaks.hear(context, message)
             case messages.Calls():
-                self._rounds |= {context: self._rounds.get(context, 0)} if message.totals else {}
+                if message.totals:
+                    self._rounds.setdefault(context, 0)
                 self._measurements.trace.add_calls(self._number, context, worker, message)
             case messages.Unmeasured():
                 self._measurements.not_measured[message.why] = None
@@ -241,7 +242,8 @@ class Instrumented(RunHook):
                 return None
             if original and not fits(original, loaded.symbols):
                 return None
-            restored += [replace(original, url=address)] if original else []
+            if original:
+                restored.append(replace(original, url=address))
         is_empty = not any(frame.url == address for frame in restored)
         return None if is_empty else restored
 

@@ -134,7 +134,8 @@ class Watch:
         if self._owed - files - set[Path]().union(*self._rests_on.values()) and options.selection.url:
             return frozenset(files)
         touched = {path for path in files if not self._owed.isdisjoint(self._rests_on.get(path, self._owed | {path}))}
-        touched |= files - self._rests_on.keys() if not self._owed else set()
+        if not self._owed:
+            touched |= files - self._rests_on.keys()
         names = {playbook.definition.storage.save for playbook in playbooks if playbook.path in touched} - {None}
         return frozenset(
             touched | {playbook.path for playbook in playbooks if playbook.definition.storage.load in names}

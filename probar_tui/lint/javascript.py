@@ -67,7 +67,8 @@ def read_script(source: Source, v8: V8) -> Script:
     else:
         script.top_level, free, assigned = read_names(tree)
         script.lexical = {name: source.at(offset) for name, offset in lexical_names(tree).items()}
-        script.assigns |= assigned if script.likely == "script" else set()
+        if script.likely == "script":
+            script.assigns |= assigned
         script.free = {name: source.at(offset) for name, offset in free.items() if name not in known("any")}
     return script
 

@@ -101,7 +101,8 @@ class Loads:
             names = [
                 (tree.name(identifier), self._source.at(identifier.start_byte)) for identifier in wanted if identifier
             ]
-            names += [("default", self._source.at(default.start_byte))] if default else []
+            if default:
+                names.append(("default", self._source.at(default.start_byte)))
             typed = any(child.type == "import_attribute" for child in children)
             self._script.loads.append(
                 Load("import", url, self._source.at(origin.start_byte), names=tuple(names), typed=typed)

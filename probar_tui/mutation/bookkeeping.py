@@ -112,13 +112,15 @@ class Bookkeeping:
             self._stack.append(self._locals.get(number, _UNKNOWN))
         elif opcode in (_LOCAL_SET, _LOCAL_TEE):
             self._locals[number] = self._stack.pop() if self._stack else _UNKNOWN
-            self._stack += [self._locals[number]] if opcode == _LOCAL_TEE else []
+            if opcode == _LOCAL_TEE:
+                self._stack.append(self._locals[number])
         elif opcode in LOADS or opcode in STORES:
             if opcode in STORES:
                 self._may_be_pointer(self._pop())
             self._address(address := self._pop())
             self._note_access(offset, address)
-            self._stack += [_Value(offset, opcode)] if opcode in LOADS else []
+            if opcode in LOADS:
+                self._stack.append(_Value(offset, opcode))
         elif opcode in _BINARY:
             right, left = self._pop(), self._pop()
             self._stack.append(self._binary(offset, opcode, left, right))

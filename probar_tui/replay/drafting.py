@@ -78,7 +78,8 @@ def _checks(document: Document, start: int, end: int) -> list[Action]:
     """On the texts that have changed. Elements with an id come first, and then those with the shortest path."""
     pieces: dict[str, Any] = {}
     for place, _, changes in document.deliveries("checkpoint"):
-        pieces |= changes if start <= place < end else {}
+        if start <= place < end:
+            pieces |= changes
     texts = {}
     for name, text in pieces.items():
         if name[0] == "#" and text and text[0] == '"':  # As version 1 has them.

@@ -63,7 +63,8 @@ def bench_lines(
     tally = Counter(row.status for row in rows)
     unsure = f", {tally['inconclusive']} inconclusive" if tally["inconclusive"] else ""
     why = "? The repeats overlap, the change is under 2 ms, or the machine was that much slower. Try more --repeats."
-    yield from ([Text(why, "dim")] if unsure else [])
+    if unsure:
+        yield Text(why, "dim")
     yield Text(
         f"Result: {count(tally['warn'], 'warning')}, {count(tally['fail'] + tally['missing'], 'failure')}{unsure}",
         "bold",

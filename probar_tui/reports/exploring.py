@@ -61,7 +61,8 @@ def reach(result: ExploreResult) -> str:
 
 def summary(result: ExploreResult) -> str:
     found = count(len(result.findings), "finding") if result.findings else "No findings"
-    found += f", and {len(result.unconfirmed)} unconfirmed," if result.unconfirmed else ""
+    if result.unconfirmed:
+        found += f", and {len(result.unconfirmed)} unconfirmed,"
     if result.findings and not result.actions:
         return f"{found} as the app starts, so nothing else could be tried."
     return (

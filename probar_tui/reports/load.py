@@ -124,7 +124,8 @@ def load_lines(result: Result) -> Iterator[Text]:
     )
     lists = {title: list(map(Text, lines)) for title, lines in sections(result).items()}
     for title, lines in (lists | {"Assertions": verdict_lines(result)}).items():
-        yield from [Text(f"\n{title}:", "bold"), *(Text("  ") + line for line in lines)] if lines else ()
+        if lines:
+            yield from [Text(f"\n{title}:", "bold"), *(Text("  ") + line for line in lines)]
     yield Text()
     yield from (Text(f"⚠ {one_line(note)}", "yellow") for note in result["notes"])
     yield outcome_line(result)

@@ -28,7 +28,8 @@ def growth_text(growth: Growth) -> str:
 
 
 def memory_lines(memory: Memory | None, name: str = "") -> Iterator[Text]:
-    yield from (Text(f"MEMORY PROFILE: {one_line(name)}", "bold"), Text("━" * 40, "dim")) if name else ()
+    if name:
+        yield from (Text(f"MEMORY PROFILE: {one_line(name)}", "bold"), Text("━" * 40, "dim"))
     if memory is None:
         yield Text(UNSEEN, "yellow")
         return
@@ -57,7 +58,8 @@ def _allocation_lines(allocations: Allocations) -> Iterator[Text]:
     for place, leak in enumerate(allocations.leaks):
         amount = f"{about}{format_size(leak.live_bytes)} in {count(leak.count, 'block')}"
         yield Text(one_line(f"⚠ Leak: {amount}, and growing, allocated {leak.stack.headline}"), "bold yellow")
-        yield from stack_lines(leak.stack) if place < STACKS_SHOWN else ()
+        if place < STACKS_SHOWN:
+            yield from stack_lines(leak.stack)
     for kept in allocations.levelled_off[:STACKS_SHOWN]:
         amount = f"{about}{format_size(kept.live_bytes)} in {count(kept.count, 'block')}"
         yield Text(

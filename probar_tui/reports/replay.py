@@ -56,7 +56,8 @@ def compared_json(replayed: Replayed) -> dict[str, Any]:
 def replay_lines(replayed: Replayed) -> Iterator[Text]:
     recording, run = replayed.recording, replayed.run
     pace = f"{format_ms(recording.duration_ms)} replayed in {format_ms(run.duration_ms)}, {run.browser}"
-    yield from _failure_lines(replayed.failure) if replayed.failure else ()
+    if replayed.failure:
+        yield from _failure_lines(replayed.failure)
     if replayed.divergence:
         frame, what = replayed.divergence
         yield Text.assemble((f"✗ Diverged at frame {frame:,}: ", "bold red"), one_line(what))
@@ -94,7 +95,8 @@ def replay_lines(replayed: Replayed) -> Iterator[Text]:
     ]
     yield from (Text(f"  {one_line(note)}", "yellow") for note in notes)
     for step in run.steps:
-        yield from runs.step_lines(step) if step.status in ("failed", "unsupported") else ()
+        if step.status in ("failed", "unsupported"):
+            yield from runs.step_lines(step)
     if run.coverage and run.status == "passed":
         yield Text.assemble(("✓ The assertions hold", "bold green"), f" through {runs.coverage_summary(run.coverage)}")
         yield Text("  Not checked: its steps, its time budgets, and transitions that stay in one state.", "dim")
@@ -138,7 +140,8 @@ def recorded_lines(recording: Recording, path: Path, trial: Replayed | None) -> 
         reason = trial.divergence.what if trial.divergence else "nothing steady is left to compare"
         reason = trial.run.trouble.message if trial.run.trouble and not trial.divergence else reason
         yield Text(one_line(f"  It does not replay, even on the unchanged app: {reason.rstrip('.')}."), "bold yellow")
-    yield from compared_lines(trial) if trial else ()
+    if trial:
+        yield from compared_lines(trial)
     if recording.variables:
         yield Text(f"  To replay it, set {', '.join(recording.variables)}.", "yellow")
 

@@ -50,7 +50,8 @@ def verdict_line(run: RunResult) -> Text:
     parts = [f"{number} {status}" for status, number in tally.items()]
     retried = sum(step.attempts > 1 for step in run.steps)
     parts += ([f"{retried} retried"] if retried else []) + (["stopped early"] if run.stopped else [])
-    parts += [f"on retry {len(run.earlier)}"] if run.earlier else []
+    if run.earlier:
+        parts.append(f"on retry {len(run.earlier)}")
     mark, colour = MARKS[run.status]
     return Text.assemble((f"{mark} {run.status.upper()}", f"bold {colour}"), f"  {', '.join(parts) or 'no step ran'}")
 
@@ -100,7 +101,8 @@ def all_passed(runs: Sequence[RunResult]) -> bool:
 def title(run: RunResult) -> str:
     """Its name, and what tells it from the playbook's other runs."""
     extras = [run.browser_config.label] if run.browser_config != BrowserConfig() else []
-    extras += [f"repeat {run.repeat}"] if run.repeat else []
+    if run.repeat:
+        extras.append(f"repeat {run.repeat}")
     return run.name + (f" [{', '.join(extras)}]" if extras else "")
 
 

@@ -78,9 +78,11 @@ def score_lines(score: Score, name: str, *, verbose: bool, width: int) -> Iterat
                 yield Text(f"      → {judged.suggestion}")
     for title, lines in (("Not counted:", refusals(score)), ("Not verified:", list(map(one_line, score.not_verified)))):
         shown = lines if verbose else lines[:SHOWN]
-        yield from ([Text(f"\n{title}", "bold")] if lines else [])
+        if lines:
+            yield Text(f"\n{title}", "bold")
         yield from (Text(f"  {line}") for line in shown)
-        yield from ([Text(f"  and {len(lines) - SHOWN:,} more", "dim")] if shown != lines else [])
+        if shown != lines:
+            yield Text(f"  and {len(lines) - SHOWN:,} more", "dim")
     if top := score.recommendations if verbose else score.recommendations[:3]:
         yield Text("\nRecommendations:" if verbose or len(top) < 2 else f"\nTop {len(top)} Recommendations:", "bold")
         yield from (Text(advice(recommendation)) for recommendation in top)

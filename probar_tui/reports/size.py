@@ -67,7 +67,8 @@ def _module_lines(module: ModuleSize, most: int) -> Iterator[Text]:
 
 def size_lines(result: SizeResult, most: int) -> Iterator[Text]:
     for place, module in enumerate(result.modules):
-        yield from [Text()] if place else []
+        if place:
+            yield Text()
         yield from _module_lines(module, most)
     if result.max_bytes is not None:
         yield Text(

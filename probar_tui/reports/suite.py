@@ -80,7 +80,8 @@ def recap_lines(runs: Sequence[RunResult]) -> Iterator[Text]:
                     (f"  {mark} ", colour), (one_line(title(run)), "bold"), one_line(f"  {place_of(run)}")
                 )
                 yield Text(f"      {shorten(reason_of(run), 200)}", colour)
-                yield from [Text(f"      {one_line(run.rerun)}", "cyan")] if run.rerun else []
+                if run.rerun:
+                    yield Text(f"      {one_line(run.rerun)}", "cyan")
             yield Text()
 
 
@@ -94,7 +95,8 @@ def measured_lines(result: SuiteResult) -> Iterator[Text]:
 
 def total_text(result: SuiteResult) -> str:
     tally = [f"{number} {status}" for status, number in Counter(run.status for run in result.runs).items()]
-    tally += [f"{result.not_run} not run"] if result.not_run else []
+    if result.not_run:
+        tally.append(f"{result.not_run} not run")
     return f"{count(len(result.runs) + result.not_run, 'run')}: {', '.join(tally)}" if tally else "No runs"
 
 

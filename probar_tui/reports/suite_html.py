@@ -39,7 +39,8 @@ def suite_html(result: SuiteResult, pictures: Pictures, read_source: ReadSource 
     troubles = "".join(
         f'<p class="said failed">{_text(f"{problem} {problem.hint}")}</p>' for problem in result.troubles
     )
-    troubles += f'<p class="said failed">{_text(result.coverage_shortfall)}</p>' if result.coverage_shortfall else ""
+    if result.coverage_shortfall:
+        troubles += f'<p class="said failed">{_text(result.coverage_shortfall)}</p>'
     covered = coverage_html(result.code_coverage, read_source) if result.code_coverage else ""
     runs = sorted(result.runs, key=lambda run: _ORDER.index(run.status))
     style = Path(__file__).with_name("suite.css").read_text(encoding="utf-8")

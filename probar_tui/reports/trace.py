@@ -81,7 +81,8 @@ def startup_blocks(workspace: Workspace, at: float) -> Iterator[Block]:
     hindrances = [f"Throttled to {settings.throttle}"] if settings.throttle else []
     hindrances += [f"Fault for {fault.path}" for fault in settings.faults]
     hindrances += [f"Breakpoint on requests for {glob}" for glob in server.holds.globs]
-    yield from ([Block(at, "SERVER", hindrances)] if hindrances else [])
+    if hindrances:
+        yield Block(at, "SERVER", hindrances)
 
 
 class Tracer:

@@ -344,7 +344,8 @@ class Run:
     async def open_page(self, *, is_second_try: bool = False, spare: StateTracker | None = None) -> None:
         """Replaces the current tab with a fresh one, or with `spare`. A second try's path replaces the first's."""
         if self.tracker:
-            self._afterwards += [] if is_second_try else self.tracker.afterwards
+            if not is_second_try:
+                self._afterwards += self.tracker.afterwards
             self._paths = self._paths[:-1] if is_second_try else self._paths
             await self.tracker.tab.close()
         self.deadline.forget()

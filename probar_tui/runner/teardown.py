@@ -25,7 +25,8 @@ async def tear_down(tracker: StateTracker, step: Step, limit_ms: float, *, after
         except TimeoutError:
             timeout = await why_it_timed_out(tracker, step, limit_ms)
             usable = usable and not isinstance(timeout, Unresponsive)
-            failures += [] if action.ignore_errors or lenient else [timeout]
+            if not (action.ignore_errors or lenient):
+                failures.append(timeout)
     if after_failure or lenient:  # A page that has failed often goes on throwing.
         deadline.forget()
     if failures:

@@ -114,7 +114,8 @@ def _is_called(node: LexborNode, words: str, page: LexborHTMLParser) -> bool:
     said, labels = node.attributes, page.css("label")
     names = [node.text(), *(said.get(key) for key in ("aria-label", "value", "title", "placeholder"))]
     names += [label.text() for label in labels if said.get("id") and label.attributes.get("for") == said["id"]]
-    names += [node.parent.text()] if node.parent and node.parent.tag == "label" else []
+    if node.parent and node.parent.tag == "label":
+        names.append(node.parent.text())
     return any(words.strip("\"' ").casefold() in " ".join((name or "").split()).casefold() for name in names)
 
 

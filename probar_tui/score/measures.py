@@ -178,7 +178,8 @@ def _checks_of(material: Material, aspect: Aspect) -> list[Accessible]:
 def keyboard(material: Material) -> Met:
     keys = {action.key for action in _actions(material, "press") if isinstance(action, Press)}
     found = {"tab order" if key.endswith("Tab") else "shortcuts" for key in keys - _MODIFIERS}
-    found |= {"tab order"} if _checks_of(material, "tab_order") else set()
+    if _checks_of(material, "tab_order"):
+        found.add("tab order")
     return _share(found, ("tab order", "shortcuts"), "keyboard tests")
 
 

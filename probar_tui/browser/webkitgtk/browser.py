@@ -44,13 +44,14 @@ class WebKitGtk:
             "JSC_useSharedArrayBuffer": "1",
             "GTK_THEME": "Adwaita" + (":dark" if viewport.dark else ""),
         }
-        environment |= {"DISPLAY": self._display, "GDK_BACKEND": "x11", "NO_AT_BRIDGE": "1"} if self._display else {}
+        if self._display:
+            environment |= {"DISPLAY": self._display, "GDK_BACKEND": "x11", "NO_AT_BRIDGE": "1"}
         # With the locale C, navigator.language is "C", which Intl refuses.
         locale = re.sub(r"\W", "_", viewport.locale or "en-US")
-        environment |= (
-            {"LANGUAGE": locale, "LC_ALL": f"{locale}.UTF-8"} if viewport.locale or _has_no_language() else {}
-        )
-        environment |= {"TZ": viewport.timezone} if viewport.timezone else {}
+        if viewport.locale or _has_no_language():
+            environment |= {"LANGUAGE": locale, "LC_ALL": f"{locale}.UTF-8"}
+        if viewport.timezone:
+            environment |= {"TZ": viewport.timezone}
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         async with AsyncExitStack() as stack:

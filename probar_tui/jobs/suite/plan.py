@@ -190,7 +190,8 @@ def _saver_for(loader: PlannedRun, everything: list[PlannedRun]) -> PlannedRun:
             try:
                 playbooks += load(path)
             except InputError as error:
-                unread += [] if isinstance(error, NotAPlaybook) else error.problems
+                if not isinstance(error, NotAPlaybook):
+                    unread += error.problems
     if not (found := [playbook for playbook in playbooks if playbook.definition.storage.save == name]):
         saved = filter(None, (playbook.definition.storage.save for playbook in playbooks))
         hint = did_you_mean(name, saved, f"Give one of them 'storage: {{save: {name}}}'.")

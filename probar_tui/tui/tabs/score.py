@@ -88,7 +88,8 @@ class ScoreTab(BaseTab):
             self._looking = self.run_worker(self._look())
         score = self._score
         title = f"{score.grade}  {score.total}/{score.max}, {score.verified} verified" if score else "Score"
-        title += self._code.summary if score and self._code else ""
+        if score and self._code:
+            title += self._code.summary
         entitle(self._rows, title, "█ verified ▒ claimed" if score else "")
         entitle(self._advice, "Verifying…" if self._is_verifying else "Next")
         self._trend.explain()
@@ -178,7 +179,8 @@ class ScoreTab(BaseTab):
         rows: list[Category | Judged | CodeFile] = []
         for category in categories:
             rows += [category, *category.criteria] if category.name in self._open else [category]
-        rows += self._code.files if rows and self._code else []
+        if rows and self._code:
+            rows += self._code.files
         self._rows.show(rows, cursor, self._trouble or "Scoring…")
 
     def _draw(self, row: Category | Judged | CodeFile, width: int) -> Text:
@@ -198,7 +200,8 @@ class ScoreTab(BaseTab):
             yield from map(Text, [line for line in self._output if line][-max(1, self._advice.content_size.height) :])
         elif score := self._score:
             row = self._rows.selected
-            yield from self._code.lines(row) if self._code and isinstance(row, CodeFile) else ()
+            if self._code and isinstance(row, CodeFile):
+                yield from self._code.lines(row)
             if isinstance(row, Judged):
                 yield Text.assemble(words.mark_of(row), f" {one_line(row.evidence)}")
                 yield Text(f"  {row.verified} of its {row.points_earned} verified. {row.suggestion or ''}\n", "dim")

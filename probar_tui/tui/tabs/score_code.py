@@ -44,9 +44,8 @@ class CodeFile:
     def lines(self, project: Project) -> Iterator[Text]:
         source, notes = Sources(project).read(self.name), defaultdict[int, list[str]](list)
         if self.is_outdated or not (source and (self.coverage.lines or self.mutants)):
-            yield from (
-                [Text("It has been saved since, so the lines may have moved.", "yellow")] if self.is_outdated else []
-            )
+            if self.is_outdated:
+                yield Text("It has been saved since, so the lines may have moved.", "yellow")
             yield Text(one_line(f"Not run: {missed(self.coverage) or 'nothing'}"))
             return
         for mutant in self.mutants:
@@ -77,7 +76,8 @@ class CodeResults:
     def summary(self) -> str:
         """For beside the total."""
         parts = [f"{percent_text(self._coverage.percent)} covered"] if self._coverage and self._coverage.files else []
-        parts += [f"{percent_text(self._mutation.score)} killed"] if self._mutation else []
+        if self._mutation:
+            parts.append(f"{percent_text(self._mutation.score)} killed")
         return "".join(f" · {part}" for part in parts)
 
     def lines(self, file: CodeFile) -> Iterator[Text]:

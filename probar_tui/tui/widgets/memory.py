@@ -36,7 +36,8 @@ class MemoryChart(Chart, can_focus=True):
             series["red"] = [(at_s, memory.threshold_bytes / _MB) for at_s in (0, now_s)]
         self.show(series, max(now_s, 10))
         facts = [format_size(memory.current_bytes), f"peak {format_size(memory.peak_bytes)}"]
-        facts += [f"{format_size(memory.in_use_bytes)} in use"] if memory.in_use_bytes is not None else []
+        if memory.in_use_bytes is not None:
+            facts.append(f"{format_size(memory.in_use_bytes)} in use")
         entitle(
             self,
             "Memory, MB" + (" ✗ over" if memory.alert else "") + (" ⚠ leak?" if memory.leak else ""),

@@ -33,7 +33,8 @@ class Drawing:
                 if state != ANY_STATE
                 else graph.exits("")
             )
-            self.rows += [state, *own] if own or state != ANY_STATE else []
+            if own or state != ANY_STATE:
+                self.rows += [state, *own]
         self.row_of = {row: place for place, row in enumerate(self.rows) if isinstance(row, str)}
         self._joins: defaultdict[str, set[int]] = defaultdict(set)
         for place, row in enumerate(self.rows):

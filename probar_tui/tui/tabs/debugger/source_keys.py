@@ -45,7 +45,8 @@ class SourceKeys(BaseTab):
         if not (debugger and debugger.pause and debugger.source.is_attached):
             return set()
         usable = {"source"} | ({"close_source"} if source.opened else set())
-        usable |= {"breakpoint"} if self.shows_source and source.cursor_place else set()
+        if self.shows_source and source.cursor_place:
+            usable.add("breakpoint")
         return usable | ({"next_line", "step_into", "step_out"} if source.stop and not source.stop.is_trap else set())
 
     def draw_source(self, *, follows: bool = False) -> None:

@@ -118,16 +118,20 @@ class DebuggerTab(SourceKeys):
     def available(self) -> set[str]:
         session, debugger, selected = self.session, self.debugger, self.panes.steps.selected
         usable = {"next_pane"} if self.panes.has_class("-no-machine") else {"next_pane", "machine"}
-        usable |= {"edit"} if selected and not (session and session.playbook.is_replay) else set()
+        if selected and not (session and session.playbook.is_replay):
+            usable.add("edit")
         if self.suite and self.suite.alive:
             return usable | {"stop"}
         if session is None:
             listed = self._playbook_list.playbooks or ()
             usable |= {"explore"}
-            usable |= {"run_all"} if any(item.playbook and item.in_suite for item in listed) else set()
-            usable |= {"run_failed"} if any(item.last and not item.last.passed for item in listed) else set()
+            if any(item.playbook and item.in_suite for item in listed):
+                usable.add("run_all")
+            if any(item.last and not item.last.passed for item in listed):
+                usable.add("run_failed")
             has_failure = isinstance(selected, ListedPlaybook) and selected.last and selected.last.step
-            usable |= {"open_failure"} if has_failure else set()
+            if has_failure:
+                usable.add("open_failure")
             can_start = self._playbook_list.playbooks is None or (
                 isinstance(selected, ListedPlaybook) and selected.playbook
             )
@@ -138,14 +142,20 @@ class DebuggerTab(SourceKeys):
             return usable | {"again", "pick"}
         pause = debugger.pause if debugger else None
         usable |= {"stop", "go_on"} | ({"retry", "skip"} if pause and pause.failure else {"step"})
-        usable |= {"again"} if pause and session.tab and session.tab.gone else set()
-        usable |= {"breakpoint"} if isinstance(selected, Upcoming) and not self.shows_source else set()
+        if pause and session.tab and session.tab.gone:
+            usable.add("again")
+        if isinstance(selected, Upcoming) and not self.shows_source:
+            usable.add("breakpoint")
         if debugger and pause:
             usable |= {"fail_request"} if pause.request else {"evaluate", "watch"}
-            usable |= {"back"} if debugger.earlier() else set()
-            usable |= {"accept"} if pause.failure and pause.failure.mismatch else set()
-            usable |= {"repeat"} if pause.repeats else set()
-            usable |= {"choose"} if debugger.choices() else set()
+            if debugger.earlier():
+                usable.add("back")
+            if pause.failure and pause.failure.mismatch:
+                usable.add("accept")
+            if pause.repeats:
+                usable.add("repeat")
+            if debugger.choices():
+                usable.add("choose")
         return usable
 
     async def on_rows_moved(self, event: Rows.Moved) -> None:

@@ -161,7 +161,8 @@ class Panes(Container):
             if session.alive:
                 yield Text("Starting the browser…", "dim")
             return
-        yield from [went_back_line(session.went_back)] if session.went_back else ()
+        if session.went_back:
+            yield went_back_line(session.went_back)
         ran = [moment.result for moment in session.history if _has_run(moment)]
         if session.result and session.result.status == "failed":
             ran = [step for step in session.result.steps if step.status == "failed"][:1]

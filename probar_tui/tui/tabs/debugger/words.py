@@ -117,11 +117,11 @@ def _last_result_lines(last: LastResult) -> Iterator[Text]:
 
 def listed_lines(listed: ListedPlaybook) -> Iterator[Text]:
     if playbook := listed.playbook:
-        yield from _last_result_lines(listed.last) if listed.last else ()
+        if listed.last:
+            yield from _last_result_lines(listed.last)
         yield Text.assemble(("enter", "bold blue"), " steps through it, ", ("c", "bold blue"), " runs it to the end.\n")
-        yield from (
-            [Text(printable(playbook.definition.description.strip()) + "\n")] if playbook.definition.description else []
-        )
+        if playbook.definition.description:
+            yield Text(printable(playbook.definition.description.strip()) + "\n")
         sizes = (len(playbook.graph.states), "state"), (len(playbook.graph.transitions), "transition")
         steps = playbook.steps
         facts = [count(*size) for size in sizes if size[0]] + [count(len(steps), "step") if steps else "planned paths"]
@@ -138,7 +138,8 @@ def _verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[Text]:
             (f"{mark} ", colour), (one_line(check.description) or condition, "" if verdict.holds else f"bold {colour}")
         )
         if not verdict.holds:
-            yield from ([Text(f"  {condition}", "dim")] if check.description else [])
+            if check.description:
+                yield Text(f"  {condition}", "dim")
             yield from (Text(f"  {note_text(note)}", colour) for note in verdict.notes)
 
 
@@ -146,7 +147,8 @@ def result_lines(result: StepResult) -> Iterator[Text]:
     trouble = list(trouble_lines(result))
     named = [verdict.check.description or verdict.check.condition for verdict in result.verdicts if not verdict.holds]
     repeats = bool(named) and result.message.endswith(named[0])
-    yield from trouble[:1] if not repeats else ()
+    if not repeats:
+        yield from trouble[:1]
     yield from _verdict_lines(verdict for verdict in result.verdicts if not verdict.holds)
     yield from trouble[1:]
     yield from _verdict_lines(verdict for verdict in result.verdicts if verdict.holds)

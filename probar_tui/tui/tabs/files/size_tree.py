@@ -85,7 +85,8 @@ class SizeTree(Dialog):
             return
         path = node.path
         if opens or (opens is None and path not in self._open):
-            self._open |= {path: _children(path, node.parts)} if node.parts else {}
+            if node.parts:
+                self._open[path] = _children(path, node.parts)
         else:
             path = path if path in self._open else path[:-1] or path
             self._open.pop(path, None)

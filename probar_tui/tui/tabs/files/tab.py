@@ -71,7 +71,8 @@ class FilesTab(BaseTab):
         )
         self._requests.pull(traffic.problems if self._only_problems else traffic.log, empty, self._keep)
         facts = [f"{traffic.total:,} in all", *([count(traffic.failed, "problem")] if traffic.failed else [])]
-        facts += [f"{rate:,.0f}/s"] if (rate := traffic.per_second()) else []
+        if rate := traffic.per_second():
+            facts.append(f"{rate:,.0f}/s")
         if self._requests.unseen:
             facts = [f"{self._requests.unseen:,} newer: press end"]
         entitle(self._requests, "Requests with a problem" if self._only_problems else "Requests", " · ".join(facts))
@@ -87,14 +88,14 @@ class FilesTab(BaseTab):
         usable = {"filter", "problems"} | ({"clear_filter"} if self._filter.display else set())
         if row and not row.whole_path:
             usable |= {"fold_parent", "fold", "unfold"} if row.entry.is_dir else {"fold_parent"}
-        usable |= (
-            {"trace"}
-            if self._request or (row and not row.entry.is_dir and self._traffic.stats(row.entry.path).hits)
-            else set()
-        )
-        usable |= {"lint"} if self._files.findings(self._file() or "") else set()
-        usable |= {"read"} if self._line or self._memory.has_focus else set()
-        usable |= {"size"} if (self._file() or "").lower().endswith((".wasm", ".wasm.gz", ".wasm.br")) else set()
+        if self._request or (row and not row.entry.is_dir and self._traffic.stats(row.entry.path).hits):
+            usable.add("trace")
+        if self._files.findings(self._file() or ""):
+            usable.add("lint")
+        if self._line or self._memory.has_focus:
+            usable.add("read")
+        if (self._file() or "").lower().endswith((".wasm", ".wasm.gz", ".wasm.br")):
+            usable.add("size")
         return usable | ({"edit"} if self._file() or (self._line and self._line.stack.location) else set())
 
     def on_rows_moved(self, event: Rows.Moved) -> None:

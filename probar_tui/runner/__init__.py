@@ -2,6 +2,7 @@
 
 runner                     the one loop
 run, environment           one run's state; its browser, server and project
+page_factory               makes a run's pages
 step, sources/             one thing to do; where steps come from
 hook, hooks/               how features take part; the hooks that every run has
 tracker, rules             which state the app is in, and whether the graph allows it

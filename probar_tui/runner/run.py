@@ -2,22 +2,15 @@
 
 import asyncio
 import math
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from probar_tui.actions.checks import Check
-from probar_tui.actions.context import ActionContext
-from probar_tui.actions.snapshot import SNAPSHOT_FOLDER
-from probar_tui.actions.variables import Variables
 from probar_tui.browser.failure import PageFailure, Unresponsive, Unsupported
 from probar_tui.browser.tab import PATIENCE_S
-from probar_tui.config.browsers import BrowserConfig, Viewport
-from probar_tui.config.settings import Settings
 from probar_tui.core.errors import InputError
 from probar_tui.core.units import format_ms
 from probar_tui.core.waiting import within
@@ -25,17 +18,14 @@ from probar_tui.diagnosis.memory import Profile
 from probar_tui.diagnosis.watch import PageWatch
 from probar_tui.playbook.load import CompiledPlaybook
 from probar_tui.playbook.model import Transition
-from probar_tui.playbook.parts import actions_in
 from probar_tui.runner.clock import PageClock
 from probar_tui.runner.closing import Judge, Record, closing_checks
-from probar_tui.runner.deadline import Deadline
 from probar_tui.runner.environment import RunEnvironment
 from probar_tui.runner.explain import why_it_timed_out
-from probar_tui.runner.hook import RunHook
 from probar_tui.runner.masking import masked
 from probar_tui.runner.modules import LoadedModules
-from probar_tui.runner.monitor import Monitor
 from probar_tui.runner.outcome import failed, keep_picture, never_made, never_moved, notes_on, passed
+from probar_tui.runner.page_factory import PageFactory
 from probar_tui.runner.results import Coverage, RunResult, StepResult
 from probar_tui.runner.sources.base import StepSource
 from probar_tui.runner.sources.registry import source_for
@@ -57,24 +47,19 @@ class Checkpoint:
     """How many states the app had entered that the run had not dealt with."""
 
 
-class Run:
+class Run(PageFactory):
     """One playbook in one browser: its page, its variables, its time limit and its results so far."""
 
     def __init__(
         self, playbook: CompiledPlaybook, environment: RunEnvironment, source: StepSource | None = None
     ) -> None:
-        self.playbook, self.environment = playbook, environment
+        super().__init__(playbook, environment)
         self.results: list[StepResult] = []
-        self.variables = (
-            environment.handed_on.setdefault(playbook.path, Variables()) if playbook.is_spec else Variables()
-        )
-        self.deadline = Deadline()
         self.tracker: StateTracker | None = None
         self.watch: PageWatch | None = None
         """Hears what the current page logs and throws."""
         self.instruments = ""
         """A program for each page and its workers, which a hook sets before the first page opens."""
-        self.hooks: list[RunHook] = []
         self.clock = PageClock()
         self.modules = LoadedModules(environment)
         settings = self.settings
@@ -84,8 +69,6 @@ class Run:
         self.covered: set[str] = set()
         """The transitions taken."""
         self._afterwards: list[str] = []
-        self._strays: set[str] = set()
-        """Transitions whose actions were followed by another change than theirs, in any page."""
         self._closing: deque[Step] | None = None
         """What is left to do in this page, once its path has ended."""
         self._torn_down = True
@@ -98,28 +81,7 @@ class Run:
         self._doubt: Unsupported | None = None
         """What a look at the new state could not settle. The step goes on."""
         self._looked_at: set[str] = set()
-        self._baselines: set[Path] = set()
         self._controls: dict[str, None] = {}
-
-    @property
-    def settings(self) -> Settings:
-        """The project's, with what the playbook adds to them."""
-        settings, definition = self.environment.project.settings, self.playbook.definition
-        return replace(
-            settings,
-            allow_errors=(*settings.allow_errors, *definition.allow_errors),
-            fail_on=(*settings.fail_on, *definition.fail_on),
-        )
-
-    @property
-    def viewport(self) -> Viewport:
-        """The environment's, with what the playbook needs of it."""
-        viewport, definition = self.environment.viewport, self.playbook.definition
-        return viewport._replace(
-            touch=viewport.touch or any(action.needs_touch for _, action in actions_in(definition)),
-            locale=definition.locale or viewport.locale,
-            timezone=definition.timezone or viewport.timezone,
-        )
 
     @property
     def state(self) -> str | None:
@@ -331,16 +293,6 @@ class Run:
     def has_failed(self) -> bool:
         return any(result.status == "failed" for result in self.results)
 
-    @property
-    def output_folder(self) -> Path:
-        browser_config = (
-            f" {self.environment.browser_config.label}" if self.environment.browser_config != BrowserConfig() else ""
-        )
-        name = re.sub(
-            r"[^\w.-]+", "-", self.playbook.output_name[:150] + browser_config + self.environment.output_suffix
-        )
-        return self.environment.project.state_folder / "runs" / name
-
     async def open_page(self, *, is_second_try: bool = False, spare: StateTracker | None = None) -> None:
         """Replaces the current tab with a fresh one, or with `spare`. A second try's path replaces the first's."""
         if self.tracker:
@@ -361,38 +313,6 @@ class Run:
         self._torn_down = False
         for hook in self.hooks:
             await hook.page_opened(self.tracker.tab)
-
-    async def new_page(self) -> StateTracker:
-        """A blank tab, with the tracker that would drive it. The caller closes the tab, or gives it to `open_page`."""
-        environment, playbook, viewport = self.environment, self.playbook, self.viewport
-        tab = await environment.browser.new_tab(viewport, audio=playbook.audio, loop=playbook.definition.media.loop)
-        monitor = Monitor(tab, playbook, self.variables, self.deadline)
-        phone = "-phone" if viewport.mobile else ""
-        context = ActionContext(
-            tab=tab,
-            main_tab=tab,
-            monitor=monitor,
-            variables=self.variables,
-            deadline=self.deadline,
-            base_url=environment.base_url,
-            folder=environment.project.folder,
-            own_folder=playbook.path.parent,
-            output_folder=self.output_folder,
-            snapshots=environment.project.folder / SNAPSHOT_FOLDER / playbook.output_name,
-            look=f"{environment.browser.engine}{phone}.{viewport}.{viewport.theme}",
-            updates_snapshots=environment.updates_snapshots,
-            baselines=self._baselines,
-        )
-        return StateTracker(
-            playbook, context, monitor=monitor, deadline=self.deadline, hooks=self.hooks, strays=self._strays
-        )
-
-    async def prepare(self, page: StateTracker) -> None:
-        """Gives a blank tab all that must be there before the app."""
-        await page.tab.grant(self.playbook.definition.media.granted())
-        await page.monitor.install()
-        for hook in self.hooks:
-            await hook.prepare_page(page.tab)
 
     async def _do(self, step: Step, *, again: bool) -> Arrival | None:
         tracker = self.tracker

@@ -61,6 +61,8 @@ def command(path: Path | None, url: str | None, format_name: str, report: tuple[
         suggest("write a first test", command_line(["init", path]))
     elif result.passed and not url:
         suggest("look for crashes", command_line(["explore", path]))
+    elif result.boot.lacks_only_a_module and not url:
+        suggest("try its buttons", command_line(["init", path]))
     elif result.boot.console and not url:
         suggest("mend it with the page open, which reloads on each save", command_line([path, "--open"]))
     return exit_code(result)

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import click
 
+from probar_tui.cli.next_command import suggest
 from probar_tui.cli.options import timeout_option
 from probar_tui.cli.output import exit_code
 from probar_tui.cli.serve import path_argument
 from probar_tui.core.text import one_line
+from probar_tui.reports.commands import command_line
 
 
 @click.command("init")
@@ -35,4 +37,10 @@ def command(path: Path | None, timeout_ms: float | None) -> int:
     )
     result = running.run(init.run(init.Options(path=path, timeout_ms=timeout_ms), bus))
     console().print(*init_lines(result), sep="\n")
+    if result.loaded_no_module:
+        outputs = ["--output", "first.probar-recording", "--export-playbook", "playbooks/boot.yaml"]
+        suggest("do it by hand once, and get that as a playbook", command_line(["record", path, *outputs]))
+    elif result.passed:
+        playbooks = None if result.project.folder == Path.cwd() else result.project.folder / "playbooks"
+        suggest("run the playbook", command_line(["test", playbooks]))
     return exit_code(result)

@@ -60,6 +60,10 @@ class Boot:
     def passed(self) -> bool:
         return bool(self.modules) and not self.problems
 
+    @property
+    def lacks_only_a_module(self) -> bool:
+        return [found.code for found in self.problems] == ["no-module"]
+
 
 def _found(code: str, message: str, hint: str, stack: Stack = Stack()) -> Diagnosed:
     return Diagnosed(code, Problem(message, hint), stack)
@@ -203,7 +207,7 @@ class Booting:
         if timeout_ms:
             hint = "If the app is just slow, pass a longer --timeout."
             return _found("timeout", f"The page was still loading after {format_ms(timeout_ms)}.", hint)
-        hint = "Check that the page loads its script and calls init(). If it waits for a click, run `probar init`."
+        hint = "Check that the page loads its script and calls init(). If it waits for a user, it needs a playbook."
         but = ", except a few bytes from a script" if self._probed_at else ""
         message = f"The page loaded, and instantiated no WebAssembly module{but}."
         return _found("no-module", message, hint + failed_fetch(self._fetched()))

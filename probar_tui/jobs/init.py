@@ -48,6 +48,8 @@ class InitResult(JobResult):
     project: Project
     trial: RunResult | None = None
     """The last run of the drafted playbook. There is none if the app did not start."""
+    loaded_no_module: bool = False
+    """The page itself was sound, so the module may only need more of a user than one click."""
     files: dict[Path, bool] = field(default_factory=dict)
     """For each, whether it was written. A file that is there already is kept."""
 
@@ -61,7 +63,7 @@ async def run(options: Options, bus: Bus) -> InitResult:
     async with _started(project, bus) as (boot, environment, tab, trigger):
         bus.publish(Booted(boot))
         if not boot.passed:
-            return InitResult(passed=False, project=project)
+            return InitResult(passed=False, project=project, loaded_no_module=boot.lacks_only_a_module)
         observations = await scaffold.observe_page(tab) | {"settle_ms": boot.settle_ms}
         await tab.close()
         text, trial = await _draft_playbook(environment, observations, trigger)
@@ -87,7 +89,7 @@ async def _started(project: Project, bus: Bus) -> AsyncIterator[tuple[Boot, RunE
     trigger = ""
     while True:
         async with booted(project, click=trigger) as (boot, environment, tab):
-            is_waiting = [found.code for found in boot.problems] == ["no-module"]
+            is_waiting = boot.lacks_only_a_module
             if is_waiting and triggers is None:
                 triggers = scaffold.likely_triggers(await outline_of(tab))
             if not (is_waiting and triggers):

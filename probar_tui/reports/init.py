@@ -1,7 +1,6 @@
 """What `probar init` wrote, or why it wrote nothing."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from probar_tui.core.errors import short_path
 from probar_tui.core.text import one_line
@@ -9,6 +8,9 @@ from probar_tui.jobs.init import InitResult
 
 
 def init_lines(result: InitResult) -> Iterator[str]:
+    if result.loaded_no_module:
+        yield "\nNothing was written, since no single click made the page load a module."
+        return
     if result.trial is None:
         yield "\nNothing was written. Run `probar init` again when the app starts."
         return
@@ -18,5 +20,3 @@ def init_lines(result: InitResult) -> Iterator[str]:
         return
     for path, is_written in result.files.items():
         yield one_line(f"Wrote {short_path(path)}" if is_written else f"Kept your {short_path(path)}")
-    where = "" if result.project.folder == Path.cwd() else f", in {short_path(result.project.folder)}"
-    yield one_line(f"Next{where}: `probar` opens the dashboard, and `probar test` runs the playbook.")

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from probar_tui.diagnosis import boot
 from tests.cli.suites import PASSES, suite
 from tests.cli.test_manual import assert_parses
 from tests.helpers import write
@@ -48,3 +49,10 @@ def test_the_score_leads_to_its_verification(probar, tmp_path):
 def test_a_flag_that_is_refused_is_named_as_it_was_typed(probar, tmp_path):
     suite(tmp_path, a=PASSES)
     assert "--threshold is for a run" in probar("validate", "--static", "--threshold", "1MB").err
+
+
+def test_an_app_that_loads_its_module_late_leads_to_a_recording(chrome, probar, tmp_path, monkeypatch):
+    monkeypatch.setattr(boot, "IDLE_S", 1)
+    write(tmp_path, {"dist/index.html": "<p>Open a file to begin"})
+    assert suggested(probar("check", "dist")) == ["init", "dist"]
+    assert suggested(probar("init", "dist"))[:2] == ["record", "dist"]

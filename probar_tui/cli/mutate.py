@@ -14,7 +14,7 @@ from probar_tui.config import parsers
 from probar_tui.config.project import Project
 from probar_tui.core.errors import InputError
 from probar_tui.core.events import Bus
-from probar_tui.reports.commands import command_line
+from probar_tui.reports.commands import app_flags, command_line
 
 if TYPE_CHECKING:
     from probar_tui.jobs.mutate import MutateResult
@@ -89,7 +89,11 @@ def conclude(result: "MutateResult", project: Project, flags: Mapping[str, Any])
 
     lines = list(mutate_lines(result, Sources(project).read))
     deliver_lines(flags["format_name"], flags["report"], lines, json=lambda: as_json(mutate_json(result)))
-    if any(mutant.status == "survived" for mutant in result.mutation.mutants):
+    if result.unchanged:
+        if failed := next((run for run in result.unchanged.runs if run.status == "failed"), None):
+            where = app_flags(flags.get("root"), flags.get("url"))
+            suggest("pause at the failure", command_line(["test", failed.playbook, *where, "--debug"]))
+    elif any(mutant.status == "survived" for mutant in result.mutation.mutants):
         suggest("read the survivors in the source (press 6)", command_line([project.folder]))
     return exit_code(result)
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from probar_tui.actions.base import Action
 from probar_tui.actions.snapshot import accept
 from probar_tui.browser.cdp.threads import Thread
-from probar_tui.browser.failure import PageFailure
+from probar_tui.browser.failure import FailureKind, PageFailure
 from probar_tui.browser.tab import PATIENCE_S, Tab
 from probar_tui.core.errors import InputError, Location, Problem
 from probar_tui.core.globs import url_matches
@@ -177,6 +177,12 @@ class Debugger(RunHook):
         if self.timeline and not self._returning:
             self.timeline.note(action)
         await self._side_effects.perform(action, perform, self.run.variables)
+
+    async def explain_failure(self, failure: PageFailure) -> PageFailure:
+        if failure.kind is FailureKind.TIMEOUT and self.source.is_attached:
+            slower = "Modules run slower in the debugger: if this step passes without it, allow it more time."
+            failure.hint = f"{failure.hint} {slower}".strip()
+        return failure
 
     async def on_failure(self, step: Step, result: StepResult) -> Recovery | None:
         if not self.pauses():

@@ -90,6 +90,8 @@ def _why_refused(refusal: Report, module: Fetched | None) -> Diagnostic | None:
     """`None` where the module is not at fault."""
     name = f"'{name_of(module.path if module else refusal.url)}'" if module or refusal.url else "The module"
     if (refusal.status or 0) >= 400 or (module and module.status >= 400):
+        if not (module or refusal.url):  # The app made the response itself, from one whose request is reported.
+            return None
         return missing(module or Fetched(refusal.url, int(refusal.status or 0)), "module-missing")
     if _PREBUNDLED in (module.path if module else refusal.url):  # Vite answers with the app's page.
         return Diagnostic("module-missing", f"{name} is missing: Vite's pre-bundling left it behind.", _EXCLUDE_IT)

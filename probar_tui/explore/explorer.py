@@ -23,7 +23,7 @@ from probar_tui.explore.drafts import SLOW_MS, Drafts
 from probar_tui.explore.findings import Finding, Identity, failure_of, identity_of
 from probar_tui.explore.moves import Move, Moves
 from probar_tui.explore.page import Page, Setting, Sign
-from probar_tui.explore.shrinking import shrink
+from probar_tui.explore.shrinking import SHRINKING_S, shrink
 from probar_tui.instruments.hook import Measurements
 from probar_tui.playbook.write import write_playbook
 from probar_tui.runner.results import StepResult
@@ -232,8 +232,11 @@ class Explorer:
             return shortest
 
         try:
+            began_s = time.monotonic()
             await shrink(moves, attempt)
+            had_time = time.monotonic() - began_s < SHRINKING_S
             finding = await self._confirm(identity, failure, shortest, shown, setting)
+            finding = replace(finding, is_fully_shrunk=had_time)
         except asyncio.CancelledError:
             self.findings.append(Finding(kind=identity.kind, failure=failure, moves=shortest, playbook=None))
             raise

@@ -57,6 +57,7 @@ class Finding:
     moves: Moves
     playbook: Path | None
     """`None` if it did not happen again with real input."""
+    is_fully_shrunk: bool = True
 
     @property
     def actions(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from probar_tui.explore.moves import LONG_HOLD_MS, Move, Moves
 
-MAX_S = 60
+SHRINKING_S = 60
 Attempt = Callable[[Moves], Awaitable[Moves | None]]
 """Gives those of the moves that were made up to the same failure; `None` if there was no such failure."""
 
@@ -14,7 +14,7 @@ Attempt = Callable[[Moves], Awaitable[Moves | None]]
 class _Shrinker:
     def __init__(self, moves: Moves, attempt: Attempt) -> None:
         self.best, self._attempt = moves, attempt
-        self._tried, self._end_s = {moves}, time.monotonic() + MAX_S
+        self._tried, self._end_s = {moves}, time.monotonic() + SHRINKING_S
         self.ends_with_a_wait = True
         """Moves take time too, and some may be there only for that."""
 
@@ -74,7 +74,7 @@ class _Shrinker:
 
 
 async def shrink(moves: Moves, attempt: Attempt) -> Moves:
-    """Until no one move can go, or for `MAX_S`."""
+    """Until no one move can go, or for `SHRINKING_S`."""
     shrinker, before = _Shrinker(moves, attempt), None
     await shrinker.keep_the_end()
     while shrinker.best != before:

@@ -62,7 +62,10 @@ def _quoted(text: str) -> str:
 
 
 def _likely_build(folder: Path) -> str:
-    found = next((name for name in _BUILDS if (folder / name).exists()), "Makefile")
+    present = [name for name in _BUILDS if (folder / name).exists()]
+    if "package.json" in present and b'"build"' not in start_of(folder / "package.json", 2**16):
+        present.remove("package.json")
+    found = present[0] if present else "Makefile"
     if found == "Cargo.toml" and b"wasm-bindgen" not in start_of(folder / found, 2**16):
         return "cargo build --target wasm32-unknown-unknown"
     return _BUILDS[found]

@@ -42,6 +42,10 @@ def _store_bytes(opcode: int) -> int:
     return (4, 8, 4, 8, 1, 2, 1, 2, 4)[opcode - STORES.start]
 
 
+def _load_bytes(opcode: int) -> int:
+    return (4, 8, 4, 8, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4)[opcode - LOADS.start]
+
+
 def stack_pointer(module: Module) -> int | None:
     """The global that functions most often read and then subtract from. Its number is a convention only."""
     data, seen = module.data, Counter[int]()
@@ -64,6 +68,8 @@ class Bookkeeping:
         """By the offset of each store into the frame."""
         self._read_slots: set[int | None] = {0}
         """Those that are loaded, or whose address is taken. `None` stands for one that is not known."""
+        self._is_frame_shared = False
+        """An address in the frame is passed to a call, or stored."""
         for place, offset in enumerate(instructions):
             self._step(place, offset, data[offset])
 
@@ -71,13 +77,16 @@ class Bookkeeping:
         return offset in self._own or (self._data[offset] in CONSTANTS and offset not in self._used)
 
     def unread_stores(self, variable_slots: Collection[int]) -> set[int]:
-        """The stores to variables that nothing reads. Unoptimised Rust keeps such a copy of each, for debuggers."""
+        """The stores to variables that nothing reads. Unoptimised Rust keeps such a copy of each, for debuggers.
+
+        If the frame is shared, a slot where no variable starts may be a field that another function reads.
+        """
         if None in self._read_slots:
             return set()
         return {
             offset
             for offset, slot in self._stored_slots.items()
-            if slot in variable_slots
+            if (slot in variable_slots or not self._is_frame_shared)
             and self._read_slots.isdisjoint(range(slot, slot + _store_bytes(self._data[offset])))
         }
 
@@ -87,7 +96,7 @@ class Bookkeeping:
         _, after_alignment = unsigned(self._data, offset + 1)
         slot = None if address.slot is None else address.slot + unsigned(self._data, after_alignment)[0]
         if self._data[offset] in LOADS:
-            self._read_slots.add(slot)
+            self._read_slots.update([None] if slot is None else range(slot, slot + _load_bytes(self._data[offset])))
         elif slot is not None:
             self._stored_slots[offset] = slot
 
@@ -116,7 +125,7 @@ class Bookkeeping:
                 self._stack.append(self._locals[number])
         elif opcode in LOADS or opcode in STORES:
             if opcode in STORES:
-                self._may_be_pointer(self._pop())
+                self._hand_on(self._pop())
             self._address(address := self._pop())
             self._note_access(offset, address)
             if opcode in LOADS:
@@ -129,12 +138,14 @@ class Bookkeeping:
         elif opcode in (BR_IF, _IF):
             self._branch(place, offset, self._pop())
         elif opcode == _SELECT:
-            self._stack.append(_Value(offset, opcode, (self._pop(), self._pop(), self._pop())))
+            operands = (self._pop(), self._pop(), self._pop())
+            self._is_frame_shared |= any(operand.is_frame for operand in operands)
+            self._stack.append(_Value(offset, opcode, operands))
         elif opcode in (_DROP, _GLOBAL_SET):
             self._pop()
         elif opcode not in (_BLOCK, LOOP):
             while self._stack:  # How many a call takes is not worth working out.
-                self._may_be_pointer(self._pop())
+                self._hand_on(self._pop())
 
     def _binary(self, offset: int, opcode: int, left: _Value, right: _Value) -> _Value:
         is_frame = (left.is_frame or right.is_frame) and opcode not in _COMPARISONS
@@ -162,6 +173,11 @@ class Bookkeeping:
                 self._own.add(part.offset)
             elif part.opcode in (_SHL, _MUL) and part.operands[1].opcode == I32_CONST:
                 self._own |= {part.offset, part.operands[1].offset}
+
+    def _hand_on(self, value: _Value) -> None:
+        """It is stored, or given to a call."""
+        self._is_frame_shared |= value.is_frame
+        self._may_be_pointer(value)
 
     def _may_be_pointer(self, value: _Value) -> None:
         if (self._constant(value) or 0) >= _LOWEST_ADDRESS:

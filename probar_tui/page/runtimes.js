@@ -33,6 +33,16 @@
     };
   }
 
+  // The glue throws a C++ exception as a bare address, which has no stack. An Error's is only written out when read.
+  let lastThrow;
+  function watchThrow(name, fn) {
+    if (name !== "__cxa_throw" && fn.name !== "___cxa_throw") return undefined;
+    return (address, ...rest) => {
+      lastThrow = { address, error: new Error() };
+      return fn(address, ...rest);
+    };
+  }
+
   let hasMainRun = false;
   function watchMain(name, main, imports) {
     // An optimised build has short names for its exports, and "a" for its imports. main takes two arguments.
@@ -75,15 +85,19 @@
     return tag ? [32, 24, 48].map((header) => thrown.getArg(tag, 0) + header) : [];
   }
 
+  /** The text and the stack of a C++ exception, as far as they are known. */
   tools.describe = (thrown) => {
     const buffers = memories.map((memory) => memory.deref()?.buffer).filter(Boolean);
-    return addressesIn(thrown)
-      .flatMap((address) => buffers.map((buffer) => readException(buffer, address)))
-      .find(Boolean);
+    const addresses = addressesIn(thrown);
+    const facts = {};
+    const text = addresses.flatMap((address) => buffers.map((buffer) => readException(buffer, address))).find(Boolean);
+    if (text) facts.text = text;
+    if (addresses.includes(lastThrow?.address)) facts.stack = told([lastThrow.error]).stack;
+    return facts;
   };
 
   globalThis[Symbol.for("probar.modules")]?.subscribe({
-    import: watchExit,
+    import: (namespace, name, fn) => watchThrow(name, fn) ?? watchExit(namespace, name, fn),
     export: watchMain,
     memory: (memory) => memories.push(new WeakRef(memory)) > 20 && memories.shift(),
     instance({ exports }) {

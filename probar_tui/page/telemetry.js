@@ -146,7 +146,7 @@ function watch(send, hasPolicy, profile, program, ownPlace) {
   const place = (event) => (event.filename ? `at ${event.filename.slice(0, 500)}:${event.lineno}:${event.colno}` : "");
   const fromWorkers = new Set();
   const tools = { report, told, wrap, later, mayChatter, program, profile, hasPolicy, describe: () => undefined };
-  const thrown = (value) => ((facts) => ({ ...facts, text: tools.describe(value) ?? facts.text }))(told([value]));
+  const thrown = (value) => ({ ...told([value]), ...tools.describe(value) });
   function onError(event) {
     if (!(event instanceof ErrorEvent)) {
       const url = event.target?.currentSrc || event.target?.src || event.target?.href || "";

@@ -19,6 +19,7 @@ from probar_tui.reports.stacks import stack_json, stack_lines
 from probar_tui.runner.results import StepResult
 
 FORMAT_VERSION = 1
+MAX_SHOWN_MOVES = 20
 NOTHING_TO_DO = "It found nothing to act on, so nothing was tested. Try `probar check`, or avoid less."
 
 
@@ -45,7 +46,12 @@ def finding_lines(finding: Finding, flags: Sequence[str | Path] = ()) -> Iterato
     yield Text.assemble(("✗ ", "red") if finding.playbook else ("? ", "yellow"), (headline(finding.failure), "bold"))
     yield from (Text("  ") + line for line in stack_lines(finding.failure.stack))
     yield Text(f"  After {count(finding.actions, 'action')}:" if finding.actions else "  As the app starts.")
-    yield from (Text(f"    {text}") for text in move_texts(finding.moves))
+    moves = list(move_texts(finding.moves))
+    if len(moves) > MAX_SHOWN_MOVES:
+        yield Text(f"    … and {count(len(moves) - MAX_SHOWN_MOVES, 'earlier line')}", "dim")
+    yield from (Text(f"    {text}") for text in moves[-MAX_SHOWN_MOVES:])
+    if not finding.is_fully_shrunk:
+        yield Text("  Fewer actions may do: shrinking ran out of time.", "yellow")
     if finding.playbook:
         flags = [*flags, "--leaks"] if finding.kind == "leak" else flags
         yield Text(f"  {one_line(command_line(['test', finding.playbook, *flags]))}", "cyan")

@@ -391,12 +391,15 @@ class Run(PageFactory):
         return step.timeout_ms or self.environment.project.settings.timeout_ms
 
     def _result(self, step: Step) -> StepResult:
+        where = self.playbook.locate(step.keys)
+        if step.is_final_look and self.results:  # What it sees came of the step before.
+            where = self.results[-1].where or where
         return StepResult(
             step.id,
             step.kind,
             "passed",
             description=step.description,
-            where=self.playbook.locate(step.keys),
+            where=where,
             event=step.event,
             state=self.state,
             attempts=max(1, self._attempts),

@@ -29,6 +29,7 @@ def test_a_failure_leads_to_the_debugger_and_json_stays_json(chrome, probar, tmp
     suite(tmp_path, b=steps(script("null.x")))
     assert suggested(probar("test")) == ["test", "playbooks/b.yaml", "--debug"]
     assert "Next" not in probar("test", "--format", "json").out
+    assert suggested(probar("mutate")) == ["test", "playbooks/b.yaml", "--debug"]
 
 
 def test_a_shard_leads_to_the_merge_of_its_like(chrome, probar, tmp_path):

@@ -9,6 +9,8 @@ GOOD = module()
 TRAPPING = module(functions={"run": CALL + b"\1", "game::divide::h0123456789abcdef": UNREACHABLE})
 STREAM = "const {instance} = await WebAssembly.instantiateStreaming(fetch('app.wasm'), %s); instance.exports.run();"
 BUFFER = "await WebAssembly.instantiate(await (await fetch('app.wasm')).arrayBuffer(), %s);"
+WRAPPED = """const reply = await fetch('app.wasm');
+    await WebAssembly.instantiateStreaming(new Response(reply.body, reply));"""
 BOOT = STREAM % "{}"
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
 
@@ -57,6 +59,7 @@ DETACH = "const m = new WebAssembly.Memory({initial: 1}), view = new Uint8Array(
 
 PLANTS = {
     "missing": ("module-missing", "'app.wasm' is missing (404)", site(wasm=None)),
+    "missing_and_wrapped": ("module-missing", "'app.wasm' is missing (404)", site(WRAPPED, None)),
     "misnamed": ("module-missing", "there is 'app_bg.wasm'", {**site(BUFFER % "{}", None), "app_bg.wasm": GOOD}),
     "html": ("module-is-html", "'app.wasm' is an HTML page", site(wasm="<!DOCTYPE html><title>404</title>")),
     "gzip": ("module-is-gzip", "'app.wasm' is compressed", site(BUFFER % "{}", gzip.compress(GOOD))),

@@ -7,9 +7,13 @@ from unittest.mock import AsyncMock
 import pytest
 
 from probar_tui.config.settings import Settings
+from probar_tui.explore.explorer import FREE_WASTE_S, _Stopwatch
+from probar_tui.explore.findings import Finding
 from probar_tui.explore.guard import Guard
 from probar_tui.explore.moves import Move
 from probar_tui.explore.shrinking import shrink
+from probar_tui.reports.exploring import finding_lines
+from probar_tui.runner.results import StepResult
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -22,6 +26,22 @@ async def test_shrinking_leaves_only_what_is_needed(seed):
         return candidate if all(move in rest for move in needed) else None
 
     assert list(await shrink(tuple(moves), attempt)) == needed
+
+
+def test_a_long_finding_shows_its_last_moves_and_says_that_it_may_be_shorter():
+    moves = tuple(Move("click", f"#b{number}") for number in range(200))
+    failure = StepResult("a", "actions", "failed", message="Uncaught")
+    finding = Finding(kind="crash", failure=failure, moves=moves, playbook=None, is_fully_shrunk=False)
+    lines = [line.plain.strip() for line in finding_lines(finding)]
+    assert lines[2:4] == ["… and 180 earlier lines", "click #b180"] and "ran out of time" in lines[-1]
+
+
+def test_time_that_is_wasted_on_failures_counts_past_the_allowance():
+    clock = _Stopwatch()
+    clock.note_wasted(FREE_WASTE_S - 1)
+    assert clock.spent_s == 0
+    clock.note_wasted(11)
+    assert clock.spent_s == 10
 
 
 @pytest.mark.parametrize(

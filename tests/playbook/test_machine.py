@@ -118,7 +118,10 @@ async def test_a_wrong_change_fails(site, target, said):
 )
 async def test_what_follows_the_last_step_is_judged_too(site, then, more, said):
     steps = ["start", {"actions": script(f"go('{then}')")}]
-    assert failure(await site.play(machine(*CYCLE, steps=steps, **more), page(start="go('busy')"))).startswith(said)
+    result = await site.play(machine(*CYCLE, steps=steps, **more), page(start="go('busy')"))
+    assert failure(result).startswith(said)
+    places = {step.id: step.where for step in result.steps}
+    assert places.get("afterwards", places["step 2"]) == places["step 2"]
 
 
 async def test_a_change_that_comes_before_its_cause_is_not_credited_to_it(site):

@@ -69,6 +69,22 @@ def test_how_a_c_program_ends(probar, tmp_path, arguments, words):
     assert done.code == (1 if words else 0) and (words or "starts") in done.text.splitlines()[0], done.text
 
 
+@pytest.mark.parametrize(
+    ("arguments", "place", "remedy"),
+    [
+        (["throws.cpp", "-fexceptions"], "throws.cpp:3", "catch it"),
+        (["throws.cpp"], "throws.cpp:3", "-fexceptions"),
+        (["use-after-free.c", "-fsanitize=address"], "use-after-free.c:6", "freed in main, and allocated in main"),
+    ],
+)
+def test_a_c_programs_crash_has_its_line(probar, tmp_path, arguments, place, remedy):
+    shutil.copy(APPS / "crashes" / arguments[0], tmp_path)
+    emcc(tmp_path, *arguments, "-g", "-o", "a.js")
+    write(tmp_path, {"index.html": "<!doctype html><script src=a.js></script>"})
+    (problem,) = probar(tmp_path, "check", "--format", "json").json["problems"]
+    assert place in problem["message"] and "http" not in problem["message"] and remedy in problem["hint"], problem
+
+
 def test_a_program_that_the_app_runs_as_a_tool_may_exit_with_1(probar, tmp_path):
     tool = ["-sINVOKE_RUN=0", "-sEXPORTED_RUNTIME_METHODS=callMain", *MODULAR]
     emcc(APPS / "crashes", "returns.c", "-DCODE=1", *tool, "-o", tmp_path / "a.js")

@@ -184,6 +184,42 @@ def test_the_scopes_and_values_of_cpp(chrome, folder):
         assert shown in done.stdout, done.stdout + done.stderr
 
 
+def test_what_cpps_smart_pointers_hold(chrome, folder):
+    emcc(folder, "holders.cpp", "-std=c++17", "-g", "-o", "a.js")
+    asked = ("lead->escort->fuel", "*hired", "row[1]", "*none", "lead")
+    done = with_emscripten(folder, "source=holders.cpp:17", *(f"p {name}" for name in asked), "c")
+    for shown in (
+        "this: Fleet * = {size: 2}",
+        "lead: unique_ptr<Ship> = {fuel: 7, escort: {fuel: 3, escort: {…}}}",
+        "lead->escort->fuel: int = 3",
+        "*hired: Ship = {fuel: 9, escort: null}",
+        "row: unique_ptr<int[]> = 0x",
+        "row[1]: int = 5",
+        "some: optional<int> = 6",
+        "none: optional<int> = nullopt",
+        "the optional is empty",
+        "crew: vector<int> = [1, 2]",
+    ):
+        assert shown in done.stdout, done.stdout + done.stderr
+
+
+def test_what_rusts_counted_pointers_hold(chrome, folder):
+    run(folder, *RUSTC[:-1], "holders.rs")
+    done = debugged(folder, "wasm.run()", "holders.wasm", "source=holders.rs:12", "p lead.fuel", "p crew[1]", "c")
+    for shown in ("= Ship {fuel: 7, escort: Some(Ship {…})}", "lead.fuel: u32 = 7", "= [1, 2]", "crew[1]: u32 = 2"):
+        assert shown in done.stdout, done.stdout + done.stderr
+
+
+def test_the_debugger_stops_in_a_module_of_60_mb(chrome, folder):
+    code = 'char pad[60000000] = {1};\n__attribute__((export_name("run"))) int run(int n) { return pad[n]; }'
+    write(folder, {"big.c": code})
+    run(folder, "clang-14", "--target=wasm32", "-g", "-c", "big.c")
+    run(folder, "wasm-ld-14", "--no-entry", "big.o", "-o", "big.wasm")
+    assert (folder / "big.wasm").stat().st_size > 60_000_000
+    done = debugged(folder, "wasm.run(3)", "big.wasm", "function=run", "c")
+    assert "n: int = 3" in done.stdout and done.returncode == 0, done.stdout + done.stderr
+
+
 def test_the_debugger_stops_at_an_access_out_of_bounds(chrome, folder):
     write(
         folder, {"far.c": 'int a[4];\n__attribute__((export_name("run"))) int run(int n) { return a[n * 10000000]; }'}

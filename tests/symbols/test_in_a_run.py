@@ -145,6 +145,11 @@ async def test_the_deadline_and_the_apps_clock_stand_still(debug, site, where):
     assert_passed(played.result)
 
 
+async def test_a_timeout_says_that_the_debugger_slows_modules(debug):
+    played = await debug(doing("sell", "never", timeout_ms=300), "c", break_on=["trap"], html=PAGE)
+    assert "slower in the debugger" in played.result.steps[-1].hint
+
+
 async def test_a_breakpoint_that_is_nowhere_says_why(debug):
     played = await debug(doing("sell"), break_on=["source=shpo.c:3", "source=shop.c:900", "function=totla"], html=PAGE)
     notes = " ".join(played.result.notes)

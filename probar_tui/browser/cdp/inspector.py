@@ -40,6 +40,8 @@ class Inspector:
         self.thread = thread
         self.modules: dict[str, str] = {}
         """By its script's id, the address of each module that the thread has."""
+        self.sizes: dict[str, int] = {}
+        """By its script's id, each module's size in bytes."""
         self.halt: Halt | None = None
         """Where it stands now. A worker's start may end a halt, so one that is being dealt with may be over."""
         self._urls: dict[str, str] = {}
@@ -109,6 +111,7 @@ class Inspector:
     def _parsed(self, event: Message) -> None:
         if event.get("scriptLanguage") == "WebAssembly":
             self.modules[event["scriptId"]] = event["url"]
+            self.sizes[event["scriptId"]] = event["endColumn"]
         if event["url"]:
             self._urls[event["scriptId"]] = event["url"]
 

@@ -52,9 +52,10 @@ async def start_driver(stack: AsyncExitStack) -> Playwright:
     async def watch() -> None:
         """Kills the driver if it freezes, so that calls to it fail and do not wait for ever."""
         with suppress(Exception):
-            while await _ends_in_time(asyncio.ensure_future(_ping(starting))):
-                pass
-            kill()
+            async with asyncio.TaskGroup() as pings:  # It waits for the last one, which fails at the kill.
+                while await _ends_in_time(pings.create_task(_ping(starting))):
+                    pass
+                kill()
 
     async def stop() -> None:
         try:
@@ -81,14 +82,10 @@ async def _ping(starting: Awaitable[Playwright]) -> None:
 
 async def _ends_in_time(work: asyncio.Future[None]) -> bool:
     """It waits a second at a time, so that the time for which probar itself was suspended does not count."""
-    try:
-        for _ in range(FROZEN_AFTER_S):
-            if (await asyncio.wait([work], timeout=1))[0]:
-                work.result()
-                return True
-        return False
-    finally:
-        work.cancel()
+    for _ in range(FROZEN_AFTER_S):
+        if (await asyncio.wait([work], timeout=1))[0]:
+            return True
+    return False
 
 
 @contextmanager

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 _HELPER_BYTES = 100
 """A smaller module is a runtime's own, made to wrap a callback."""
+_LARGE_BYTES = 4_000_000
+"""Playwright takes quadratic time to read a message, so a larger module's bytes are asked for only as a last resort."""
 
 
 async def reading(work: Callable[[], T]) -> T:
@@ -89,9 +91,11 @@ class ThreadModules:
         if script not in self._by_script:
             self._by_script[script] = None
             with suppress(PageFailure, KeyError):  # It may be gone with its document.
-                url, content = self.inspector.modules[script], await self.inspector.bytecode(script)
-                requests = self._run.modules.requests()
-                self._by_script[script] = await reading(partial(self._load, url, content, requests))
+                url, size_bytes = self.inspector.modules[script], self.inspector.sizes[script]
+                candidates = [Fetched(url, 200)] if url.startswith("http") else self._run.modules.requests()
+                content = await reading(partial(self._large_file, size_bytes, candidates))
+                content = content or await self.inspector.bytecode(script)
+                self._by_script[script] = await reading(partial(self._load, url, content, candidates))
         return self._by_script[script]
 
     async def all(self) -> dict[str, DebuggedModule]:
@@ -113,17 +117,23 @@ class ThreadModules:
                     self._set[key] = await self.inspector.set_breakpoint(*key)
             self.hits |= {self._set[key]: place for key, place in wanted.items() if key in self._set}
 
-    def _load(self, url: str, content: bytes, requests: list[Fetched]) -> DebuggedModule | None:
-        """The browser's own bytes are the truth. The file, if it is the same, says where its debug information is."""
+    def _large_file(self, size_bytes: int, candidates: list[Fetched]) -> bytes | None:
+        """The content of a large module, if just one of the app's files has exactly its size."""
+        if size_bytes < _LARGE_BYTES:
+            return None
+        loaded = filter(None, map(self._run.environment.stacks.files.module, candidates))
+        contents = {found.symbols.module.data for found in loaded if len(found.symbols.module.data) == size_bytes}
+        return contents.pop() if len(contents) == 1 else None
+
+    def _load(self, url: str, content: bytes, candidates: list[Fetched]) -> DebuggedModule | None:
+        """The file, if it has the same content, says where the module's debug information is."""
+        has_address = url.startswith("http")
+        if not has_address and len(content) <= _HELPER_BYTES:
+            return None
         if content not in self._known:
             files = self._run.environment.stacks.files
-            candidates = (
-                [Fetched(url, 200)] if url.startswith("http") else requests if len(content) > _HELPER_BYTES else []
-            )
             same = (found for found in map(files.module, candidates) if found and found.symbols.module.data == content)
-            loaded = next(same, None)
-            if loaded is None and (url.startswith("http") or len(content) > _HELPER_BYTES):
-                loaded = files.module_of(content, url if url.startswith("http") else "WebAssembly")
+            loaded = next(same, None) or files.module_of(content, url if has_address else "WebAssembly")
             if loaded is None:
                 return None
             self._known[content] = DebuggedModule(loaded, self._run)

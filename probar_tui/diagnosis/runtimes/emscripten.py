@@ -14,7 +14,7 @@ _READ_EXCEPTION = re.compile(r"^C\+\+ exception (\w+): (.*)", re.MULTILINE)
 _EXCEPTION = re.compile(
     r"^(?:\d{4,10}$|\d+ - Exception catching is disabled|CppException|WebAssembly\.Exception ?(.*))", re.MULTILINE
 )
-_CATCH_IT = "Catch it in C++, and link with -fwasm-exceptions or -fexceptions: without one, no `catch` works."
+_CATCH_IT = "Mend its cause, or catch it. A `catch` works only in a build with -fexceptions or -fwasm-exceptions."
 _REMEDIES = {
     "[Ss]tack overflow": "Raise the stack size with -sSTACK_SIZE (-sTOTAL_STACK in old versions), or recurse less.",
     "^Assertion failed": "Mend the code there.",
@@ -22,6 +22,7 @@ _REMEDIES = {
         "Its JavaScript did not get the .wasm. Serve that beside it, or say where it is with Module.locateFile."
     ),
     "missing function|undefined symbol": "Link the library that defines it.",
+    "^native code called abort": "If a C++ library meant to throw, link with -fexceptions to see its message.",
     "exception catching is not enabled": _CATCH_IT,
 }
 
@@ -46,11 +47,11 @@ def _crash(output: Output) -> Diagnostic | None:
                 "cpp-exception", f"Uncaught C++ exception {brief(found[1].replace(',', ': ', 1))}.", _CATCH_IT
             )
         what = f"The module threw an exception that nothing caught, as C++ does ({brief(found[0])})."
-        return Diagnostic("cpp-exception", what, "To see its type and message, link with -sASSERTIONS. " + _CATCH_IT)
+        return Diagnostic("cpp-exception", what, f"To see its message, link with -sASSERTIONS. {_CATCH_IT}")
     # A program that the app runs as a tool may log an empty "Aborted()" as it ends.
     logged = next((found for found in _ABORTED.finditer(output.stderr) if found[1]), None)
     if found := logged or _ABORTED.search(output.thrown):
-        usual = "The stack shows where." if found[1] else "To see why, link with -sASSERTIONS and -g."
+        usual = "Mend the code there." if found[1] else "To see why, link with -sASSERTIONS and -g."
         remedy = next((remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, found[1])), usual)
         return Diagnostic("abort", f"The program aborted{': ' if found[1] else ''}{brief(found[1])}.", remedy)
     return None

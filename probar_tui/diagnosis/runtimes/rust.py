@@ -29,7 +29,7 @@ def _crash(output: Output) -> Diagnostic | None:
     elif found := _OLD_PANIC.search(text):
         message, place = found.groups()
     elif TRAP.search(output.thrown) and (found := _TINYGO_PANIC.search(text)):
-        return Diagnostic("panic", f"The module panicked: {brief(found[1])}.", "The stack shows where.")
+        return Diagnostic("panic", f"The module panicked: {brief(found[1])}.", "Mend the code there.")
     else:
         return None
     remedy = next((remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, message)), None)

@@ -90,7 +90,10 @@ class ScoreTab(BaseTab):
         title = f"{score.grade}  {score.total}/{score.max}, {score.verified} verified" if score else "Score"
         if score and self._code:
             title += self._code.summary
-        entitle(self._rows, title, "█ verified ▒ claimed" if score else "")
+        legend = "█ verified ▒ claimed" if score else ""
+        if self._code and self._code.files and self._rows.scroll_y < self._rows.max_scroll_y:
+            legend = f"↓ source files · {legend}"
+        entitle(self._rows, title, legend)
         entitle(self._advice, "Verifying…" if self._is_verifying else "Next")
         self._trend.explain()
         self._advice.show(self._lines())

@@ -82,6 +82,8 @@ class CodeResults:
 
     def lines(self, file: CodeFile) -> Iterator[Text]:
         yield Text.assemble(("enter", "bold blue"), one_line(f" opens {file.name}, with what ran and what survived."))
+        if file.is_outdated:
+            yield Text("! It has been saved since it was measured.", "yellow")
         yield Text(
             one_line(f"Not run: {missed(file.coverage) or 'nothing'}")
             if self._coverage

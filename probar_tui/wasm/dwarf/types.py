@@ -1,6 +1,7 @@
 """The names, sizes and shapes of types."""
 
 import math
+import re
 
 from elftools.dwarf.die import DIE
 
@@ -11,6 +12,7 @@ POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_refer
 RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type")
 ARRAY, ENUMERATION, BASE = "DW_TAG_array_type", "DW_TAG_enumeration_type", "DW_TAG_base_type"
 _QUALIFIERS = {f"DW_TAG_{word}_type": word for word in ("const", "volatile", "restrict", "atomic")}
+_DEFAULT_ARGUMENT = re.compile(r", (?:std::\w+::(?:allocator|default_delete|char_traits|less)<|alloc::alloc::Global\b)")
 _MAX_LINKS = 32
 _RUST = 0x1C
 
@@ -53,11 +55,24 @@ def size_of(dwarf: Dwarf, kind: DIE | None) -> int:
     return int(attribute(kind, "DW_AT_byte_size", kind.cu["address_size"] if kind.tag in POINTERS else 0))
 
 
+def _as_written(name: str) -> str:
+    """Without the arguments that the standard libraries fill in, such as a vector's allocator."""
+    while found := _DEFAULT_ARGUMENT.search(name):
+        end, depth = found.end(), found[0].count("<")
+        while depth and end < len(name):
+            depth += {"<": 1, ">": -1}.get(name[end], 0)
+            end += 1
+        name = name[: found.start()] + name[end:]
+    return name.replace("std::__2::", "std::").replace(" >", ">")
+
+
 def type_name(dwarf: Dwarf, kind: DIE | None, dimension: int = 0) -> str:
     if kind is None:
         return "void"
+    if kind.tag == "DW_TAG_typedef" and name_of(kind).startswith("__unique_"):  # What make_unique returns.
+        return type_name(dwarf, type_of(kind))
     if name := name_of(kind):
-        return name
+        return _as_written(name)
     if kind.tag in RECORDS or kind.tag == ENUMERATION:
         return "enum" if kind.tag == ENUMERATION else "union" if "union" in str(kind.tag) else "struct"
     inner = type_name(dwarf, type_of(kind))

@@ -21,6 +21,8 @@ MAX_TEXT_BYTES = 200
 _BOOLEAN, _FLOAT, _SIGNED, _SIGNED_CHAR, _UTF = 2, 4, 5, 6, 16
 _MEMBER, _PARENT = "DW_TAG_member", "DW_TAG_inheritance"
 _RUST_TEXT = re.compile(r"String$|(?:&(?:mut )?|\*\w+ |[\w:]*Box<)str\b")
+_SMART_POINTERS = ("unique_ptr<", "shared_ptr<", "weak_ptr<")
+_RUST_CELLS = ("RefCell<", "Cell<", "UnsafeCell<")
 _MAX_WRAPPERS = 8
 
 
@@ -68,6 +70,8 @@ class Values:
         return number - (1 << len(bits)) if is_signed and number >> len(bits) - 1 else number
 
     def target(self, value: Value) -> Value:
+        if content := self._content(value):
+            return content
         kind = plain(value.type)
         if kind is None or kind.tag not in types.POINTERS:
             if elements := self._elements(value):
@@ -86,6 +90,7 @@ class Values:
         raise Unavailable(f"{self.type_name(value)} has no member '{name}'. {did_you_mean(name, members)}".strip())
 
     def element(self, value: Value, place: int) -> Value:
+        value = self._held_pointer(value) or value
         kind = plain(value.type)
         if kind is not None and kind.tag == types.POINTERS[0] and not name_of(kind).startswith(("&", "alloc::")):
             first = self.target(value)
@@ -120,6 +125,12 @@ class Values:
             return next(same, str(number))
         if kind.tag in types.POINTERS:
             return self._pointer(value, kind, depth, most)
+        if (pointer := self._held_pointer(value)) and ("[]" in name_of(kind) or not self.number(pointer)):
+            return self._shown(pointer, depth, most)
+        if (engaged := self._all_members(value).get("__engaged_")) and not self.number(engaged):
+            return "nullopt"
+        if content := self._content(value):
+            return self.show(content, depth, most) if depth >= 0 else "…"
         if elements := self._elements(value):
             if kind.tag == types.ARRAY and not elements.length and not is_rust(kind):
                 raise Unavailable("its length is not in its type: name an element")
@@ -231,7 +242,41 @@ class Values:
         for _ in range(_MAX_WRAPPERS):
             if (kind := plain(value.type)) is not None and kind.tag in types.POINTERS:
                 value = self.target(value)
+            value = self._content(value) or value
         return value
+
+    def _content(self, value: Value) -> Value | None:
+        """What a smart pointer, an `optional` or a cell of the standard library holds; `None` for any other value."""
+        if (kind := plain(value.type)) is None or kind.tag not in types.RECORDS:
+            return None
+        if pointer := self._held_pointer(value):
+            return self.target(pointer)
+        name, members = name_of(kind), self._all_members(value)
+        if name.startswith("optional<") and "__engaged_" in members:
+            if not self.number(members["__engaged_"]):
+                raise Unavailable("the optional is empty")
+            return members["__val_"]
+        if is_rust(kind) and name.startswith(_RUST_CELLS):
+            return members.get("value")
+        if is_rust(kind) and name.startswith(("Rc<", "Arc<")) and "ptr" in members:
+            pointer = self._unwrapped(value, "ptr", "pointer")
+            if (kind := plain(pointer.type)) is not None and kind.tag in types.POINTERS:  # Not so for Rc<str>.
+                counted = self._all_members(self.target(pointer))
+                return counted.get("value") or counted.get("data")
+        return None
+
+    def _held_pointer(self, value: Value) -> Value | None:
+        """The plain pointer in one of libc++'s smart ones. It comes first, under layers that differ by version."""
+        if (kind := plain(value.type)) is None or not name_of(kind).startswith(_SMART_POINTERS):
+            return None
+        for _ in range(_MAX_WRAPPERS):
+            parts = self._dwarf.children(kind, _MEMBER, _PARENT)
+            first = next((part for part in parts if not attribute(part, "DW_AT_declaration")), None)
+            if first is None or (kind := plain(type_of(first))) is None:
+                return None
+            if kind.tag in types.POINTERS:
+                return Value(kind, value.storage)
+        return None
 
     def _variant(self, value: Value) -> Value | None:
         """What a Rust enum holds now. The variant with no tag of its own is the one whose data has the tag's place."""

@@ -43,7 +43,8 @@ class Variables:
         for name, entry in self._locals().items():
             if entry.tag == _DECLARED[0] or line is None or attribute(entry, "DW_AT_decl_line", 0) <= line:
                 try:
-                    shown = self._values.show(self._value(entry), *_BRIEF)
+                    value = self._value(entry)
+                    shown = self._values.show(self._values.target(value) if name == "this" else value, *_BRIEF)
                 except Unavailable as why:
                     shown = f"<{why}>"
                 except (ArithmeticError, LookupError, TypeError, ValueError):

@@ -14,7 +14,7 @@ from probar_tui.debugger.source.stop import Stop
 from probar_tui.diagnosis.stacks.sources import Source, read_lines
 from probar_tui.reports.stops import variable_lines
 from probar_tui.tui.widgets.notes import Notes, entitle
-from probar_tui.tui.widgets.rows import Rows, spread
+from probar_tui.tui.widgets.rows import Rows, keep_end, spread
 
 MAX_HIGHLIGHTED_LINES = 10_000
 _MAX_LINE_CHARS = 400
@@ -70,6 +70,7 @@ class SourcePanes:
             self.code.call_after_refresh(self._centre)
         entitle(self.code, file.name or "Source", f"paused: {reason}" if stop else "b sets a breakpoint · esc closes")
         self.frames.show(range(len(stop.stack.frames) if stop else 0), stop.selected if stop else 0)
+        self.frames.call_after_refresh(self.frames.reveal)
         entitle(self.frames, "Call stack", stop.thread if stop and stop.thread != "page" else "")
         entitle(self.variables, "Variables", ": shows any")
         if stop:
@@ -101,5 +102,5 @@ class SourcePanes:
         line = frame.line or frame.near_line
         where = f"{frame.file.rpartition('/')[2]}:{line}" if line else frame.module
         name = frame.function if width >= 50 else frame.function.rpartition("::")[2]
-        right = Text(one_line(where)[-(width // 2) :], "dim")
+        right = Text(keep_end(one_line(where), width // 2), "dim")
         return spread(Text(one_line(name or "(no name)"), "" if frame.own else "dim"), right, width)

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --max-worker-restart 0
 # These run with `test-real`, which has more time.
-LONG_TESTS := tests/cli/test_examples.py tests/explore/test_exploring.py
+LONG_TESTS := tests/cli/test_examples.py tests/cli/test_offered.py tests/explore/test_exploring.py
 
 .PHONY: setup demo lint quick test test-real bench demo-wasm snapshots screenshots
 

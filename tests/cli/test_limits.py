@@ -28,9 +28,9 @@ def sparse(path, size):
         ("load-test --scenario requests.yaml", "500 requests"),
         ("test --viewports 8001x600", "100 to 8000"),
         ("validate --static nested.yaml", "100 deep"),
-        ("validate --static tolerant.yaml", "up to 20%"),
-        ("bench --metrics big", "larger than 16 MB"),
-        ("score --history big", "larger than 64 MB"),
+        ("validate --static tolerant.yaml", "from 0 to 20%"),
+        ("bench --metrics big", "larger than 16.0 MB"),
+        ("score --history big", "larger than 64.0 MB"),
     ],
 )
 def test_it_is_refused_before_any_work(probar, tmp_path, arguments, words):

@@ -137,11 +137,13 @@ def test_fail_fast_starts_no_more_and_github_gets_annotations(probar, chrome, tm
 
 
 def test_a_worker_whose_browser_and_driver_are_killed_loses_no_other_result(probar, chrome, tmp_path):
-    kill = """import os, psutil
+    kill = """import contextlib, os, psutil
 own = psutil.Process(int(os.environ['TEST_PID']))
-drivers = [child for child in own.children() if child.create_time() > float(os.environ['SINCE'])]
-for process in (*drivers[0].children(recursive=True), drivers[0]):
-    process.kill()
+started = [child for child in own.children() if child.create_time() > float(os.environ['SINCE'])]
+driver = next(child for child in started if 'run-driver' in child.cmdline())
+for process in (*driver.children(recursive=True), driver):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process.kill()
 """
     killing = steps({"type": "shell", "command": f"{shlex.quote(sys.executable)} kill.py"}, holds("true"))
     write(suite(tmp_path, a=PASSES, b=killing, c=PASSES), {"kill.py": kill})

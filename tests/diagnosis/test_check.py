@@ -154,7 +154,7 @@ async def test_the_command_with_no_server_or_a_failing_build(chrome, tmp_path):
 @pytest.mark.parametrize("app", ["plain", "module worker"])
 async def test_init_writes_what_test_then_passes_and_a_broken_build_fails(chrome, tmp_path, app):
     files = {f"dist/{name.replace('index', 'game')}": text for name, text in SOUND[app].items()}
-    write(tmp_path, {**files, "Cargo.toml": ""})
+    write(tmp_path, {**files, "Cargo.toml": '[dependencies]\nwasm-bindgen = "0.2"'})
     assert probar("init", "dist", cwd=tmp_path).returncode == 0
     config = (tmp_path / "probar.yaml").read_text()
     assert 'root: "dist"' in config and 'entry: "game.html"' in config and "# build: wasm-pack" in config

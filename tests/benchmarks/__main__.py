@@ -2,6 +2,8 @@
 
 import compileall
 import sys
+import time
+import traceback
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,8 +26,17 @@ SUITES = (
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"There is no benchmark '{unknown.pop()}'. There is: {', '.join(SUITES)}.")
 compileall.compile_dir(Path(__file__).parents[2] / "probar_tui", quiet=1)  # As an installation is.
+failed = []
 for name in sys.argv[1:] or SUITES:
-    print(f"\n{name}\n")
+    print(f"\n{name}\n", flush=True)
+    began_s = time.monotonic()
     with TemporaryDirectory(prefix="probar-bench-") as scratch:
         Path(scratch).chmod(0o755)  # nginx's worker is another user.
-        import_module(f"tests.benchmarks.{name}").run(Path(scratch))
+        try:
+            import_module(f"tests.benchmarks.{name}").run(Path(scratch))
+        except Exception:  # The others take hours, and are still worth having.
+            traceback.print_exc()
+            failed.append(name)
+    print(f"({(time.monotonic() - began_s) / 60:.1f} minutes)", flush=True)
+if failed:
+    sys.exit(f"These did not finish: {', '.join(failed)}.")

@@ -13,7 +13,7 @@ from probar_tui.jobs import record
 from probar_tui.jobs.environment import open_environment
 from probar_tui.playbook.load import load
 from probar_tui.replay.run_recorder import RunRecorder
-from probar_tui.reports.replay import coverage_lines, replay_lines
+from probar_tui.reports.replay import compared_lines, replay_lines
 from probar_tui.runner.hook import RunHook
 from probar_tui.runner.run import Run
 from probar_tui.runner.runner import Runner
@@ -96,7 +96,7 @@ async def fidelity(name, folder, playbook):
     path = folder / "a.probar-recording"
     made = await record.run(record.Options(output=path, playbook=playbook, timeout_ms=100_000), Bus())
     assert made.passed
-    print(f"{name}:", *coverage_lines(made.trial), sep="\n")
+    print(f"{name}:", *compared_lines(made.trial), sep="\n")
     project = open_folder(folder, {"timeout_ms": 100_000})
     async with open_environment(project, port=made.recording.port) as environment:
         for how, hooks in (("", []), (", CPU throttled 4×", [Throttle()])):

@@ -9,5 +9,6 @@ page       one fresh page, in which moves are made
 drafts     the playbooks that pages are opened with, and that findings are written as
 findings   what went wrong, and when two failures are the same
 shrinking  takes away all that a failure does not need
+stuck      ends a check with real input that can get no further
 explorer   the loop
 """

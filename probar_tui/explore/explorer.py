@@ -24,6 +24,7 @@ from probar_tui.explore.findings import Finding, Identity, failure_of, identity_
 from probar_tui.explore.moves import Move, Moves
 from probar_tui.explore.page import Page, Setting, Sign
 from probar_tui.explore.shrinking import SHRINKING_S, shrink
+from probar_tui.explore.stuck import GivesUpWhenStuck
 from probar_tui.instruments.hook import Measurements
 from probar_tui.playbook.write import write_playbook
 from probar_tui.runner.results import StepResult
@@ -282,6 +283,7 @@ class Explorer:
             )
             runner = Runner(Run(write_playbook(draft, self.scratch / "finding.yaml"), replace(setting.environment)))
             setting.instrument(runner.run)
+            runner.run.hooks.append(GivesUpWhenStuck(runner.run))
             again = failure_of(await runner.play_to_the_end())
             if again and identity_of(again) == identity:
                 path = self._file_for(identity, again, moves)

@@ -1,0 +1,3 @@
+from tests.playbook.harness import site
+
+__all__ = ["site"]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from probar_tui.config.fields import listed
 from probar_tui.config.yamlfile import read_yaml
 from probar_tui.core.errors import InputError, Location
 from probar_tui.core.text import shorten
@@ -38,7 +39,7 @@ class Drafts:
             self._top["cases"] = [dict(given.variables)]
         if given.definition.storage.load:
             self._top["storage"] = {"load": given.definition.storage.load}
-        self._setup = setup if isinstance(setup, list) else [setup]
+        self._setup = list(listed(setup))
         self.events = [
             name
             for name, actions in given.definition.events.items()

@@ -127,6 +127,11 @@ def debugged(folder, call, module, place, *answers, browser="chrome"):
     return subprocess.run(command, cwd=folder, input="\n".join(answers), capture_output=True, text=True, check=False)
 
 
+def assert_shown(done, *texts):
+    for text in texts:
+        assert text in done.stdout, done.stdout + done.stderr
+
+
 def test_rusts_values(chrome, folder):
     run(folder, *RUSTC)
     done = debugged(
@@ -141,7 +146,8 @@ def test_rusts_values(chrome, folder):
         "o",
         "c",
     )
-    for shown in (
+    assert_shown(
+        done,
         'Order {name: "pears", sizes: [10, 20, 30], note: Some("ripe")}',
         'label: &str = "héllo"',
         "some: Option<i32> = Some(-3)",
@@ -154,8 +160,7 @@ def test_rusts_values(chrome, folder):
         "order.sizes[at]: u32 = 20",
         "at orders::weigh (orders.rs:11:",
         "at run (orders.rs:17:",
-    ):
-        assert shown in done.stdout, done.stdout + done.stderr
+    )
 
 
 def with_emscripten(folder, place, *answers):
@@ -170,7 +175,8 @@ def test_the_scopes_and_values_of_cpp(chrome, folder):
     emcc(folder, "scopes.cpp", "-g", "-o", "a.js")
     names = ("level", "config::level", "south::wind", "wind", "Counter::total")
     done = with_emscripten(folder, "source=scopes.cpp:14", *(f"p {name}" for name in names), "c")
-    for shown in (
+    assert_shown(
+        done,
         "\nlevel: int = 112",
         "config::level: int = 5",
         "south::wind: int = 2",
@@ -180,15 +186,15 @@ def test_the_scopes_and_values_of_cpp(chrome, folder):
         '= "a text that is too long to be kept in place"',
         "wide: long double = -1.5",
         "= <its length is not in its type",
-    ):
-        assert shown in done.stdout, done.stdout + done.stderr
+    )
 
 
 def test_what_cpps_smart_pointers_hold(chrome, folder):
     emcc(folder, "holders.cpp", "-std=c++17", "-g", "-o", "a.js")
     asked = ("lead->escort->fuel", "*hired", "row[1]", "*none", "lead")
     done = with_emscripten(folder, "source=holders.cpp:17", *(f"p {name}" for name in asked), "c")
-    for shown in (
+    assert_shown(
+        done,
         "this: Fleet * = {size: 2}",
         "lead: unique_ptr<Ship> = {fuel: 7, escort: {fuel: 3, escort: {…}}}",
         "lead->escort->fuel: int = 3",
@@ -199,15 +205,13 @@ def test_what_cpps_smart_pointers_hold(chrome, folder):
         "none: optional<int> = nullopt",
         "the optional is empty",
         "crew: vector<int> = [1, 2]",
-    ):
-        assert shown in done.stdout, done.stdout + done.stderr
+    )
 
 
 def test_what_rusts_counted_pointers_hold(chrome, folder):
     run(folder, *RUSTC[:-1], "holders.rs")
     done = debugged(folder, "wasm.run()", "holders.wasm", "source=holders.rs:12", "p lead.fuel", "p crew[1]", "c")
-    for shown in ("= Ship {fuel: 7, escort: Some(Ship {…})}", "lead.fuel: u32 = 7", "= [1, 2]", "crew[1]: u32 = 2"):
-        assert shown in done.stdout, done.stdout + done.stderr
+    assert_shown(done, "= Ship {fuel: 7, escort: Some(Ship {…})}", "lead.fuel: u32 = 7", "= [1, 2]", "crew[1]: u32 = 2")
 
 
 def test_the_debugger_stops_in_a_module_of_60_mb(chrome, folder):
@@ -233,8 +237,9 @@ def test_an_inlined_function_of_optimised_code(chrome, folder):
     shutil.copytree(DEMO, folder, dirs_exist_ok=True)
     call = "wasm.set_view(0, 0, 3, 9); wasm.draw_rows(wasm.allocate(4), 1, 1, 0, 1, 1)"
     done = debugged(folder, call, "fractal.wasm", "function=colour_at", "bt", "p scene.iterations", "o", "")
-    for shown in ("[inlined]", "1 at draw_rows", "scene.iterations: int = 9", "<optimised away>", "\n  at draw_rows"):
-        assert shown in done.stdout, done.stdout + done.stderr
+    assert_shown(
+        done, "[inlined]", "1 at draw_rows", "scene.iterations: int = 9", "<optimised away>", "\n  at draw_rows"
+    )
 
 
 def test_another_engine_says_that_it_cannot_stop(chrome, folder):

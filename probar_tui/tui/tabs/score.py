@@ -175,10 +175,10 @@ class ScoreTab(BaseTab):
     def _list(self, cursor: int | None = None) -> None:
         categories = self._score.categories if self._score else []
         if not self._has_been_folded:  # A tall pane shows every criterion.
-            needed = sum(1 + len(category.criteria) for category in categories) + len(
-                self._code.files[:5] if self._code else ()
-            )
-            self._open = {category.name for category in categories if needed <= self._rows.content_size.height}
+            first_files = self._code.files[:5] if self._code else []
+            needed = len(first_files) + sum(1 + len(category.criteria) for category in categories)
+            fits = needed <= self._rows.content_size.height
+            self._open = {category.name for category in categories} if fits else set()
         rows: list[Category | Judged | CodeFile] = []
         for category in categories:
             rows += [category, *category.criteria] if category.name in self._open else [category]

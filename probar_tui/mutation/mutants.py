@@ -90,16 +90,18 @@ def mutants_of(code: OwnCode, mark: str) -> Iterator[Mutant]:
 
 def _variable_slots(symbols: Symbols, index: int) -> set[int]:
     """How far into a function's frame each of its variables starts, where DWARF says so."""
-    dwarf = symbols.dwarf
-    if dwarf is None or (function := dwarf.function(symbols.module.bodies[index])) is None:
-        return set()
-    slots, waiting = set(), [function]
-    while waiting:
-        entry = waiting.pop()
-        waiting += dwarf.children(entry, *_VARIABLES_AND_SCOPES)
-        location = attribute(entry, "DW_AT_location")
-        if isinstance(location, list) and location[:1] == [_FROM_FRAME_BASE]:
-            slots.add(signed(bytes(location), 1)[0])
+    dwarf, slots = symbols.dwarf, set[int]()
+    if dwarf is None:
+        return slots
+    with symbols.guarded():
+        function = dwarf.function(symbols.module.bodies[index])
+        waiting = [function] if function else []
+        while waiting:
+            entry = waiting.pop()
+            waiting += dwarf.children(entry, *_VARIABLES_AND_SCOPES)
+            location = attribute(entry, "DW_AT_location")
+            if isinstance(location, list) and location[:1] == [_FROM_FRAME_BASE]:
+                slots.add(signed(bytes(location), 1)[0])
     return slots
 
 

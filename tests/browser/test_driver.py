@@ -13,6 +13,7 @@ from probar_tui.browser.launch import chromium
 from probar_tui.browser.playwright import driver
 from probar_tui.config.browsers import Viewport
 from tests.cli.suites import suite
+from tests.cli.test_dashboard import is_alive
 from tests.conftest import LOOPBACK_ONLY
 from tests.helpers import PROBAR, write
 from tests.playbook.harness import holds, steps
@@ -31,10 +32,14 @@ async def test_a_frozen_driver_is_ended_and_its_calls_fail(chrome, monkeypatch):
             await tab.evaluate("1")
 
 
-def test_a_killed_driver_leaves_no_folder_and_no_raw_line(chrome, tmp_path):
+def test_a_killed_driver_leaves_no_browser_no_folder_and_no_raw_line(chrome, tmp_path):
     kill = """import psutil
 probar = next(parent for parent in psutil.Process().parents() if "probar_tui" in parent.cmdline())
-next(child for child in probar.children() if "run-driver" in child.cmdline()).kill()"""
+driver = next(child for child in probar.children() if "run-driver" in child.cmdline())
+(browser,) = driver.children()
+browser.suspend()  # It would end by itself, but may write to its profile first.
+open("browser", "w").write(str(browser.pid))
+driver.kill()"""
     killing = steps({"type": "shell", "command": f"{shlex.quote(sys.executable)} kill.py"}, holds("true"))
     write(suite(tmp_path, a=killing), {"kill.py": kill})
     with TemporaryDirectory() as scratch:
@@ -44,3 +49,5 @@ next(child for child in probar.children() if "run-driver" in child.cmdline()).ki
         )
         assert done.returncode == 3 and done.stderr == "", done.stdout + done.stderr
         assert [name for name in os.listdir(scratch) if "playwright" in name or "probar" in name] == []
+    browser = int((tmp_path / "browser").read_text())
+    assert not any(process.pid == browser and is_alive(process) for process in psutil.process_iter())

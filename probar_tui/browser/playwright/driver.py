@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import time
 from collections.abc import Awaitable, Iterator
 from contextlib import (
     AsyncExitStack,
@@ -11,6 +12,7 @@ from contextlib import (
     suppress,
 )
 from functools import lru_cache
+from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
 import platformdirs
@@ -65,6 +67,8 @@ async def start_driver(stack: AsyncExitStack) -> Playwright:
         finally:
             watching.cancel()
             kill()
+            if any(Path(scratch).glob("playwright_*_profile-*")):
+                await asyncio.to_thread(_end_orphans, scratch)
 
     watching = asyncio.create_task(watch())
     stack.push_async_callback(stop)
@@ -72,6 +76,23 @@ async def start_driver(stack: AsyncExitStack) -> Playwright:
         return await asyncio.shield(starting)
     except Exception as error:
         raise SetupError("Playwright's driver did not start.", "Run `probar doctor`.") from error
+
+
+def _end_orphans(scratch: str) -> None:
+    """Ends the browsers that a killed driver left. They would write to their profiles while those are removed."""
+    import psutil
+
+    deadline_s = time.monotonic() + CLOSE_TIMEOUT_S
+    while time.monotonic() < deadline_s:
+        # Each of a browser's processes names the profile, until it has ended.
+        commands = ((process, process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]))
+        orphans = [process for process, words in commands if any(scratch + os.sep in word for word in words)]
+        if not orphans:
+            return
+        for process in orphans:
+            with suppress(psutil.Error):
+                process.kill()
+        time.sleep(0.05)
 
 
 async def _ping(starting: Awaitable[Playwright]) -> None:

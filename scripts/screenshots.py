@@ -58,8 +58,9 @@ async def main(folder: Path, chrome: str) -> None:
         await page.close()
         workspace.server.traffic.forget_missing()
 
-        debugger = app.tabs["Debugger"]
         await pilot.press("5")
+        await until(lambda: "Debugger" in app.tabs)
+        debugger = app.tabs["Debugger"]
         await until(lambda: "step" in debugger.available())
         await pilot.press("end", "up", "c")
         await until(lambda: "retry" in debugger.available())

@@ -5,7 +5,8 @@ import gc
 from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from textual.app import App, ComposeResult, SystemCommand
 from textual.content import Content
@@ -25,22 +26,24 @@ from probar_tui.tui import themes
 from probar_tui.tui.help import help_lines
 from probar_tui.tui.keys import EVERYWHERE, KEYS, TABS, bindings
 from probar_tui.tui.tabs.base import BaseTab
-from probar_tui.tui.tabs.debugger.launch import Launch
-from probar_tui.tui.tabs.debugger.tab import DebuggerTab
 from probar_tui.tui.tabs.files.tab import FilesTab
 from probar_tui.tui.tabs.lint.tab import LintTab
 from probar_tui.tui.tabs.load.tab import LoadTab
 from probar_tui.tui.tabs.reload import ReloadTab
-from probar_tui.tui.tabs.score import ScoreTab
 from probar_tui.tui.widgets.alerts import Alerts
 from probar_tui.tui.widgets.dialogs import Reading
 from probar_tui.tui.widgets.footer import Footer
 from probar_tui.tui.widgets.status import StatusLine
 
+if TYPE_CHECKING:
+    from probar_tui.tui.tabs.debugger.launch import Launch
+
 PULL_S = 0.15
 COLLECT_S = 60
 """Drawing leaves about 2 MB of cycles a minute, which Python would let pile up for ten."""
 MAX_TOASTS = 3
+_LATE_MODULES = ("probar_tui.tui.tabs.debugger.tab", "probar_tui.tui.tabs.score")
+"""With Playwright and the playbook model, these are a third of start-up. They load behind the first screen."""
 
 
 class Dashboard(App[Project]):
@@ -52,7 +55,7 @@ class Dashboard(App[Project]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     AUTO_FOCUS = None
 
-    def __init__(self, workspace: Workspace, launch: Launch | None = None, load: LoadTest | None = None) -> None:
+    def __init__(self, workspace: Workspace, launch: "Launch | None" = None, load: LoadTest | None = None) -> None:
         super().__init__()
         self.workspace, self.animation_level = workspace, "none"
         self.tabs: dict[str, BaseTab] = {
@@ -60,14 +63,16 @@ class Dashboard(App[Project]):
             "Lint": LintTab(workspace),
             "Reload": ReloadTab(workspace),
             "Load": LoadTab(workspace, load),
-            "Debugger": DebuggerTab(workspace, launch),
-            "Score": ScoreTab(workspace),
         }
+        """The tabs that are there so far."""
+        if launch:
+            self.tabs |= _late_tabs(workspace, launch)
+        self._adding_tabs = asyncio.Lock()
         self._tabbed = TabbedContent(initial="Debugger" if launch else "Load" if load else "Files")
         self._status = StatusLine(workspace)
         self._alerts = Alerts(workspace)
         self._unavailable = {"restart"}
-        self._badges = dict.fromkeys(self.tabs, "")
+        self._badges = dict.fromkeys(TABS, "")
         self.ansi_theme_dark, self.ansi_theme_light = map(themes.named_colours, (themes.DARK, themes.LIGHT))
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
@@ -80,8 +85,10 @@ class Dashboard(App[Project]):
     def compose(self) -> ComposeResult:
         yield self._status
         with self._tabbed:
-            for name, tab in self.tabs.items():
-                yield TabPane(self._title(name), tab, id=name)
+            for name in TABS:
+                with TabPane(self._title(name), id=name):
+                    if name in self.tabs:
+                        yield self.tabs[name]
         yield self._alerts
         yield Footer()
 
@@ -90,6 +97,7 @@ class Dashboard(App[Project]):
         self.theme_changed_signal.subscribe(self, lambda theme: themes.remember_theme(theme.name))
         self.set_interval(PULL_S, self.pull)
         self.set_interval(COLLECT_S, lambda: gc.collect())  # Textual cannot call a built-in.
+        self.call_after_refresh(self.run_worker, self._add_late_tabs)
         for warning in self.workspace.project.warnings:
             self._warn(warning)
         if notes := list(address_notes(self.workspace)):
@@ -102,7 +110,7 @@ class Dashboard(App[Project]):
         return handled
 
     def pull(self) -> None:
-        if not self.is_running or not self._tabbed.active:
+        if not self.is_running or self._tabbed.active not in self.tabs:
             return
         self._status.pull()
         self._alerts.pull()
@@ -122,14 +130,14 @@ class Dashboard(App[Project]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in self._unavailable and not (action == "show_tab" and self.screen.is_modal)
 
-    def on_tabbed_content_tab_activated(self) -> None:
-        tab = self.tabs[self._tabbed.active]
+    async def on_tabbed_content_tab_activated(self) -> None:
+        tab = await self._tab(self._tabbed.active)
         if not tab.has_focus_within:
             tab.take_focus()
         self.pull()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for scope in dict.fromkeys((self._tabbed.active, EVERYWHERE, *self.tabs)):
+        for scope in dict.fromkeys((self._tabbed.active, EVERYWHERE, *TABS)):
             for binding in KEYS[scope]:
                 if binding.action not in ("command_palette", "interrupt"):
                     title = binding.tooltip if scope == EVERYWHERE else f"{scope}: {binding.tooltip}"
@@ -138,16 +146,17 @@ class Dashboard(App[Project]):
         yield SystemCommand("Choose a theme", "", self.action_change_theme)
         yield SystemCommand("Save a screenshot as SVG", "", lambda: self.set_timer(0.1, self.deliver_screenshot))
 
-    def action_show_tab(self, name: str) -> None:
+    async def action_show_tab(self, name: str) -> None:
+        tab = await self._tab(name)
         self.screen.minimize()
         # The focus goes first: a pane that still had it would bring its own tab back.
         self.screen.set_focus(None)
         self._tabbed.active = name
-        self.tabs[name].take_focus()
+        tab.take_focus()
         self.screen.refresh(layout=True)  # Or the change of focus has the old tab drawn once more first.
 
-    def on_base_tab_led_to(self, event: BaseTab.LedTo) -> None:
-        self.action_show_tab(event.tab)
+    async def on_base_tab_led_to(self, event: BaseTab.LedTo) -> None:
+        await self.action_show_tab(event.tab)
         self.tabs[event.tab].go_to(event.subject)
 
     def action_decide(self, release: bool) -> None:
@@ -198,9 +207,27 @@ class Dashboard(App[Project]):
 
     async def _run_command(self, scope: str, action: str) -> None:
         if scope != EVERYWHERE and scope != self._tabbed.active:
-            self.action_show_tab(scope)
+            await self.action_show_tab(scope)
         if not await self.run_action(action, self.tabs.get(scope, self)):
             self.notify("That does not apply at the moment.", timeout=3)
+
+    async def _tab(self, name: str) -> BaseTab:
+        """Waits for a tab that is still loading. Keys that are typed meanwhile wait too, and so reach it."""
+        if name not in self.tabs:
+            await self._add_late_tabs()
+        return self.tabs[name]
+
+    async def _add_late_tabs(self) -> None:
+        async with self._adding_tabs:
+            if self.tabs.keys() == TABS.keys():
+                return
+            for module in _LATE_MODULES:
+                await asyncio.to_thread(import_module, module)
+            if gc.get_freeze_count():
+                gc.freeze()  # The new modules join those that `run_dashboard` froze.
+            for name, tab in _late_tabs(self.workspace, None).items():
+                await self._tabbed.get_pane(name).mount(tab)
+                self.tabs[name] = tab
 
     def _title(self, name: str) -> Content:
         badge = self._badges[name]
@@ -212,8 +239,15 @@ class Dashboard(App[Project]):
             self.notify(printable(f"{problem} {problem.hint}"), severity="warning", markup=False, timeout=10)
 
 
+def _late_tabs(workspace: Workspace, launch: "Launch | None") -> dict[str, BaseTab]:
+    from probar_tui.tui.tabs.debugger.tab import DebuggerTab
+    from probar_tui.tui.tabs.score import ScoreTab
+
+    return {"Debugger": DebuggerTab(workspace, launch), "Score": ScoreTab(workspace)}
+
+
 async def run_dashboard(
-    project: Project, launch: Launch | None = None, load: LoadTest | None = None, reopen: Reopen | None = None
+    project: Project, launch: "Launch | None" = None, load: LoadTest | None = None, reopen: Reopen | None = None
 ) -> int:
     """The server starts first, so that a taken port is a plain error and not a screen."""
     while True:

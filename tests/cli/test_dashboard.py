@@ -95,6 +95,12 @@ async def test_stepping_a_playbook_opens_the_debugger_tab_and_reports_on_exit(ch
         await until(lambda: b"Coverage" in terminal.output.partition(LEAVE_ALTERNATE_SCREEN)[2])
 
 
+def test_the_first_screen_does_not_wait_for_the_browser_or_the_playbook_model():
+    code = "import sys, probar_tui.tui.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "textual" in loaded and not {"playwright", "pydantic", "PIL"} & set(loaded)
+
+
 async def test_no_tui_gives_plain_lines_on_a_terminal(tmp_path):
     async with in_terminal(tmp_path, "--no-tui", "--port", "0") as terminal:
         await terminal.sees(b"HOT RELOAD ACTIVE")

@@ -10,6 +10,7 @@ from probar_tui.config.project import open_folder
 from probar_tui.jobs.serve import Workspace
 from probar_tui.tui import themes
 from probar_tui.tui.app import Dashboard
+from probar_tui.tui.keys import TABS
 from tests.helpers import until, write
 
 
@@ -79,7 +80,7 @@ def same_everywhere(monkeypatch, tmp_path):
 @pytest.fixture
 def dashboard(tmp_path, snapshot):
     @asynccontextmanager
-    async def open_on(files, size=(80, 24), launch=None, prepare=None, **flags):
+    async def open_on(files, size=(80, 24), launch=None, prepare=None, waits_for_tabs=True, **flags):
         root = write(tmp_path / "my-game", files)
         root.mkdir(exist_ok=True)
         workspace = Workspace(open_folder(root, {"port": 0, **flags}))
@@ -90,6 +91,8 @@ def dashboard(tmp_path, snapshot):
                 prepare(workspace)
             try:
                 async with app.run_test(size=size, notifications=True) as pilot:
+                    if waits_for_tabs:
+                        await until(lambda: app.tabs.keys() == TABS.keys())
                     yield User(app, pilot, snapshot.use_extension(Svg))
             finally:
                 for tab in app.tabs.values():

@@ -1,6 +1,8 @@
 import gc
+import threading
 
 import pytest
+from textual.events import Key
 
 from probar_tui.tui.app import Dashboard
 from probar_tui.tui.keys import EVERYWHERE, KEYS, LISTS
@@ -24,6 +26,22 @@ async def test_number_keys_and_the_mouse_switch_tabs(dashboard):
         await user.sees("game_bg.wasm")
         await user.press("slash")
         await user.sees("Filter by text")
+
+
+async def test_files_are_shown_while_other_tabs_load_and_keys_for_those_wait(dashboard, monkeypatch):
+    loaded = threading.Event()
+    monkeypatch.setattr("probar_tui.tui.app.import_module", lambda _: loaded.wait(30))
+    async with dashboard(SITE, waits_for_tabs=False) as user:
+        await user.sees("game_bg.wasm", "Score")
+        assert "Score" not in user.app.tabs
+        user.app.post_message(Key("6", "6"))
+        await until(lambda: user.app._adding_tabs._waiters)
+        user.app.post_message(Key("y", "y"))
+        copied = []
+        monkeypatch.setattr("probar_tui.tui.tabs.score.ScoreTab.copyable", lambda tab: copied.append(tab) or "")
+        loaded.set()
+        await until(lambda: copied)
+        await user.sees("verified")
 
 
 @pytest.mark.spec("A15")

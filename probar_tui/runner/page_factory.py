@@ -30,7 +30,8 @@ class PageFactory:
         self.hooks: list[RunHook] = []
         self._strays: set[str] = set()
         """Transitions whose actions were followed by another change than theirs, in any page."""
-        self._baselines: set[Path] = set()
+        self.baselines: set[Path] = set()
+        """The snapshots that any page has used."""
 
     @property
     def settings(self) -> Settings:
@@ -81,7 +82,7 @@ class PageFactory:
             snapshots=environment.project.folder / SNAPSHOT_FOLDER / playbook.output_name,
             look=f"{environment.browser.engine}{phone}.{viewport}.{viewport.theme}",
             updates_snapshots=environment.updates_snapshots,
-            baselines=self._baselines,
+            baselines=self.baselines,
         )
         return StateTracker(
             playbook, context, monitor=monitor, deadline=self.deadline, hooks=self.hooks, strays=self._strays

@@ -282,7 +282,7 @@ class Run(PageFactory):
             profiled=self.profile is not None,
             memory=self.profile.summary() if self.profile else None,
             browser_config=self.environment.browser_config,
-            baselines=frozenset(self._baselines),
+            baselines=frozenset(self.baselines),
             controls=tuple(self._controls),
             tags=self.playbook.definition.tags,
             case=self.playbook.case,

@@ -13,6 +13,7 @@ from probar_tui.config.project import open_folder
 from probar_tui.diagnosis.stacks.parsing import parse, parse_loosely
 from probar_tui.diagnosis.stacks.resolver import Stacks
 from probar_tui.diagnosis.visit import Fetched
+from probar_tui.mutation.mutants import _variable_slots
 from probar_tui.reports.stacks import stack_text
 from probar_tui.wasm.demangle import demangle
 from probar_tui.wasm.instructions import instruction_offsets
@@ -136,6 +137,17 @@ def test_no_damage_to_dwarf_raises(chance: random.Random):
     symbols = symbols_of(rebuilt(damaged))
     assert symbols.places(division()[1])
     assert symbols.functions_with(symbols.files()) <= symbols.module.bodies.keys()
+    assert all(isinstance(slot, int) for slot in _variable_slots(symbols, division()[0]))
+
+
+def test_mutate_says_that_a_broken_variable_is_broken():
+    symbols = symbols_of(WASM)
+    function = symbols.dwarf.function(symbols.module.bodies[division()[0]])
+    variable = symbols.dwarf.children(function, "DW_TAG_variable", "DW_TAG_formal_parameter")[0]
+    cut_short = variable.attributes["DW_AT_location"]._replace(value=[0x91, 0x80])
+    variable.attributes["DW_AT_location"] = cut_short
+    _variable_slots(symbols, division()[0])
+    assert "is broken" in symbols.trouble
 
 
 def test_our_line_table_is_the_librarys():

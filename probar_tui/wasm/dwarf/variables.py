@@ -12,8 +12,9 @@ from probar_tui.wasm.demangle import demangle
 from probar_tui.wasm.dwarf.entries import attribute, name_of, owner_of
 from probar_tui.wasm.dwarf.info import Dwarf
 from probar_tui.wasm.dwarf.locations import Locations, Machine, Unavailable
+from probar_tui.wasm.dwarf.reader import Reader, Value
 from probar_tui.wasm.dwarf.types import type_name, type_of
-from probar_tui.wasm.dwarf.values import Value, Values
+from probar_tui.wasm.dwarf.values import Values
 
 MAX_TOKENS = 200
 _DECLARED = ("DW_TAG_formal_parameter", "DW_TAG_variable")
@@ -35,7 +36,8 @@ class Variables:
     def __init__(self, dwarf: Dwarf, machine: Machine, calls: list[list[DIE]], offset: int, level: int) -> None:
         self._dwarf, self._scopes = dwarf, calls[level]
         self._locations = Locations(dwarf, machine, calls[-1][0], offset)
-        self._values = Values(dwarf, machine)
+        self._reader = Reader(dwarf, machine)
+        self._values = Values(self._reader)
 
     def listed(self, line: int | None) -> list[Variable]:
         """The parameters, and the locals that have been declared by this line."""
@@ -60,7 +62,7 @@ class Variables:
         value = self._prefixed(tokens)
         if tokens:
             raise Unavailable(f"'{tokens[-1]}' is not understood. {_SYNTAX}")
-        return Variable(expression, self._values.type_name(value), self._values.show(value, *_FULL))
+        return Variable(expression, self._reader.type_name(value), self._values.show(value, *_FULL))
 
     def _prefixed(self, tokens: list[str]) -> Value:
         """`tokens` has the next one last."""
@@ -86,7 +88,7 @@ class Variables:
         if tokens and re.fullmatch(r"0x[0-9a-fA-F]{1,16}|[0-9]{1,20}", tokens[-1]):
             digits = tokens.pop()
             return int(digits, 16 if digits.startswith("0x") else 10)
-        return self._values.number(self._prefixed(tokens))
+        return self._reader.number(self._prefixed(tokens))
 
     def _named(self, name: str) -> Value:
         known = self._locals()

@@ -47,7 +47,8 @@ def plot(
             )
     levels = [0, top / 2, top] if height > 5 else [0, top]
     figure.ruler("y").lim(0, top).ticks(levels, [f"{_label(level):>4} " for level in levels])
-    moments = [0, end / 2, end] if height > 5 else []
+    # plotext would draw a block in place of an empty label.
+    moments = [moment for moment in (0, end / 2, end) if label(moment)] if height > 5 else []
     figure.ruler("x").lim(0, end).ticks(moments, list(map(label, moments)))
     drawn = Text.from_ansi(re.sub(r"\x1b\[48;[\d;]*m|\x1b\[38;5;8m", "", figure.build().string()), no_wrap=True)
     drawn.highlight_words(["┊"], "dim")

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -184,6 +185,14 @@ def test_the_details_as_text_and_as_html(probar, tmp_path):
 
 
 @pytest.mark.spec("G12", "G13")
+def test_the_axis_of_a_first_score_has_its_time_and_nothing_else(probar, tmp_path):
+    write(tmp_path, {"index.html": "<p>Hello"})
+    lines = probar("score", "--history", "h.jsonl", "--trend").out.splitlines()
+    legend = next(number for number, line in enumerate(lines) if "⠒⠒ total" in line)
+    axis = next(line for line in reversed(lines[:legend]) if line.strip())
+    assert re.fullmatch(r"\d\d:\d\d", axis.strip())
+
+
 def test_history_and_its_trend(probar, tmp_path):
     old = (STORED / "scores-v1.jsonl").read_text()
     write(tmp_path, BASE | {"h.jsonl": "\ufeff" + old.rstrip().replace("\n", "\r\n")})

@@ -72,7 +72,7 @@ class SourcePanes:
         self.frames.show(range(len(stop.stack.frames) if stop else 0), stop.selected if stop else 0)
         self.frames.call_after_refresh(self.frames.reveal)
         entitle(self.frames, "Call stack", stop.thread if stop and stop.thread != "page" else "")
-        entitle(self.variables, "Variables", ": shows any")
+        entitle(self.variables, "Variables", "press : for an expression")
         if stop:
             asked = [
                 Text(one_line(text), "blue")

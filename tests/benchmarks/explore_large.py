@@ -32,8 +32,9 @@ def explore(folder):
     result = json.loads((folder / "explore.json").read_text())
     show(f"{folder.name}, memory by minute", {f"({n})": mb for n, mb in enumerate(readings, 1)}, "MB", "flat")
     print(f"  {result['actions']} actions, {result['blocks']} blocks, {len(result['unconfirmed'])} unconfirmed")
-    for finding in result["findings"]:
-        print(f"  {finding['message'].splitlines()[0]}, after {finding['moves']}", flush=True)
+    for kind in ("findings", "unconfirmed"):
+        for finding in result[kind]:
+            print(f"  {kind}: {finding['message'].splitlines()[0]}, after {finding['moves'][-5:]}", flush=True)
 
 
 def run(scratch):

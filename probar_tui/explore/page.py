@@ -161,12 +161,13 @@ class Page(RunHook):
             moves = moves[done:]
             await self._hold_to_the_machine()
 
-    async def _make_in_page(self, moves: list[Move], is_patient: bool) -> int:
+    async def _make_in_page(self, moves: list[Move], is_patient: bool, hang_s: float = HANG_S) -> int:
         """Gives how many it got through."""
         before, options = len(self.made), {"isPatient": is_patient, "mostMs": BATCH_MS}
         self.made += moves  # A failure may end this at any of them.
         try:
-            found = await self._ask(f"play({json.dumps([vars(move) for move in moves])}, {json.dumps(options)})")
+            call = f"play({json.dumps([vars(move) for move in moves])}, {json.dumps(options)})"
+            found = await self._ask(call, hang_s)
             answer: _Answer = adapter(_Answer).validate_python(found)
         except (DocumentChanged, ValidationError):
             self._history += 1
@@ -212,10 +213,10 @@ class Page(RunHook):
             end_s = time.monotonic() + INVARIANT_S
             await self._run.current_tracker.judge_unplanned(give_up=lambda: time.monotonic() > end_s)
 
-    async def _ask(self, call: str) -> Any:
+    async def _ask(self, call: str, hang_s: float = HANG_S) -> Any:
         tab = self._run.current_tracker.tab
         try:
-            return await within(tab.evaluate(f"{_EXPLORER}?.{call}"), HANG_S + BATCH_MS / 1000)
+            return await within(tab.evaluate(f"{_EXPLORER}?.{call}"), hang_s + BATCH_MS / 1000)
         except TimeoutError:
             raise Unresponsive("The page has stopped responding.") from None
 
@@ -237,13 +238,19 @@ class Page(RunHook):
                 time.monotonic() - began_s,
             )
             return
-        while time.monotonic() - began_s < 2 * known.took_s:
-            await self._make_in_page([], is_patient=False)
+        busy_s = 0.0
+        while (asked_s := time.monotonic()) - began_s < 2 * known.took_s + min(busy_s, limit_s):
+            await self._look_as_it_starts(limit_s)
             if self._instances >= known.instances and len(self.controls) >= known.controls:
                 break
+            busy_s += max(0, time.monotonic() - asked_s - BATCH_MS / 1000)
             await asyncio.sleep(0.01)
         with suppress(TimeoutError):
             await within(tab.network_idle(0.01), known.took_s)
+
+    async def _look_as_it_starts(self, limit_s: float) -> None:
+        """A large app's start may block the page for seconds, which is not a hang."""
+        await self._make_in_page([], is_patient=False, hang_s=max(HANG_S, limit_s))
 
     async def _settle(self, tab: Tab, limit_s: float) -> None:
         """Until there is something to do, and neither that nor the network has changed for a moment."""
@@ -251,8 +258,7 @@ class Page(RunHook):
         while time.monotonic() - began_s < limit_s:
             with suppress(TimeoutError):
                 await within(tab.network_idle(0.3), PATIENCE_S)
-            with suppress(Unresponsive):  # A large app may take seconds to start.
-                await self._make_in_page([], is_patient=False)
+            await self._look_as_it_starts(limit_s)
             now = self._instances, len(self.controls)
             watch = self._run.watch
             is_compiling = watch and watch.visit.counts["compiling"] and not watch.visit.said("instantiated")

@@ -72,6 +72,17 @@ def test_a_playbooks_rules_are_held(chrome, tmp_path, code, kind):
         assert yaml.safe_load(file)["machine"]["forbidden"]
 
 
+def test_a_start_that_blocks_the_page_is_no_hang_in_any_page(chrome, tmp_path):
+    html = """<!doctype html><body><script>
+    setTimeout(() => {
+      for (const end = Date.now() + 5500; Date.now() < end; );
+      document.body.append(Object.assign(document.createElement("button"), { textContent: "Go" }));
+    }, 500);
+    </script>"""
+    _, result = explored(tmp_path, {"index.html": html}, actions=100)
+    assert result["actions"] >= 100 and result["findings"] == result["unconfirmed"] == []
+
+
 def test_nothing_to_act_on_is_no_pass(chrome, tmp_path):
     code, result = explored(tmp_path, {"index.html": "<p>Hello"}, "--duration=1s")
     assert (code, result["passed"], result["actions"]) == (1, False, 0)

@@ -13,9 +13,8 @@ from probar_tui.browser.launch import chromium
 from probar_tui.browser.playwright import driver
 from probar_tui.config.browsers import Viewport
 from tests.cli.suites import suite
-from tests.cli.test_dashboard import is_alive
 from tests.conftest import LOOPBACK_ONLY
-from tests.helpers import PROBAR, write
+from tests.helpers import PROBAR, is_alive, write
 from tests.playbook.harness import holds, steps
 
 
@@ -51,3 +50,16 @@ driver.kill()"""
         assert [name for name in os.listdir(scratch) if "playwright" in name or "probar" in name] == []
     browser = int((tmp_path / "browser").read_text())
     assert not any(process.pid == browser and is_alive(process) for process in psutil.process_iter())
+
+
+def test_a_program_that_only_names_the_drivers_folder_is_left_running(tmp_path):
+    profile = str(tmp_path / "profile")
+    waiting = [sys.executable, "-c", "import sys; print(flush=True); sys.stdin.read()"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with (
+        subprocess.Popen([*waiting, profile], **pipes) as other,
+        subprocess.Popen([*waiting, "-profile", profile], **pipes) as browser,
+    ):
+        assert other.stdout.readline() and browser.stdout.readline()
+        driver._end_orphans(str(tmp_path))
+        assert browser.wait(10) != 0 and other.poll() is None

@@ -6,14 +6,14 @@ import signal
 import subprocess
 import sys
 import zipfile
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 
-from tests.helpers import DEMO, PROBAR, until, write
+from tests.helpers import DEMO, PROBAR, is_alive, until, write
 
 LEAVE_ALTERNATE_SCREEN, SHOW_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
 
@@ -57,11 +57,6 @@ async def in_terminal(*arguments):
         terminal.process.wait()
         os.close(terminal.outer)
         os.close(terminal.inner)
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.parametrize(("how", "code"), [(b"q", 0), (b"\x03", 130), ("SIGTERM", 130), ("SIGHUP", 130)])

@@ -9,7 +9,7 @@ from probar_tui.core.events import Warned
 from probar_tui.jobs.serve import Workspace
 from probar_tui.server.build import STRIKES
 from probar_tui.server.events import BuildEnded, BuildStarted
-from tests.helpers import until, write
+from tests.helpers import is_alive, until, write
 
 # It waits while a file named `hold` exists, and fails on a source that says "bad".
 COMPILER = r"""
@@ -145,7 +145,7 @@ async def test_quitting_ends_the_build_and_its_children(tmp_path):
     async with Workspace(open_folder(tmp_path, {"port": 0})):
         await until((tmp_path / "pid").exists)
         child = psutil.Process(int((tmp_path / "pid").read_text()))
-    await until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    await until(lambda: not is_alive(child))
 
 
 def test_a_flags_command_runs_where_it_was_typed_and_may_make_the_folder(tmp_path, monkeypatch):

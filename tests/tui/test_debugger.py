@@ -12,7 +12,7 @@ from probar_tui.debugger.breakpoints import Breakpoints
 from probar_tui.playbook.load import load
 from probar_tui.score.proofs import stored
 from probar_tui.tui.tabs.debugger.launch import Launch
-from tests.helpers import DEMO, PROBAR, until, write
+from tests.helpers import DEMO, PROBAR, is_alive, until, write
 from tests.score.projects import picture
 from tests.tui.site import pinned_url
 
@@ -103,7 +103,7 @@ async def test_quitting_at_a_pause_leaves_no_process(dashboard):
         started = set(psutil.Process().children(recursive=True)) - before
         await user.press("q")
     assert len(started) > 2
-    await until(lambda: not [one for one in started if one.is_running() and one.status() != psutil.STATUS_ZOMBIE])
+    await until(lambda: not any(map(is_alive, started)))
 
 
 @pytest.mark.parametrize("size", [(80, 24), WIDE], ids=["small", "large"])

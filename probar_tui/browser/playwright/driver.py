@@ -82,11 +82,12 @@ def _end_orphans(scratch: str) -> None:
     """Ends the browsers that a killed driver left. They would write to their profiles while those are removed."""
     import psutil
 
+    # Only the driver gives a browser a profile in its folder. These are Chromium's flag and Firefox's.
+    flags = (f"--user-data-dir={scratch}{os.sep}", f"-profile {scratch}{os.sep}")
     deadline_s = time.monotonic() + CLOSE_TIMEOUT_S
     while time.monotonic() < deadline_s:
-        # Each of a browser's processes names the profile, until it has ended.
-        commands = ((process, process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]))
-        orphans = [process for process, words in commands if any(scratch + os.sep in word for word in words)]
+        commands = {process: " ".join(process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"])}
+        orphans = [process for process, command in commands.items() if any(flag in command for flag in flags)]
         if not orphans:
             return
         for process in orphans:

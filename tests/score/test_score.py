@@ -184,7 +184,6 @@ def test_the_details_as_text_and_as_html(probar, tmp_path):
     assert "0 errors, 0 warnings, 1 file checked" in probar("lint", "out.html").out
 
 
-@pytest.mark.spec("G12", "G13")
 def test_the_axis_of_a_first_score_has_its_time_and_nothing_else(probar, tmp_path):
     write(tmp_path, {"index.html": "<p>Hello"})
     lines = probar("score", "--history", "h.jsonl", "--trend").out.splitlines()
@@ -193,6 +192,7 @@ def test_the_axis_of_a_first_score_has_its_time_and_nothing_else(probar, tmp_pat
     assert re.fullmatch(r"\d\d:\d\d", axis.strip())
 
 
+@pytest.mark.spec("G12", "G13")
 def test_history_and_its_trend(probar, tmp_path):
     old = (STORED / "scores-v1.jsonl").read_text()
     write(tmp_path, BASE | {"h.jsonl": "\ufeff" + old.rstrip().replace("\n", "\r\n")})

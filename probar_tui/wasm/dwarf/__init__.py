@@ -5,6 +5,8 @@ entries      a unit's tree of entries
 lines        a unit's line table
 locations    where a variable is, at some instruction
 types        the names, sizes and members of types
+reader       a value's number, its members and what it points at
+containers   what arrays, strings, vectors and smart pointers hold
 values       variables as text
 variables    what a frame can see, and expressions on that
 
